@@ -1,0 +1,5 @@
+# SPDX-License-Identifier: Apache-2.0
+PACKAGES += libjansson-dev libjemalloc-dev
+
+CLI_OBJS := $(call objects,tools/common/*.c)
+CLI_LIBS := -ljansson
