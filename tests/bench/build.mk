@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: Apache-2.0
+# One case: make bench-core BENCH_FLAGS='--shape hot --nodes 1000'
+BENCH := $(O)/tests/bench
+BENCHES += bench-core
+CHECKS += test-bench
+
+$(BENCH): $(call objects,tests/bench/*.c) $(CLI_OBJS) $(LIB)
+	$(call link,$(CLI_LIBS) $(JEMALLOC))
+
+.PHONY: bench-core test-bench
+bench-core: $(BENCH)
+	$(Q)$< $(BENCH_FLAGS)
+
+# It fails if a replay differs from its recording, or the books are wrong.
+test-bench: $(BENCH)
+	$(Q)$< --shape hot --nodes 100 --seconds 5 >/dev/null

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: Apache-2.0
+/* The queues, nodes and applications of each shape. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "tests/bench/bench.h"
+#include "tools/common/cli.h"
+
+#define NAME_SIZE	   40
+#define PREEMPT_TIMEOUT_MS 5000
+
+static const struct {
+	int leaves;
+	int parents;
+} trees[NR_SHAPES] = {
+	[SHAPE_EVEN] = { 100, 10 },
+	[SHAPE_HOT] = { 100, 10 },
+	[SHAPE_ONE_LEAF] = { 1, 1 },
+	[SHAPE_CAPPED] = { 2000, 40 },
+};
+
+int must(int result, const char *call)
+{
+	if (result < 0)
+		exit(cli_fail("%s: %s", call, strerror(-result)));
+	return result;
+}
+
+static void name_leaf(char *name, const struct workload *w, int leaf)
+{
+	int siblings = trees[w->shape].leaves / trees[w->shape].parents;
+
+	if (w->shape == SHAPE_ONE_LEAF)
+		snprintf(name, NAME_SIZE, "root.q");
+	else
+		snprintf(name, NAME_SIZE, "root.p%d.q%d", leaf / siblings,
+			 leaf);
+}
+
+/*
+ * Every other leaf is held to half of an equal share. It always wants more, so
+ * it leaves its maximum at each release and meets it again at the next grant.
+ */
+static void cap_leaf(struct lm_queue_opts *q, const struct workload *w,
+		     int leaf)
+{
+	int64_t slots = w->nodes * SLOTS / trees[w->shape].leaves / 2;
+
+	if (leaf % 2)
+		q->max.amount.v[LM_MEMORY_MB] = (slots ? slots : 1) * SLOT_MB;
+	q->min_timeout_ms = PREEMPT_TIMEOUT_MS;
+	q->fair_timeout_ms = PREEMPT_TIMEOUT_MS;
+}
+
+static void add_queues(struct lm_sched *s, const struct workload *w)
+{
+	static const struct lm_setting preempt = { "preempt.enabled", "1" };
+	int nr = trees[w->shape].leaves;
+	struct lm_queue_opts *queues = cli_must(calloc(nr, sizeof(*queues)));
+	char(*names)[NAME_SIZE] = cli_must(calloc(nr, NAME_SIZE));
+	struct lm_config config = LM_INIT(lm_config, .queues = queues,
+					  .nr_queues = nr, .knobs = &preempt,
+					  .nr_knobs = w->shape == SHAPE_CAPPED);
+
+	for (int i = 0; i < nr; i++) {
+		lm_queue_opts_init(&queues[i], sizeof(queues[i]));
+		name_leaf(names[i], w, i);
+		queues[i].name = names[i];
+		if (w->shape == SHAPE_CAPPED)
+			cap_leaf(&queues[i], w, i);
+	}
+	must(lm_configure(s, &config, NULL), "lm_configure");
+	free(names);
+	free(queues);
+}
+
+static void add_node(struct cluster *cluster, int node)
+{
+	char host[NAME_SIZE], rack[NAME_SIZE];
+	struct lm_node_opts opts =
+		LM_INIT(lm_node_opts, .host = host, .rack = rack,
+			.capacity = LM_RES(SLOTS * SLOT_MB, SLOTS));
+
+	snprintf(host, sizeof(host), "n%d", node);
+	snprintf(rack, sizeof(rack), "/r%d", node / RACK_NODES);
+	must(lm_node_add(cluster->s, node, &opts), "lm_node_add");
+	must(lm_host_id(cluster->s, host, &cluster->hosts[node]), "lm_host_id");
+	must(lm_rack_id(cluster->s, rack, &cluster->racks[node / RACK_NODES]),
+	     "lm_rack_id");
+}
+
+static void add_app(struct lm_sched *s, const struct workload *w, int app)
+{
+	char queue[NAME_SIZE];
+	struct lm_app_opts opts = LM_INIT(lm_app_opts, .queue = queue);
+
+	name_leaf(queue, w, app % trees[w->shape].leaves);
+	must(lm_app_add(s, app, &opts, NULL), "lm_app_add");
+}
+
+void cluster_create(struct cluster *cluster, const struct workload *w)
+{
+	struct lm_sched_opts opts = LM_INIT(lm_sched_opts, .picker = w->picker,
+					    .flags = LM_SCHED_NO_THREAD |
+						     LM_SCHED_MANUAL_CLOCK);
+	struct lm_error err;
+
+	must(lm_sched_create(&opts, &cluster->s), "lm_sched_create");
+	if (lm_knobs_set(cluster->s, LM_LAYER_START, w->knobs, w->nr_knobs,
+			 NULL, &err))
+		exit(cli_fail("%s", err.text));
+	cluster->hosts = cli_must(calloc(w->nodes, sizeof(uint32_t)));
+	cluster->racks = cli_must(calloc(w->nodes, sizeof(uint32_t)));
+	add_queues(cluster->s, w);
+	for (int node = 0; node < w->nodes; node++)
+		add_node(cluster, node);
+	for (int app = 0; app < w->apps; app++)
+		add_app(cluster->s, w, app);
+}
+
+void cluster_destroy(struct cluster *cluster)
+{
+	lm_sched_destroy(cluster->s);
+	free(cluster->hosts);
+	free(cluster->racks);
+}
+
+void cluster_ask(struct cluster *cluster, uint64_t app,
+		 const struct lm_count *counts, size_t nr)
+{
+	static struct lm_request request = { .size = { { SLOT_MB, 1 } } };
+
+	request.counts = counts;
+	request.nr_counts = nr;
+	must(lm_ask(cluster->s, app, &request, 1, NULL), "lm_ask");
+}

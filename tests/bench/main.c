@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: Apache-2.0
+/* The cases, the table and the targets. */
+#include <getopt.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "tests/bench/bench.h"
+#include "tools/common/cli.h"
+
+#define FULL_SIZE 10000
+#define MAX_KNOBS 16
+#define LEAST_GRANTS \
+	100000 /* in the measured time, so small cases run longer */
+#define BOTH_PICKERS (-1)
+
+static const char *const shapes[NR_SHAPES] = { "even", "hot", "one-leaf",
+					       "capped" };
+static const char *const pickers[] = { "leftmost", "app-first" };
+static const int sizes[] = { 100, 1000, 3000, FULL_SIZE };
+
+/* Zeros in @w stand for the defaults of each case. */
+struct options {
+	struct workload w;
+	struct lm_setting knobs[MAX_KNOBS];
+	int picker;
+	int repeats;
+	bool one_case;
+	bool help;
+};
+
+/* One case. @read_ns is over as much memory as leftmost used for it. */
+struct comparison {
+	struct result by[ARRAY_SIZE(pickers)];
+	double read_ns;
+};
+
+static int help(void)
+{
+	puts("Usage: bench [OPTION]...\n"
+	     "Measure what a grant costs. Without --shape, --nodes, --apps or --picker, run\n"
+	     "every case and set the results beside their targets.\n\n"
+	     "  --shape NAME      even (the default), hot, one-leaf or capped\n"
+	     "  --nodes N         of 16 slots each (10000)\n"
+	     "  --apps N          with 100 pending tasks each (as many as nodes)\n"
+	     "  --picker NAME     only leftmost, or only app-first\n"
+	     "  --seconds N       of virtual time to measure (20, or 100,000 grants)\n"
+	     "  --repeat N        keep the fastest of N replays (1)\n"
+	     "  --seed N          of the workload (1)\n"
+	     "  --set KNOB=VALUE  for both pickers\n"
+	     "  --help            show this");
+	return CLI_OK;
+}
+
+static void print_heading(void)
+{
+	puts("CPU time of every call: heartbeats, asks, releases and update passes.\n"
+	     "A read is a dependent random one, over as much memory as leftmost holds.\n"
+	     "Bytes are all that the scheduler holds, over the (request, host) entries.\n\n"
+	     "                                     ns a  of it,   ns a  reads    ns an      bytes   node\n"
+	     "shape     nodes   apps  picker      grant updates   read  /grant idle beat  MB /entry  local   busy  kills");
+}
+
+static void print_row(const struct workload *w, const struct result *r,
+		      double read_ns)
+{
+	printf("%-8s %6d %6d  %-9s %7.0f %7.0f %6.1f %7.1f %7.0f %5.0f %6.1f %5.1f%% %5.1f%% %6" PRIu64
+	       "\n",
+	       shapes[w->shape], w->nodes, w->apps, pickers[w->picker],
+	       r->grant_ns, r->update_ns, read_ns, r->grant_ns / read_ns,
+	       r->idle_ns, r->bytes / 1e6, (double)r->bytes / r->host_entries,
+	       100 * r->node_local, 100 * r->utilization, r->preempted);
+}
+
+static struct comparison run_case(const struct options *opts, enum shape shape,
+				  int nodes, int apps)
+{
+	int seconds = LEAST_GRANTS * (TASK_MS / 1000) / (nodes * SLOTS);
+	struct comparison c = { 0 };
+	struct workload w = opts->w;
+
+	w.shape = shape;
+	w.nodes = nodes;
+	w.apps = apps;
+	if (!w.seconds)
+		w.seconds = seconds > 20 ? seconds : 20;
+	for (int i = 0; i < (int)ARRAY_SIZE(pickers); i++) {
+		if (opts->picker != BOTH_PICKERS && opts->picker != i)
+			continue;
+		w.picker = i;
+		c.by[i] = measure(&w, opts->repeats);
+		if (!c.read_ns)
+			c.read_ns = dependent_read_ns(c.by[i].bytes);
+		print_row(&w, &c.by[i], c.read_ns);
+	}
+	return c;
+}
+
+static double cost(const struct comparison *c)
+{
+	return c->by[LM_PICKER_LEFTMOST].grant_ns;
+}
+
+static double against_peer(const struct comparison *c)
+{
+	return cost(c) / c->by[LM_PICKER_APP_FIRST].grant_ns;
+}
+
+static void print_target(const char *what, double value, double most)
+{
+	printf("%-58s %8.3f %8.3f  %s\n", what, value, most,
+	       value <= most ? "met" : "MISSED");
+}
+
+/* Where a first aim was later tightened, both are shown. */
+static void print_targets(const struct comparison *full,
+			  const struct comparison *tenth, double worst_even)
+{
+	const struct comparison *even = &full[SHAPE_EVEN];
+	const struct comparison *hot = &full[SHAPE_HOT];
+	const struct comparison *one = &full[SHAPE_ONE_LEAF];
+	const struct result *ours = &even->by[LM_PICKER_LEFTMOST];
+
+	printf("\n%-58s %8s %8s\n", "A grant at full size", "measured",
+	       "at most");
+	print_target("even, in reads", cost(even) / even->read_ns, 50);
+	print_target("  and the stricter aim", cost(even) / even->read_ns, 25);
+	print_target("one leaf, in reads", cost(one) / one->read_ns, 40);
+	print_target("even, against app-first", against_peer(even), 0.75);
+	print_target("even, against app-first, at the worst size from 1,000 up",
+		     worst_even, 1);
+	print_target("hot, against app-first", against_peer(hot), 1.0 / 8);
+	print_target("  and the stricter aim", against_peer(hot), 1.0 / 15);
+	print_target("even, against a tenth of the applications and tasks",
+		     cost(even) / cost(tenth), 2.5);
+	print_target("capped, against even",
+		     cost(&full[SHAPE_CAPPED]) / cost(even), 2);
+	print_target("bytes for each (request, host) entry",
+		     (double)ours->bytes / ours->host_entries, 96);
+}
+
+static void run_all(struct options *opts)
+{
+	struct comparison last[NR_SHAPES], tenth;
+	double worst_even = 0;
+
+	for (int shape = 0; shape < SHAPE_CAPPED; shape++) {
+		for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+			last[shape] = run_case(opts, shape, sizes[i], sizes[i]);
+			if (shape == SHAPE_EVEN && sizes[i] >= 1000 &&
+			    against_peer(&last[shape]) > worst_even)
+				worst_even = against_peer(&last[shape]);
+		}
+	}
+	tenth = run_case(opts, SHAPE_EVEN, FULL_SIZE, FULL_SIZE / 10);
+	last[SHAPE_CAPPED] = run_case(opts, SHAPE_CAPPED, FULL_SIZE, FULL_SIZE);
+	print_targets(last, &tenth, worst_even);
+}
+
+static int parse_word(const char *const *words, int nr, int *out)
+{
+	for (*out = 0; *out < nr; ++*out)
+		if (!strcmp(optarg, words[*out]))
+			return CLI_OK;
+	return cli_usage("there is no shape or picker '%s'", optarg);
+}
+
+static int parse_number(const char *option, int min, int max, int *out)
+{
+	int64_t value;
+	int status = cli_int(option, optarg, min, max, &value);
+
+	*out = value;
+	return status;
+}
+
+static int parse_knob(struct options *opts)
+{
+	char *value = strchr(optarg, '=');
+
+	if (!value || opts->w.nr_knobs == MAX_KNOBS)
+		return cli_usage("--set takes KNOB=VALUE, at most %d times",
+				 MAX_KNOBS);
+	*value++ = '\0';
+	opts->knobs[opts->w.nr_knobs++] = (struct lm_setting){ optarg, value };
+	return CLI_OK;
+}
+
+static int parse_option(struct options *opts, int option)
+{
+	int status, value;
+
+	opts->one_case |= !!strchr("Snap", option);
+	switch (option) {
+	case 'S':
+		status = parse_word(shapes, NR_SHAPES, &value);
+		opts->w.shape = value;
+		return status;
+	case 'n':
+		return parse_number("--nodes", 100, LM_MAX_NODES,
+				    &opts->w.nodes);
+	case 'a':
+		return parse_number("--apps", 1, LM_MAX_APPS, &opts->w.apps);
+	case 'p':
+		return parse_word(pickers, ARRAY_SIZE(pickers), &opts->picker);
+	case 't':
+		return parse_number("--seconds", 1, 86400, &opts->w.seconds);
+	case 'r':
+		return parse_number("--repeat", 1, 100, &opts->repeats);
+	case 's':
+		status = parse_number("--seed", 0, INT32_MAX, &value);
+		opts->w.seed = value;
+		return status;
+	case 'k':
+		return parse_knob(opts);
+	case 'h':
+		opts->help = true;
+		return CLI_OK;
+	default:
+		return CLI_USAGE;
+	}
+}
+
+static int parse(struct options *opts, int argc, char **argv)
+{
+	static const struct option names[] = {
+		{ "shape", required_argument, NULL, 'S' },
+		{ "nodes", required_argument, NULL, 'n' },
+		{ "apps", required_argument, NULL, 'a' },
+		{ "picker", required_argument, NULL, 'p' },
+		{ "seconds", required_argument, NULL, 't' },
+		{ "repeat", required_argument, NULL, 'r' },
+		{ "seed", required_argument, NULL, 's' },
+		{ "set", required_argument, NULL, 'k' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	int option;
+
+	while ((option = getopt_long(argc, argv, "", names, NULL)) != -1)
+		if (parse_option(opts, option))
+			return CLI_USAGE;
+	if (optind < argc)
+		return cli_usage("unexpected argument '%s'", argv[optind]);
+	return CLI_OK;
+}
+
+int main(int argc, char **argv)
+{
+	struct options opts = {
+		.w = { .nodes = FULL_SIZE, .seed = 1, .knobs = opts.knobs },
+		.picker = BOTH_PICKERS,
+		.repeats = 1,
+	};
+
+	cli_init("bench");
+	if (parse(&opts, argc, argv))
+		return CLI_USAGE;
+	if (opts.help)
+		return cli_finish(help());
+	print_heading();
+	if (opts.one_case)
+		run_case(&opts, opts.w.shape, opts.w.nodes,
+			 opts.w.apps ? opts.w.apps : opts.w.nodes);
+	else
+		run_all(&opts);
+	return cli_finish(CLI_OK);
+}
