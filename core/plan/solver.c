@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: Apache-2.0
+/* The planner's entry point: checks a problem, and keeps its time budget. */
+#include "core/plan/solver.h"
+
+#include <errno.h>
+#include <string.h>
+#include <time.h>
+
+#include "core/sched/alloc.h"
+
+#define DEFAULT_ITERATIONS 100
+#define WORK_PER_CLOCK	   32768 /* some tens of microseconds */
+
+static double now_seconds(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec + now.tv_nsec * 1e-9;
+}
+
+bool lm_solver_spend(struct lm_solver *sv, size_t work)
+{
+	sv->unclocked += work;
+	if (sv->deadline && sv->unclocked >= WORK_PER_CLOCK) {
+		sv->unclocked = 0;
+		sv->late = now_seconds() >= sv->deadline;
+	}
+	return !sv->late;
+}
+
+double lm_solver_makespan(struct lm_solver *sv, const uint32_t *plan)
+{
+	double makespan = 0;
+
+	memcpy(sv->load, sv->ready, sv->machines * sizeof(*sv->load));
+	for (uint32_t task = 0; task < sv->tasks; task++) {
+		double end = sv->load[plan[task]] +=
+			lm_solver_times(sv, task)[plan[task]];
+
+		makespan = end > makespan ? end : makespan;
+	}
+	lm_solver_spend(sv, sv->tasks + sv->machines);
+	return makespan;
+}
+
+/* Fields that the caller lacks are 0; those that we lack must be. */
+static int copy_sized(void *to, size_t size, const void *from)
+{
+	size_t given = *(const size_t *)from;
+
+	if (given < sizeof(size_t))
+		return -EINVAL;
+	for (size_t i = size; i < given; i++)
+		if (((const char *)from)[i])
+			return -EINVAL;
+	memcpy(to, from, given < size ? given : size);
+	return 0;
+}
+
+static bool times_valid(const double *times, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!(times[i] >= 0 && times[i] <= LM_PLAN_MAX_TIME))
+			return false;
+	return true;
+}
+
+static int check_problem(const struct lm_plan_problem *p)
+{
+	uint64_t cells = (uint64_t)p->rows * p->machines;
+
+	if (p->tasks > LM_PLAN_MAX_TASKS ||
+	    p->machines > LM_PLAN_MAX_MACHINES || cells > LM_PLAN_MAX_CELLS)
+		return -ENOSPC;
+	if (!p->machines || (cells && !p->etc) || !times_valid(p->etc, cells))
+		return -EINVAL;
+	if (p->ready && !times_valid(p->ready, p->machines))
+		return -EINVAL;
+	for (uint32_t task = 0; p->row_of && task < p->tasks; task++)
+		if (p->row_of[task] >= p->rows)
+			return -EINVAL;
+	return 0;
+}
+
+static int check_opts(const struct lm_plan_opts *opts)
+{
+	if (opts->method > LM_PLAN_MAX_MIN || (opts->flags & ~LM_PLAN_BASIC) ||
+	    !times_valid(&opts->seconds, 1))
+		return -EINVAL;
+	return 0;
+}
+
+static void solver_exit(struct lm_solver *sv)
+{
+	lm_free(sv->row_of);
+	lm_free(sv->ready);
+	lm_free(sv->load);
+}
+
+static int solver_init(struct lm_solver *sv, const struct lm_plan_problem *p)
+{
+	*sv = (struct lm_solver){
+		.tasks = p->tasks,
+		.machines = p->machines,
+		.rows = p->rows,
+		.etc = p->etc,
+		.row_of = lm_malloc(p->tasks * sizeof(*sv->row_of)),
+		.ready = lm_zalloc(p->machines * sizeof(*sv->ready)),
+		.load = lm_malloc(p->machines * sizeof(*sv->load)),
+	};
+	if (!sv->row_of || !sv->ready || !sv->load) {
+		solver_exit(sv);
+		return -ENOMEM;
+	}
+	for (uint32_t task = 0; task < p->tasks; task++)
+		sv->row_of[task] = p->row_of ? p->row_of[task] : task;
+	if (p->ready)
+		memcpy(sv->ready, p->ready, p->machines * sizeof(*sv->ready));
+	return 0;
+}
+
+static int run(struct lm_solver *sv, struct lm_plan_opts *opts, uint32_t *plan)
+{
+	if (!sv->tasks)
+		return 0;
+	if (opts->method != LM_PLAN_SFLA)
+		return lm_greedy_plan(sv, opts->method, plan);
+	if (opts->seconds)
+		sv->deadline = now_seconds() + opts->seconds;
+	else if (!opts->iterations)
+		opts->iterations = DEFAULT_ITERATIONS;
+	sv->random = opts->seed;
+	return lm_frogs_plan(sv, opts, plan);
+}
+
+int lm_plan_solve(const struct lm_plan_problem *problem,
+		  const struct lm_plan_opts *user_opts, uint32_t *assignment,
+		  double *makespan)
+{
+	struct lm_plan_problem p = { 0 };
+	struct lm_plan_opts opts = { 0 };
+	struct lm_solver sv;
+	int err;
+
+	if (!problem || copy_sized(&p, sizeof(p), problem) ||
+	    (user_opts && copy_sized(&opts, sizeof(opts), user_opts)) ||
+	    check_opts(&opts) || (p.tasks && !assignment))
+		return -EINVAL;
+	if (!p.row_of)
+		p.rows = p.tasks;
+	err = check_problem(&p);
+	if (!err)
+		err = solver_init(&sv, &p);
+	if (err)
+		return err;
+	err = run(&sv, &opts, assignment);
+	if (!err && makespan)
+		*makespan = lm_solver_makespan(&sv, assignment);
+	solver_exit(&sv);
+	return err;
+}
