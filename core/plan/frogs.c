@@ -19,6 +19,8 @@
 #define LEAPS	   4 /* in each memeplex, between shuffles */
 #define ELITE	   MEMEPLEXES /* the best of each */
 #define PATIENCE   50 /* iterations without gain that make a frog stagnant */
+#define SEEDS	   2
+#define SEED_SHARE 0.25
 
 struct frog {
 	uint32_t *plan;
@@ -160,25 +162,34 @@ static void iterate(struct pond *pond, uint32_t flags)
 	pond->iteration++;
 }
 
-static int populate(struct pond *pond, uint32_t flags)
+/* A seed takes quadratic time, so each gets only a share of the budget. */
+static int seed(struct pond *pond, const struct lm_plan_opts *opts)
 {
-	static const enum lm_plan_method seeds[] = { LM_PLAN_MIN_MIN,
-						     LM_PLAN_MAX_MIN };
-	int nr_seeds = flags & LM_PLAN_NO_SEEDING ? 0 : 2;
-	struct lm_solver *sv = pond->sv;
-
-	pond->trial.plan = pond->plans + FROGS * sv->tasks;
-	for (int i = 0; i < FROGS; i++) {
+	for (int i = 0; i < SEEDS; i++) {
 		struct frog *frog = &pond->frogs[i];
 
-		frog->plan = pond->plans + i * sv->tasks;
-		if (i >= nr_seeds)
-			randomize(pond, frog);
-		else if (lm_greedy_plan(sv, seeds[i], frog->plan))
+		lm_solver_allow(pond->sv, opts->seconds * SEED_SHARE * (i + 1));
+		if (lm_greedy_plan(pond->sv,
+				   i ? LM_PLAN_MAX_MIN : LM_PLAN_MIN_MIN,
+				   frog->plan) == -ENOMEM)
 			return -ENOMEM;
-		else
-			rate(pond, frog);
+		rate(pond, frog);
 	}
+	lm_solver_allow(pond->sv, opts->seconds);
+	return 0;
+}
+
+static int populate(struct pond *pond, const struct lm_plan_opts *opts)
+{
+	bool seeding = !(opts->flags & LM_PLAN_NO_SEEDING);
+
+	pond->trial.plan = pond->plans + FROGS * pond->sv->tasks;
+	for (int i = 0; i < FROGS; i++)
+		pond->frogs[i].plan = pond->plans + i * pond->sv->tasks;
+	if (seeding && seed(pond, opts))
+		return -ENOMEM;
+	for (int i = seeding ? SEEDS : 0; i < FROGS; i++)
+		randomize(pond, &pond->frogs[i]);
 	shuffle(pond);
 	return 0;
 }
@@ -211,7 +222,7 @@ int lm_frogs_plan(struct lm_solver *sv, const struct lm_plan_opts *opts,
 		if (!pond.descent)
 			goto out;
 	}
-	err = populate(&pond, opts->flags);
+	err = populate(&pond, opts);
 	if (err)
 		goto out;
 	search(&pond, opts);

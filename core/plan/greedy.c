@@ -137,7 +137,7 @@ static void gather_rows(struct greedy *g)
 	}
 }
 
-static void place_all(struct greedy *g, bool latest, uint32_t *plan)
+static int place_all(struct greedy *g, bool latest, uint32_t *plan)
 {
 	struct row *row;
 
@@ -153,6 +153,7 @@ static void place_all(struct greedy *g, bool latest, uint32_t *plan)
 			place(g, row, plan);
 		}
 	}
+	return g->nr_rows ? -ETIMEDOUT : 0;
 }
 
 int lm_greedy_plan(struct lm_solver *sv, enum lm_plan_method method,
@@ -168,7 +169,7 @@ int lm_greedy_plan(struct lm_solver *sv, enum lm_plan_method method,
 	if (!err) {
 		memcpy(sv->load, sv->ready, sv->machines * sizeof(*sv->load));
 		gather_rows(&g);
-		place_all(&g, method == LM_PLAN_MAX_MIN, plan);
+		err = place_all(&g, method == LM_PLAN_MAX_MIN, plan);
 	}
 	lm_free(g.rows);
 	lm_free(g.next);

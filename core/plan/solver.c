@@ -19,6 +19,12 @@ static double now_seconds(void)
 	return now.tv_sec + now.tv_nsec * 1e-9;
 }
 
+void lm_solver_allow(struct lm_solver *sv, double seconds)
+{
+	sv->deadline = seconds ? sv->start + seconds : 0;
+	sv->late = false;
+}
+
 bool lm_solver_spend(struct lm_solver *sv, size_t work)
 {
 	sv->unclocked += work;
@@ -96,6 +102,7 @@ static void solver_exit(struct lm_solver *sv)
 	lm_free(sv->row_of);
 	lm_free(sv->ready);
 	lm_free(sv->load);
+	lm_free(sv->plan);
 }
 
 static int solver_init(struct lm_solver *sv, const struct lm_plan_problem *p)
@@ -108,8 +115,10 @@ static int solver_init(struct lm_solver *sv, const struct lm_plan_problem *p)
 		.row_of = lm_malloc(p->tasks * sizeof(*sv->row_of)),
 		.ready = lm_zalloc(p->machines * sizeof(*sv->ready)),
 		.load = lm_malloc(p->machines * sizeof(*sv->load)),
+		.plan = lm_malloc(p->tasks * sizeof(*sv->plan)),
+		.start = now_seconds(),
 	};
-	if (!sv->row_of || !sv->ready || !sv->load) {
+	if (!sv->row_of || !sv->ready || !sv->load || !sv->plan) {
 		solver_exit(sv);
 		return -ENOMEM;
 	}
@@ -120,18 +129,15 @@ static int solver_init(struct lm_solver *sv, const struct lm_plan_problem *p)
 	return 0;
 }
 
-static int run(struct lm_solver *sv, struct lm_plan_opts *opts, uint32_t *plan)
+static int run(struct lm_solver *sv, struct lm_plan_opts *opts)
 {
-	if (!sv->tasks)
-		return 0;
+	lm_solver_allow(sv, opts->seconds);
 	if (opts->method != LM_PLAN_SFLA)
-		return lm_greedy_plan(sv, opts->method, plan);
-	if (opts->seconds)
-		sv->deadline = now_seconds() + opts->seconds;
-	else if (!opts->iterations)
+		return lm_greedy_plan(sv, opts->method, sv->plan);
+	if (!opts->seconds && !opts->iterations)
 		opts->iterations = DEFAULT_ITERATIONS;
 	sv->random = opts->seed;
-	return lm_frogs_plan(sv, opts, plan);
+	return lm_frogs_plan(sv, opts, sv->plan);
 }
 
 int lm_plan_solve(const struct lm_plan_problem *problem,
@@ -154,7 +160,11 @@ int lm_plan_solve(const struct lm_plan_problem *problem,
 		err = solver_init(&sv, &p);
 	if (err)
 		return err;
-	err = run(&sv, &opts, assignment);
+	if (p.tasks) {
+		err = run(&sv, &opts);
+		if (!err)
+			memcpy(assignment, sv.plan, p.tasks * sizeof(*sv.plan));
+	}
 	if (!err && makespan)
 		*makespan = lm_solver_makespan(&sv, assignment);
 	solver_exit(&sv);

@@ -13,7 +13,8 @@
  * @row_of:    Never NULL.
  * @ready:     Never NULL.
  * @load:      Scratch: when each machine ends.
- * @deadline:  Monotonic seconds; 0 for none.
+ * @plan:      The answer, until the call is sure to succeed.
+ * @deadline:  In monotonic seconds, like @start; 0 for none.
  * @unclocked: Work done since the clock was read.
  * @late:      The deadline has passed.
  */
@@ -23,8 +24,9 @@ struct lm_solver {
 	uint32_t *row_of;
 	double *ready;
 	double *load;
+	uint32_t *plan;
 	uint64_t random;
-	double deadline;
+	double start, deadline;
 	size_t unclocked;
 	bool late;
 };
@@ -54,13 +56,19 @@ static inline uint32_t lm_solver_below(struct lm_solver *sv, uint32_t bound)
 	return (uint64_t)lm_solver_random(sv) * bound >> 32;
 }
 
+/* Sets the deadline @seconds after the start of the call; 0 for none. */
+void lm_solver_allow(struct lm_solver *sv, double seconds);
+
 /* Counts @work, in run times looked at. Return: whether time is left. */
 bool lm_solver_spend(struct lm_solver *sv, size_t work);
 
 /* Return: when the last task of @plan ends. Leaves the loads in @sv->load. */
 double lm_solver_makespan(struct lm_solver *sv, const uint32_t *plan);
 
-/* Min-Min or Max-Min. If time runs out, the rest is placed in task order. */
+/*
+ * Min-Min or Max-Min. Return: 0, -ENOMEM, or -ETIMEDOUT with a plan in which
+ * the tasks that were left are placed row by row.
+ */
 int lm_greedy_plan(struct lm_solver *sv, enum lm_plan_method method,
 		   uint32_t *plan);
 

@@ -45,8 +45,7 @@ typedef bool (*lm_plan_progress_fn)(void *ctx, uint64_t iterations,
 
 /**
  * struct lm_plan_opts - how to search
- * @method:     An enum lm_plan_method. Min-Min and Max-Min always run to their
- *              end, and ignore the other fields.
+ * @method:     An enum lm_plan_method. Min-Min and Max-Min heed only @seconds.
  * @flags:      LM_PLAN_NO_*.
  * @seed:       Without @seconds, equal calls give equal plans.
  * @iterations: Stop after so many; 0 is no limit.
@@ -72,6 +71,8 @@ struct lm_plan_opts {
  * @makespan:   Receives the time at which its last task ends. May be NULL.
  *
  * It needs no scheduler and takes no lock.
+ * Return: 0, or -ETIMEDOUT if Min-Min or Max-Min, as the method, ran out of
+ * time. The search always has a plan.
  */
 LM_API int lm_plan_solve(const struct lm_plan_problem *problem,
 			 const struct lm_plan_opts *opts, uint32_t *assignment,

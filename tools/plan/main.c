@@ -197,15 +197,21 @@ static int solve(const struct etc_matrix *etc, const struct lm_plan_opts *opts,
 	int err;
 
 	plan->assignment = cli_must(calloc(etc->tasks, sizeof(uint32_t)));
+	plan->makespan = INFINITY;
 	err = lm_plan_solve(&problem, opts, plan->assignment, &plan->makespan);
-	return err ? cli_fail("cannot plan: %s", strerror(-err)) : CLI_OK;
+	if (err && err != -ETIMEDOUT)
+		return cli_fail("cannot plan: %s", strerror(-err));
+	return CLI_OK;
 }
 
-static int solve_baselines(struct plan_report *report)
+/* They are only for comparison, so a huge matrix must not hold up the plan. */
+static int solve_baselines(const struct args *args, struct plan_report *report)
 {
 	struct lm_plan_opts opts = LM_INIT(lm_plan_opts,
 					   .method = LM_PLAN_MIN_MIN);
 
+	if (args->seconds >= 0)
+		opts.seconds = fmax(args->seconds / 4, 0.5);
 	if (solve(report->etc, &opts, &report->min_min))
 		return CLI_FAILED;
 	opts.method = LM_PLAN_MAX_MIN;
@@ -225,7 +231,7 @@ static int solve_as_asked(const struct args *args, struct plan_report *report)
 	int status;
 
 	/* To the library, 0 seconds is no limit. */
-	if (args->seconds >= 0)
+	if (args->seconds >= 0 && opts.method == LM_PLAN_SFLA)
 		opts.seconds = fmax(args->seconds, 1e-9);
 	sigaction(SIGINT, &once, NULL);
 	status = solve(report->etc, &opts, &report->plan);
@@ -246,7 +252,7 @@ static void keep_better(struct plan_report *report, const struct plan *seed)
 
 static int plan_and_print(const struct args *args, struct plan_report *report)
 {
-	if (solve_baselines(report) || solve_as_asked(args, report))
+	if (solve_baselines(args, report) || solve_as_asked(args, report))
 		return CLI_FAILED;
 	if (args->method->method == LM_PLAN_SFLA &&
 	    !(args->flags & LM_PLAN_NO_SEEDING)) {

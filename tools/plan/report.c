@@ -37,6 +37,10 @@ static int decimals_for(double makespan)
 
 static void print_baseline(const char *name, double theirs, double ours)
 {
+	if (isinf(theirs)) {
+		printf("%-10s %15s\n", name, "out of time");
+		return;
+	}
 	printf("%-10s %15.*f", name, decimals_for(ours), theirs);
 	if (ours)
 		printf("  %+.1f%%", 100 * (theirs / ours - 1));
@@ -69,6 +73,7 @@ int plan_print_text(const struct plan_report *report)
 	return CLI_OK;
 }
 
+/* json_real() refuses infinity, and "o?" makes that a null. */
 int plan_print_json(const struct plan_report *report)
 {
 	json_t *assignment = cli_must(json_array());
@@ -85,9 +90,10 @@ int plan_print_json(const struct plan_report *report)
 			assignment,
 			cli_must(json_integer(report->plan.assignment[task])));
 	return cli_print_json(json_pack(
-		"{ss sf sf sf sI sf so so}", "method", report->method,
+		"{ss sf so? so? sI sf so so}", "method", report->method,
 		"makespan", report->plan.makespan, "min_min",
-		report->min_min.makespan, "max_min", report->max_min.makespan,
-		"iterations", (json_int_t)report->iterations, "seconds",
-		report->seconds, "loads", loads, "assignment", assignment));
+		json_real(report->min_min.makespan), "max_min",
+		json_real(report->max_min.makespan), "iterations",
+		(json_int_t)report->iterations, "seconds", report->seconds,
+		"loads", loads, "assignment", assignment));
 }

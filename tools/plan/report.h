@@ -7,7 +7,7 @@
 
 struct plan {
 	uint32_t *assignment;
-	double makespan;
+	double makespan; /* INFINITY for a baseline that ran out of time */
 };
 
 /* @plan is the answer of @method; @seconds is the time that it took. */
