@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* One request on its way through a handler, and the handlers. */
+#ifndef NET_CALL_H
+#define NET_CALL_H
+
+#include "leftmost.pb-c.h"
+#include "net/amount.h"
+#include "net/service.h"
+#include "net/util.h"
+
+/**
+ * struct lm_call - a request that is being answered
+ * @mark: The reply's frame in @out.
+ * @bad:  For Error.index, or SIZE_MAX.
+ * @err:  Left empty, a failure is described from its errno value.
+ */
+struct lm_call {
+	struct lm_sched *sched;
+	struct lm_desk *desk;
+	const Lm__V1__Request *request;
+	struct lm_buf *out;
+	size_t mark;
+	size_t bad;
+	struct lm_error *err;
+};
+
+/* Merges @part into the reply. Return: 0, -ENOMEM or -EMSGSIZE. */
+int lm_emit(struct lm_call *call, const Lm__V1__Reply *part);
+
+/* Emits a Reply that has only the fields named. */
+#define LM_EMIT(call, ...)                                                  \
+	lm_emit(call, &(Lm__V1__Reply){ .base.descriptor =                  \
+						&lm__v1__reply__descriptor, \
+					__VA_ARGS__ })
+
+/* Adds @element to one of the reply's lists. */
+#define LM_EMIT_ONE(call, list, element) \
+	LM_EMIT(call, .n_##list = 1,     \
+		.list = (__typeof__(element)[]){ element })
+
+/* Room for @nr of what @array points to, until the call ends; or NULL. */
+#define LM_SCRATCH(call, array, nr) \
+	lm_arena_array(&(call)->desk->arena, nr, sizeof(*(array)))
+
+/* For when LM_GET_AMOUNT() fails. Return: -EINVAL. */
+int lm_bad_amount(struct lm_call *call);
+
+static inline uint32_t lm_flag(protobuf_c_boolean set, uint32_t flag)
+{
+	return set ? flag : 0;
+}
+
+/* Each returns 0, or a negative errno value that replaces what it emitted. */
+
+/* serve_container.c */
+int lm_serve_heartbeat(struct lm_call *call);
+int lm_serve_release(struct lm_call *call);
+int lm_serve_resize(struct lm_call *call);
+int lm_serve_take_back(struct lm_call *call);
+int lm_serve_poll(struct lm_call *call);
+
+/* serve_node.c */
+int lm_serve_name_places(struct lm_call *call);
+int lm_serve_add_node(struct lm_call *call);
+int lm_serve_remove_node(struct lm_call *call);
+int lm_serve_resize_node(struct lm_call *call);
+int lm_serve_drain_node(struct lm_call *call);
+int lm_serve_recover(struct lm_call *call);
+
+/* serve_app.c */
+int lm_serve_ask(struct lm_call *call);
+int lm_serve_add_app(struct lm_call *call);
+int lm_serve_remove_app(struct lm_call *call);
+int lm_serve_move_app(struct lm_call *call);
+int lm_serve_hold_app(struct lm_call *call);
+int lm_serve_set_priority(struct lm_call *call);
+int lm_serve_blacklist(struct lm_call *call);
+
+/* serve_config.c */
+int lm_serve_define_resource(struct lm_call *call);
+int lm_serve_configure(struct lm_call *call);
+int lm_serve_set_knobs(struct lm_call *call);
+int lm_serve_get_knob(struct lm_call *call);
+int lm_serve_list_knobs(struct lm_call *call);
+
+/* serve_query.c */
+int lm_serve_get_stats(struct lm_call *call);
+int lm_serve_list_queues(struct lm_call *call);
+int lm_serve_list_apps(struct lm_call *call);
+int lm_serve_get_node(struct lm_call *call);
+int lm_serve_list_speeds(struct lm_call *call);
+
+#endif

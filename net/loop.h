@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/*
+ * A thread with an event loop, and the connections that it owns.
+ *
+ * A connection starts on the server's front loop, and moves to a second loop
+ * with its first heartbeat. So an operator's query never delays a heartbeat.
+ */
+#ifndef NET_LOOP_H
+#define NET_LOOP_H
+
+#include <event2/event.h>
+
+#include "net/roster.h"
+
+/**
+ * struct lm_loop - once it runs, only its thread touches @base and @desk
+ * @beat_loop: Takes over connections that beat. NULL on that loop itself.
+ * @inbox:     A pipe of connections handed over. NULL stops the loop.
+ */
+struct lm_loop {
+	struct lm_roster *roster;
+	struct lm_loop *beat_loop;
+	struct event_base *base;
+	struct event *inbox_event;
+	int inbox[2];
+	pthread_t thread;
+	bool running;
+	struct lm_desk desk;
+};
+
+/* Whether or not it succeeds, end with lm_loop_exit(). */
+int lm_loop_init(struct lm_loop *loop, struct lm_roster *roster);
+
+/* The thread blocks every signal that is not a fault. */
+int lm_loop_start(struct lm_loop *loop, const char *thread_name);
+
+/* Joins the thread, if there is one. The roster must be empty. */
+void lm_loop_stop(struct lm_loop *loop);
+
+/* Frees a loop that has stopped, or that is all zeros. */
+void lm_loop_exit(struct lm_loop *loop);
+
+/* Context: @loop's thread. It serves @fd, or refuses it, and closes it. */
+void lm_loop_admit(struct lm_loop *loop, int fd);
+
+#endif

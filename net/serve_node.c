@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: Apache-2.0
+/* Places and nodes. */
+#include <errno.h>
+
+#include "net/call.h"
+
+int lm_serve_name_places(struct lm_call *call)
+{
+	const Lm__V1__NamePlaces *in = call->request->name_places;
+	size_t nr = in->n_hosts + in->n_racks;
+	uint32_t *ids = LM_SCRATCH(call, ids, nr);
+	int err = ids ? 0 : -ENOMEM;
+
+	for (size_t i = 0; i < in->n_hosts && !err; i++)
+		err = lm_host_id(call->sched, in->hosts[i], &ids[i]);
+	for (size_t i = 0; i < in->n_racks && !err; i++)
+		err = lm_rack_id(call->sched, in->racks[i],
+				 &ids[in->n_hosts + i]);
+	return err ?: LM_EMIT(call, .n_ids = nr, .ids = ids);
+}
+
+static int get_running(struct lm_call *call, Lm__V1__Running *const *in,
+		       size_t nr, const struct lm_running **out)
+{
+	struct lm_running *running = LM_SCRATCH(call, running, nr);
+
+	if (!running)
+		return -ENOMEM;
+	*out = running;
+	for (size_t i = 0; i < nr; i++) {
+		running[i] = (struct lm_running){
+			.container = in[i]->container,
+			.app = in[i]->app,
+			.flags = lm_flag(in[i]->master, LM_CONTAINER_MASTER) |
+				 lm_flag(in[i]->gang, LM_CONTAINER_GANG),
+		};
+		if (!LM_GET_AMOUNT(in[i], size, &running[i].size) ||
+		    !LM_GET_AMOUNT(in[i], peak, &running[i].peak))
+			return lm_bad_amount(call);
+	}
+	return 0;
+}
+
+int lm_serve_add_node(struct lm_call *call)
+{
+	const Lm__V1__AddNode *in = call->request->add_node;
+	struct lm_node_opts opts = LM_INIT(lm_node_opts, .host = in->host,
+					   .rack = in->rack,
+					   .nr_running = in->n_running);
+	int err;
+
+	if (!LM_GET_AMOUNT(in, capacity, &opts.capacity))
+		return lm_bad_amount(call);
+	err = get_running(call, in->running, in->n_running, &opts.running);
+	return err ?: lm_node_add(call->sched, in->node, &opts);
+}
+
+int lm_serve_recover(struct lm_call *call)
+{
+	const Lm__V1__Recover *in = call->request->recover;
+	const struct lm_running *running = NULL;
+	int err = get_running(call, in->running, in->n_running, &running);
+
+	return err ?: lm_recover(call->sched, in->node, running, in->n_running);
+}
+
+int lm_serve_remove_node(struct lm_call *call)
+{
+	return lm_node_remove(call->sched, call->request->remove_node->node);
+}
+
+int lm_serve_resize_node(struct lm_call *call)
+{
+	const Lm__V1__ResizeNode *in = call->request->resize_node;
+	struct lm_res capacity = { 0 };
+
+	if (!LM_GET_AMOUNT(in, capacity, &capacity))
+		return lm_bad_amount(call);
+	return lm_node_resize(call->sched, in->node, &capacity);
+}
+
+int lm_serve_drain_node(struct lm_call *call)
+{
+	const Lm__V1__DrainNode *in = call->request->drain_node;
+
+	return lm_node_drain(call->sched, in->node, in->draining);
+}

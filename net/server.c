@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "net/server.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "net/loop.h"
+#include "net/socket.h"
+#include "net/util.h"
+
+#define DEFAULT_MODE	    0600
+#define DEFAULT_MAX_CLIENTS 256
+#define DEFAULT_STALL_MS    30000
+
+/* The events belong to @front's thread. @file is the socket that we made. */
+struct lm_server {
+	struct lm_service service;
+	struct lm_roster roster;
+	struct lm_loop front;
+	struct lm_loop beats;
+	struct event *accept_event;
+	struct event *resume_event;
+	struct event *sweep_event;
+	int listener;
+	struct stat file;
+	char path[];
+};
+
+static void accept_client(evutil_socket_t listener, short what, void *ctx)
+{
+	static const struct timeval pause = { .tv_usec = 100000 };
+	int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+	struct lm_server *server = ctx;
+
+	(void)what;
+	if (fd >= 0)
+		lm_loop_admit(&server->front, fd);
+	/* Out of descriptors, the listener stays readable: do not spin on it. */
+	else if (errno != EAGAIN && !event_add(server->resume_event, &pause))
+		event_del(server->accept_event);
+}
+
+static void resume_accepting(evutil_socket_t fd, short what, void *ctx)
+{
+	struct lm_server *server = ctx;
+
+	(void)fd;
+	(void)what;
+	event_add(server->accept_event, NULL);
+}
+
+static void sweep(evutil_socket_t fd, short what, void *roster)
+{
+	(void)fd;
+	(void)what;
+	lm_roster_sweep(roster);
+}
+
+static int add_events(struct lm_server *server, uint32_t stall_ms)
+{
+	int64_t sweep_us = stall_ms * INT64_C(1000) / LM_STALL_SWEEPS;
+	struct timeval period = { sweep_us / 1000000, sweep_us % 1000000 };
+	struct event_base *base = server->front.base;
+
+	server->accept_event = event_new(base, server->listener,
+					 EV_READ | EV_PERSIST, accept_client,
+					 server);
+	server->resume_event = evtimer_new(base, resume_accepting, server);
+	server->sweep_event =
+		event_new(base, -1, EV_PERSIST, sweep, &server->roster);
+	if (!server->accept_event || !server->resume_event ||
+	    !server->sweep_event || event_add(server->accept_event, NULL) ||
+	    event_add(server->sweep_event, &period))
+		return -ENOMEM;
+	return 0;
+}
+
+static int start_beat_loop(struct lm_server *server)
+{
+	server->front.beat_loop = &server->beats;
+	return lm_loop_init(&server->beats, &server->roster) ?:
+		       lm_loop_start(&server->beats, "leftmost-beats");
+}
+
+static int serve(struct lm_server *server, const struct lm_server_opts *opts)
+{
+	uint64_t *instance = &server->service.instance;
+	int err;
+
+	server->listener =
+		lm_socket_listen(server->path, opts->mode ?: DEFAULT_MODE);
+	if (server->listener < 0)
+		return server->listener;
+	if (lstat(server->path, &server->file) ||
+	    getrandom(instance, sizeof(*instance), 0) < 0)
+		return -errno;
+	err = lm_loop_init(&server->front, &server->roster);
+	err = err ?: add_events(server, opts->stall_ms ?: DEFAULT_STALL_MS);
+	if (!err && !server->service.control_only)
+		err = start_beat_loop(server);
+	return err ?: lm_loop_start(&server->front, "leftmost-socket");
+}
+
+static int refuse(struct lm_error *err, int code, const char *path)
+{
+	if (code == -EADDRINUSE)
+		return lm_net_fail(err, code,
+				   "another server is listening on %s", path);
+	if (code == -EEXIST)
+		return lm_net_fail(err, code, "%s exists and is not a socket",
+				   path);
+	return lm_net_fail_on(err, code, "cannot listen on", path);
+}
+
+int lm_server_start(struct lm_sched *s, const struct lm_server_opts *opts,
+		    struct lm_server **out, struct lm_error *err)
+{
+	struct lm_server *server;
+	size_t path_size;
+	int ret;
+
+	if (!s || !opts || !opts->path || !out)
+		return lm_net_fail(err, -EINVAL, "a server needs a path");
+	path_size = strlen(opts->path) + 1;
+	server = calloc(1, sizeof(*server) + path_size);
+	if (!server)
+		return refuse(err, -ENOMEM, opts->path);
+	memcpy(server->path, opts->path, path_size);
+	server->service.sched = s;
+	server->service.control_only = opts->flags & LM_SERVER_CONTROL_ONLY;
+	server->service.place = opts->place;
+	server->service.ctx = opts->ctx;
+	server->service.started_ns = lm_net_now_ns();
+	lm_roster_init(&server->roster, &server->service,
+		       opts->max_clients ?: DEFAULT_MAX_CLIENTS, opts->log);
+	ret = serve(server, opts);
+	if (ret) {
+		lm_server_stop(server);
+		return refuse(err, ret, opts->path);
+	}
+	*out = server;
+	return 0;
+}
+
+/* Someone may have removed our socket, and started a server in its place. */
+static void remove_socket(const struct lm_server *server)
+{
+	struct stat file;
+
+	if (!lstat(server->path, &file) && file.st_dev == server->file.st_dev &&
+	    file.st_ino == server->file.st_ino)
+		unlink(server->path);
+}
+
+static void free_event(struct event *event)
+{
+	if (event)
+		event_free(event);
+}
+
+void lm_server_stop(struct lm_server *server)
+{
+	if (!server)
+		return;
+	remove_socket(server);
+	lm_roster_drain(&server->roster);
+	lm_loop_stop(&server->front);
+	lm_loop_stop(&server->beats);
+	free_event(server->accept_event);
+	free_event(server->resume_event);
+	free_event(server->sweep_event);
+	lm_loop_exit(&server->front);
+	lm_loop_exit(&server->beats);
+	if (server->listener >= 0)
+		close(server->listener);
+	free(server);
+}
+
+void lm_server_count_heartbeat(struct lm_server *server, uint64_t took_ns)
+{
+	lm_histogram_add(&server->service.heartbeat_ns, took_ns, 1);
+}

@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <errno.h>
+#include <string.h>
+
+#include "net/call.h"
+
+#define MAX_UNPACKED_REQUEST (64 << 20)
+#define MAX_UNSENT	     (256 << 10)
+
+int lm_emit(struct lm_call *call, const Lm__V1__Reply *part)
+{
+	return lm_frame_add(call->out, call->mark, LM_MAX_REPLY, &part->base);
+}
+
+int lm_bad_amount(struct lm_call *call)
+{
+	return lm_net_fail(call->err, -EINVAL,
+			   "an amount has more than %d entries",
+			   LM_MAX_RESOURCES);
+}
+
+static int serve_hello(struct lm_call *call)
+{
+	const struct lm_service *service = call->desk->service;
+	Lm__V1__Welcome welcome = LM__V1__WELCOME__INIT;
+	uint32_t protocol = call->request->hello->protocol;
+
+	if (protocol != LM_PROTOCOL)
+		return lm_net_fail(call->err, -EPROTONOSUPPORT,
+				   "leftmost %s speaks protocol %d, not %u",
+				   lm_version(), LM_PROTOCOL, protocol);
+	welcome.version = (char *)lm_version();
+	welcome.instance = service->instance;
+	welcome.control_only = service->control_only;
+	return LM_EMIT(call, .welcome = &welcome);
+}
+
+static int serve_ping(struct lm_call *call)
+{
+	(void)call;
+	return 0;
+}
+
+static int serve_update(struct lm_call *call)
+{
+	return lm_update(call->sched);
+}
+
+static int serve_verify(struct lm_call *call)
+{
+	return lm_verify(call->sched, call->err);
+}
+
+#define CONTROL (1U << 0) /* a control-only server answers it */
+#define SLOW	(1U << 1) /* other clients get a turn after it */
+
+/* @noun is what ENOENT and EEXIST are about. */
+static const struct handler {
+	int (*serve)(struct lm_call *call);
+	unsigned int flags;
+	const char *noun;
+} handlers[] = {
+#define ON(name) [LM__V1__REQUEST__CALL_##name]
+	ON(HELLO) = { serve_hello, CONTROL, NULL },
+	ON(PING) = { serve_ping, CONTROL, NULL },
+	ON(HEARTBEAT) = { lm_serve_heartbeat, 0, "node" },
+	ON(ASK) = { lm_serve_ask, 0, "application" },
+	ON(RELEASE) = { lm_serve_release, 0, "container" },
+	ON(RESIZE) = { lm_serve_resize, 0, "container" },
+	ON(TAKE_BACK) = { lm_serve_take_back, 0, "container" },
+	ON(POLL) = { lm_serve_poll, 0, NULL },
+	ON(NAME_PLACES) = { lm_serve_name_places, 0, NULL },
+	ON(ADD_NODE) = { lm_serve_add_node, 0,
+			 "node, container or application" },
+	ON(REMOVE_NODE) = { lm_serve_remove_node, 0, "node" },
+	ON(RESIZE_NODE) = { lm_serve_resize_node, 0, "node" },
+	ON(DRAIN_NODE) = { lm_serve_drain_node, 0, "node" },
+	ON(RECOVER) = { lm_serve_recover, 0, "node, container or application" },
+	ON(ADD_APP) = { lm_serve_add_app, 0, "application" },
+	ON(REMOVE_APP) = { lm_serve_remove_app, 0, "application" },
+	ON(MOVE_APP) = { lm_serve_move_app, 0, "application" },
+	ON(HOLD_APP) = { lm_serve_hold_app, 0, "application" },
+	ON(SET_PRIORITY) = { lm_serve_set_priority, 0, "application" },
+	ON(BLACKLIST) = { lm_serve_blacklist, 0, "application" },
+	ON(DEFINE_RESOURCE) = { lm_serve_define_resource, 0, NULL },
+	ON(CONFIGURE) = { lm_serve_configure, SLOW, NULL },
+	ON(UPDATE) = { serve_update, SLOW, NULL },
+	ON(VERIFY) = { serve_verify, SLOW, NULL },
+	ON(SET_KNOBS) = { lm_serve_set_knobs, CONTROL | SLOW, "knob" },
+	ON(GET_KNOB) = { lm_serve_get_knob, CONTROL, "knob" },
+	ON(LIST_KNOBS) = { lm_serve_list_knobs, CONTROL | SLOW, NULL },
+	ON(GET_STATS) = { lm_serve_get_stats, CONTROL | SLOW, NULL },
+	ON(LIST_QUEUES) = { lm_serve_list_queues, CONTROL | SLOW, "queue" },
+	ON(LIST_APPS) = { lm_serve_list_apps, CONTROL | SLOW, "application" },
+	ON(GET_NODE) = { lm_serve_get_node, CONTROL, "node" },
+	ON(LIST_SPEEDS) = { lm_serve_list_speeds, CONTROL | SLOW, NULL },
+#undef ON
+};
+
+static void describe(struct lm_call *call, int code, const char *noun)
+{
+	const ProtobufCFieldDescriptor *field =
+		protobuf_c_message_descriptor_get_field(
+			&lm__v1__request__descriptor, call->request->call_case);
+
+	if (code == -ENOENT && noun)
+		lm_net_fail(call->err, code, "no such %s", noun);
+	else if (code == -EEXIST && noun)
+		lm_net_fail(call->err, code, "that %s is already there", noun);
+	else if (code == -EMSGSIZE)
+		lm_net_fail(call->err, code, "the reply would be over %d MiB",
+			    LM_MAX_REPLY >> 20);
+	else if (code == -ENOSPC)
+		lm_net_fail(call->err, code, "%s would pass a built-in limit",
+			    field->name);
+	else
+		lm_net_fail_on(call->err, code, "cannot serve", field->name);
+}
+
+static int dispatch(struct lm_call *call)
+{
+	const struct handler *handler = &handlers[call->request->call_case];
+	int ret;
+
+	if (!handler->serve)
+		return lm_net_fail(call->err, -ENOSYS,
+				   "leftmost %s does not know this call",
+				   lm_version());
+	if (call->desk->service->control_only && !(handler->flags & CONTROL))
+		return lm_net_fail(call->err, -EPERM,
+				   "this socket serves only queries and knobs");
+	call->err->text[0] = '\0';
+	ret = handler->serve(call);
+	if (ret && !call->err->text[0])
+		describe(call, ret, handler->noun);
+	return ret;
+}
+
+static int put_error(struct lm_buf *out, int code, const char *text,
+		     size_t index)
+{
+	Lm__V1__Reply reply = LM__V1__REPLY__INIT;
+	Lm__V1__Error error = LM__V1__ERROR__INIT;
+
+	error.code = -code;
+	error.text = (char *)text;
+	error.has_index = index != SIZE_MAX;
+	error.index = index;
+	reply.error = &error;
+	return lm_frame_put(out, LM_MAX_REPLY, &reply.base);
+}
+
+int lm_put_error(struct lm_buf *out, int code, const char *text)
+{
+	return put_error(out, code, text, SIZE_MAX);
+}
+
+/* Return: 0 if there is a reply, be it an error. */
+static int answer(struct lm_desk *desk, const Lm__V1__Request *request,
+		  struct lm_buf *out, struct lm_error *err)
+{
+	struct lm_call call = {
+		.sched = desk->service->sched,
+		.desk = desk,
+		.request = request,
+		.out = out,
+		.bad = SIZE_MAX,
+		.err = err,
+	};
+	int ret = lm_frame_begin(out, &call.mark);
+
+	if (ret)
+		return ret;
+	ret = dispatch(&call);
+	if (!ret)
+		return 0;
+	lm_frame_cancel(out, call.mark);
+	return put_error(out, ret, err->text, call.bad);
+}
+
+/* Return: the handler's flags, or a negative errno value. */
+static int serve_frame(struct lm_desk *desk, struct lm_session *session,
+		       const uint8_t *body, size_t len, struct lm_error *err)
+{
+	const Lm__V1__Request *request = lm_arena_unpack(
+		&desk->arena, &lm__v1__request__descriptor, body, len);
+
+	if (desk->arena.exhausted)
+		return lm_net_fail(err, -EMSGSIZE,
+				   "a request unpacks to over %d MiB",
+				   MAX_UNPACKED_REQUEST >> 20);
+	if (!request || !len)
+		return lm_net_fail(err, -EBADMSG,
+				   "a frame is not a valid lm.v1.Request");
+	if (answer(desk, request, &session->out, err))
+		return lm_net_fail(err, -ENOMEM, "out of memory");
+	if (request->call_case == LM__V1__REQUEST__CALL_HEARTBEAT)
+		session->beats = !desk->service->control_only;
+	return handlers[request->call_case].flags;
+}
+
+int lm_serve(struct lm_desk *desk, struct lm_session *session,
+	     struct lm_error *err)
+{
+	int served = 0, ret = 0;
+
+	while (!(ret & SLOW) && lm_buf_len(&session->out) < MAX_UNSENT) {
+		const uint8_t *body;
+		ssize_t len =
+			lm_frame_peek(&session->in, LM_MAX_REQUEST, &body);
+
+		if (len == -EAGAIN)
+			break;
+		if (len < 0)
+			return lm_net_fail(err, -EMSGSIZE,
+					   "a frame is longer than %d MiB",
+					   LM_MAX_REQUEST >> 20);
+		ret = serve_frame(desk, session, body, len, err);
+		lm_arena_reset(&desk->arena);
+		if (ret < 0)
+			return ret;
+		lm_buf_consume(&session->in, LM_FRAME_HEADER + len);
+		served++;
+	}
+	return served;
+}
+
+bool lm_session_has_request(const struct lm_session *session)
+{
+	const uint8_t *body;
+
+	return lm_frame_peek(&session->in, LM_MAX_REQUEST, &body) != -EAGAIN;
+}
+
+void lm_desk_init(struct lm_desk *desk, struct lm_service *service)
+{
+	*desk = (struct lm_desk){
+		.service = service,
+		.beat = LM_INIT(lm_beat, .grants = NULL),
+		.arena.limit = MAX_UNPACKED_REQUEST,
+	};
+}
+
+void lm_desk_exit(struct lm_desk *desk)
+{
+	lm_beat_free(&desk->beat);
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Unix sockets by path. Each call returns a descriptor or a negative errno. */
+#ifndef NET_SOCKET_H
+#define NET_SOCKET_H
+
+#include <sys/types.h>
+
+/* Waits up to @timeout_ms for room in the server's backlog. */
+int lm_socket_connect(const char *path, int timeout_ms);
+
+/* Replaces a socket on which nobody listens, and no other kind of file. */
+int lm_socket_listen(const char *path, mode_t mode);
+
+#endif
