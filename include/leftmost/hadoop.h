@@ -3,12 +3,20 @@
 #ifndef LEFTMOST_HADOOP_H
 #define LEFTMOST_HADOOP_H
 
-#include <leftmost/types.h>
+#include <leftmost/config.h>
 
 /* The files, parsed. It never changes, so threads may share it. */
 struct lm_hadoop;
 
-/* Either path may be NULL. On failure @err reads "file:line: cause". */
+/**
+ * lm_hadoop_load() - read an allocation file and a yarn-site.xml
+ *
+ * Either path may be NULL. Without @allocations, it reads the file that @site
+ * names, if any. It opens only local files.
+ *
+ * Return: 0, -EINVAL, -EFBIG (past a limit) or an error of open(2) or read(2).
+ * On failure @err reads "file:line: cause".
+ */
 LM_API int lm_hadoop_load(const char *allocations, const char *site,
 			  struct lm_hadoop **out, struct lm_error *err);
 
@@ -29,8 +37,37 @@ LM_API const struct lm_warning *lm_hadoop_warning(const struct lm_hadoop *h,
 LM_API int lm_hadoop_apply(const struct lm_hadoop *h, struct lm_sched *s,
 			   struct lm_error *err);
 
+/*
+ * What lm_hadoop_apply() hands over; valid as long as @h. Root comes first and
+ * parents precede their children, in which inherited values are filled in.
+ */
+LM_API const struct lm_config *lm_hadoop_config(const struct lm_hadoop *h);
+
+/**
+ * struct lm_hadoop_queue - what the file says of a queue besides its options
+ * @file:       Where it was declared; NULL for a root that was left out.
+ * @min_line:   That of its minResources, or 0.
+ * @submit_acl: As written, or NULL. Enforcing it is the host's job.
+ * @admin_acl:  Likewise.
+ */
+struct lm_hadoop_queue {
+	const char *file;
+	int64_t line;
+	int64_t min_line;
+	const char *submit_acl;
+	const char *admin_acl;
+};
+
+/* For lm_config.queues[@index]. Valid as long as @h. NULL past the last. */
+LM_API const struct lm_hadoop_queue *lm_hadoop_queue(const struct lm_hadoop *h,
+						     size_t index);
+
+/* A placement rule, for a person. Valid as long as @h. NULL past the last. */
+LM_API const char *lm_hadoop_rule(const struct lm_hadoop *h, size_t index);
+
 /**
  * struct lm_submission - what placement rules look at
+ * @user:   NULL means "default".
  * @queue:  The one asked for; may be NULL.
  * @groups: The user's, the primary one first.
  */

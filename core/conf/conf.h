@@ -1,0 +1,197 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/*
+ * The readers of Hadoop's files. They accept what Hadoop accepts, accidents
+ * included, and warn where the result is not what the text suggests.
+ *
+ * One thread builds a struct lm_hadoop, and nothing changes it afterwards, so
+ * there are no locks here.
+ */
+#ifndef CORE_CONF_CONF_H
+#define CORE_CONF_CONF_H
+
+#include <errno.h>
+#include <leftmost/hadoop.h>
+#include <sys/param.h>
+
+#include "core/conf/resource.h"
+#include "core/conf/store.h"
+#include "core/conf/text.h"
+#include "core/conf/xml.h"
+
+#define LM_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define LM_FORMAT(n)	__attribute__((format(printf, n, (n) + 1)))
+
+#define LM_MAX_WARNINGS 1000
+#define LM_MAX_RULES	256
+
+/* What an element can set in a queue. */
+enum lm_field {
+	LM_FIELD_WEIGHT,
+	LM_FIELD_MIN,
+	LM_FIELD_MAX,
+	LM_FIELD_MAX_CHILD,
+	LM_FIELD_MAX_CONTAINER,
+	LM_FIELD_MAX_APPS,
+	LM_FIELD_MASTER_SHARE,
+	LM_FIELD_POLICY,
+	LM_FIELD_MIN_TIMEOUT,
+	LM_FIELD_FAIR_TIMEOUT,
+	LM_FIELD_FAIR_THRESHOLD,
+	LM_FIELD_PREEMPTABLE,
+	LM_FIELD_SUBMIT_ACL,
+	LM_FIELD_ADMIN_ACL,
+	LM_NR_FIELDS,
+};
+
+/**
+ * struct lm_declared - a queue of the allocation file
+ * @next:    In the order of the file, so after its parent.
+ * @dropped: Its policy clashes with an ancestor's, so it is never created.
+ * @source:  The element that set each field; only while loading.
+ */
+struct lm_declared {
+	struct lm_queue_opts opts;
+	struct lm_hadoop_queue info;
+	struct lm_declared *parent;
+	struct lm_declared *next;
+	bool dropped;
+	const struct lm_xml *source[LM_NR_FIELDS];
+};
+
+enum lm_rule_kind {
+	LM_RULE_SPECIFIED,
+	LM_RULE_USER,
+	LM_RULE_PRIMARY_GROUP,
+	LM_RULE_SECONDARY_GROUP,
+	LM_RULE_DEFAULT,
+	LM_RULE_REJECT,
+};
+
+/* @queue is a default rule's, in full. @parent chooses where to look. */
+struct lm_rule {
+	enum lm_rule_kind kind;
+	bool create;
+	const char *queue;
+	const struct lm_rule *parent;
+	const char *text;
+};
+
+/**
+ * struct lm_hadoop - the result of a load
+ * @store:    Holds all that it points to.
+ * @by_name:  Each struct lm_declared, by its full name.
+ * @infos:    In step with @config.queues.
+ * @defaults: What a queue starts from, declared or not.
+ */
+struct lm_hadoop {
+	struct lm_store store;
+	struct lm_config config;
+	struct lm_resource_names resources;
+	struct lm_declared *root;
+	struct lm_index by_name;
+	struct lm_hadoop_queue *infos;
+	struct lm_declared defaults;
+	struct lm_rule rules[LM_MAX_RULES];
+	size_t nr_rules;
+	struct lm_warning warnings[LM_MAX_WARNINGS + 1];
+	size_t nr_warnings;
+};
+
+/**
+ * struct lm_property - one of yarn-site.xml's
+ * @value: As written; NULL if it has none.
+ * @at:    The element that gave @value.
+ * @used:  Some reader has asked for it.
+ */
+struct lm_property {
+	const char *name;
+	const char *value;
+	const struct lm_xml *at;
+	bool final;
+	bool used;
+	struct lm_property *next;
+};
+
+/**
+ * struct lm_loader - a load in progress
+ * @scratch: Holds what the result does not need.
+ * @err:     Never NULL.
+ * @failed:  An error from a step that returns none, such as a warning or the
+ *           reading of a property. The first one fails the load.
+ * @site:    The path of yarn-site.xml, or NULL.
+ * @last:    The end of the list that starts at @h->root.
+ */
+struct lm_loader {
+	struct lm_hadoop *h;
+	struct lm_store scratch;
+	struct lm_error *err;
+	int failed;
+	size_t nr_bytes;
+	size_t nr_elements;
+	size_t nr_includes;
+	const char *site;
+	struct lm_index properties_by_name;
+	struct lm_property *properties;
+	struct lm_declared *last;
+	size_t nr_queues;
+};
+
+static inline bool lm_declared_is_parent(const struct lm_declared *q)
+{
+	return q->opts.flags & LM_QUEUE_PARENT;
+}
+
+/* report.c. Those that return a value return the error to pass on. */
+LM_FORMAT(2) int lm_refuse(struct lm_error *err, const char *format, ...);
+LM_FORMAT(3)
+int lm_bad(struct lm_loader *ld, const struct lm_xml *at, const char *format,
+	   ...);
+int lm_too_big(struct lm_loader *ld, const struct lm_xml *at, long limit,
+	       const char *what);
+LM_FORMAT(3)
+void lm_caution(struct lm_loader *ld, const struct lm_xml *at,
+		const char *format, ...);
+void lm_cautions_sort(struct lm_hadoop *h);
+
+/* field.c */
+int lm_field_named(const char *name);
+void lm_field_guess(struct lm_guess *guess);
+int lm_field_read(struct lm_loader *ld, const struct lm_xml *element,
+		  enum lm_field field, struct lm_declared *q);
+int lm_field_text(struct lm_loader *ld, const struct lm_xml *element);
+int lm_field_count(struct lm_loader *ld, const struct lm_xml *element,
+		   int64_t *count);
+void lm_field_replaced(struct lm_loader *ld, const struct lm_xml *old,
+		       const struct lm_xml *by);
+
+/* queue.c */
+int lm_queues_start(struct lm_loader *ld);
+bool lm_queue_is_element(const struct lm_xml *element);
+int lm_queues_read(struct lm_loader *ld, const struct lm_xml *allocations);
+int lm_queues_finish(struct lm_loader *ld);
+const char *lm_policy_clash(uint32_t parent, uint32_t child, bool is_parent);
+
+/* allocations.c. @path may be NULL. */
+int lm_allocations_read(struct lm_loader *ld, const char *path);
+bool lm_allocations_knows(const char *name);
+void lm_allocations_guess(struct lm_guess *guess);
+
+/* advice.c */
+void lm_advise_ignored(struct lm_loader *ld, const struct lm_xml *element);
+void lm_advise_attrs(struct lm_loader *ld, const struct lm_xml *element,
+		     const char *known, const char *also_known);
+void lm_advise_queues(struct lm_loader *ld);
+
+/* rules.c. @policy may be NULL. */
+int lm_rules_read(struct lm_loader *ld, const struct lm_xml *policy);
+
+/* site.c */
+int lm_site_read(struct lm_loader *ld);
+const char *lm_site_allocation_file(struct lm_loader *ld);
+void lm_site_mark_masters(struct lm_loader *ld);
+void lm_site_advise_unused(struct lm_loader *ld);
+
+/* site_knobs.c */
+int lm_site_read_knobs(struct lm_loader *ld);
+
+#endif

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "core/conf/store.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "core/sched/alloc.h"
+
+struct lm_store_block {
+	struct lm_store_block *next;
+	uint64_t data[];
+};
+
+struct lm_index_entry {
+	struct lm_index_entry *next;
+	const char *name;
+	void *value;
+};
+
+void *lm_store_alloc(struct lm_store *store, size_t size)
+{
+	struct lm_store_block *block = lm_zalloc(sizeof(*block) + size);
+
+	if (!block)
+		return NULL;
+	block->next = store->blocks;
+	store->blocks = block;
+	return block->data;
+}
+
+char *lm_store_text(struct lm_store *store, const char *text, size_t len)
+{
+	char *copy = lm_store_alloc(store, len + 1);
+
+	return copy ? memcpy(copy, text, len) : NULL;
+}
+
+char *lm_store_copy(struct lm_store *store, const char *text)
+{
+	return lm_store_text(store, text, strlen(text));
+}
+
+char *lm_store_printf(struct lm_store *store, const char *format, ...)
+{
+	va_list args;
+	size_t size;
+	char *text;
+
+	va_start(args, format);
+	size = vsnprintf(NULL, 0, format, args) + 1;
+	va_end(args);
+	text = lm_store_alloc(store, size);
+	if (!text)
+		return NULL;
+	va_start(args, format);
+	vsnprintf(text, size, format, args);
+	va_end(args);
+	return text;
+}
+
+void lm_store_free(struct lm_store *store)
+{
+	while (store->blocks) {
+		struct lm_store_block *block = store->blocks;
+
+		store->blocks = block->next;
+		lm_free(block);
+	}
+}
+
+static size_t bucket_of(const char *name)
+{
+	uint32_t hash = 2166136261U; /* FNV-1a */
+
+	for (; *name; name++)
+		hash = (hash ^ (unsigned char)*name) * 16777619U;
+	return (hash ^ hash >> 16) % LM_INDEX_BUCKETS;
+}
+
+void *lm_index_find(const struct lm_index *index, const char *name)
+{
+	const struct lm_index_entry *entry = index->buckets[bucket_of(name)];
+
+	while (entry && strcmp(entry->name, name) != 0)
+		entry = entry->next;
+	return entry ? entry->value : NULL;
+}
+
+int lm_index_add(struct lm_index *index, struct lm_store *store,
+		 const char *name, void *value)
+{
+	struct lm_index_entry **bucket = &index->buckets[bucket_of(name)];
+	struct lm_index_entry *entry = lm_store_alloc(store, sizeof(*entry));
+
+	if (!entry)
+		return -ENOMEM;
+	*entry = (struct lm_index_entry){ *bucket, name, value };
+	*bucket = entry;
+	return 0;
+}
