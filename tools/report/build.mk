@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: Apache-2.0
+REPORT_OBJS := $(call objects,tools/report/*.c)
+COMMAND_OBJS += $(REPORT_OBJS)

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/*
+ * One self-contained HTML page about a run. However long the run, the memory
+ * and the page stay bounded. A report belongs to one thread.
+ */
+#ifndef TOOLS_REPORT_REPORT_H
+#define TOOLS_REPORT_REPORT_H
+
+#include <leftmost/stats.h>
+
+#include "tools/common/cli.h"
+
+struct report;
+
+struct report *report_new(const char *title);
+void report_free(struct report *r);
+
+/* A headline figure. */
+CLI_PRINTF(3)
+void report_fact(struct report *r, const char *label, const char *format, ...);
+
+/* A sentence under the figures, such as why a job is stuck. */
+CLI_PRINTF(2) void report_note(struct report *r, const char *format, ...);
+
+/*
+ * Starts a sample, which holds until the next; so end a run with one. It reads
+ * capacity, used, shortfall and grants. Times must not fall.
+ */
+void report_sample(struct report *r, double seconds,
+		   const struct lm_stats *stats);
+
+/* Adds name, used and share to the latest sample. An lm_queue_fn; returns 0. */
+int report_queue(void *report, const struct lm_queue_stats *queue);
+
+/* Whether a sample at this time would add detail that the page can show. */
+bool report_wants_sample(const struct report *r, double seconds);
+
+/* Marks a moment on the charts, as when a knob is turned. */
+void report_mark(struct report *r, double seconds, const char *label);
+
+/* A job waited this long for its first task. */
+void report_wait(struct report *r, double seconds);
+
+/* @count heartbeats took this long each. */
+void report_latency(struct report *r, double microseconds, uint64_t count);
+
+/* The caller checks and closes @out. */
+void report_write(const struct report *r, FILE *out);
+
+#endif

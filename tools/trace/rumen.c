@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: Apache-2.0
+/* Job histories that Hadoop's Rumen has written. It gives -1 for "unknown". */
+#include "tools/trace/source.h"
+
+#define REDUCE_PRIORITY 10 /* as in MapReduce */
+#define MAX_BYTES	(INT64_C(1) << 53)
+
+/* A location is a list of layers that ends with the rack and the host. */
+static uint32_t read_location(struct source *src, const json_t *location)
+{
+	json_t *layers = object_array(src, location, "layers", JSON_STRING);
+	char path[2 * LM_MAX_NAME] = "";
+	size_t len = 0;
+
+	if (!json_array_size(layers))
+		object_fail(src, location, "layers", "is missing or empty");
+	for (size_t i = 0; i < json_array_size(layers) && len < sizeof(path);
+	     i++) {
+		const char *layer =
+			json_string_value(json_array_get(layers, i));
+
+		len += snprintf(path + len, sizeof(path) - len, "/%s",
+				layer + (*layer == '/'));
+	}
+	return source_host(src, path);
+}
+
+/* A map prefers the hosts of its input or, failing that, where it ran. */
+static void read_input(struct source *src, const json_t *task,
+		       const json_t *attempt, struct trace_batch *batch)
+{
+	json_t *list = object_array(src, task, "preferredLocations",
+				    JSON_OBJECT);
+	const char *ran_on = object_name(src, attempt, "hostName");
+	size_t nr = json_array_size(list);
+	uint32_t *hosts;
+
+	batch->bytes = object_int(src, task, "inputBytes", -1, MAX_BYTES, 0);
+	if (batch->bytes < 0)
+		batch->bytes = 0;
+	if (nr > TRACE_MAX_REPLICAS)
+		nr = TRACE_MAX_REPLICAS;
+	hosts = trace_alloc(src->trace, nr, sizeof(*hosts));
+	for (size_t i = 0; i < nr; i++)
+		hosts[i] = read_location(src, json_array_get(list, i));
+	if (!nr && ran_on)
+		hosts[nr++] = source_host(src, ran_on);
+	batch->hosts = hosts;
+	batch->nr_hosts = nr;
+}
+
+static void read_task(struct source *src, const json_t *task, bool reduce)
+{
+	json_t *attempts = object_array(src, task, "attempts", JSON_OBJECT);
+	json_t *last = json_array_get(attempts, json_array_size(attempts) - 1);
+	int64_t start_ms = object_int(src, last, "startTime", -1, TRACE_MAX_MS,
+				      -1);
+	int64_t finish_ms = object_int(src, last, "finishTime", -1,
+				       TRACE_MAX_MS, -1);
+	struct trace_batch batch = { .count = 1,
+				     .duration_ms = finish_ms - start_ms };
+	struct trace_group group = {
+		.size = TRACE_TASK_SIZE,
+		.priority = reduce ? REDUCE_PRIORITY : TRACE_PRIORITY,
+		.flags = reduce ? TRACE_GROUP_REDUCE : 0,
+	};
+
+	if (start_ms < 0 || finish_ms <= start_ms) {
+		source_warn(src, "tasks with no run time are left out");
+		return;
+	}
+	if (!reduce)
+		read_input(src, task, last, &batch);
+	trace_add_batch(src->trace, group, batch);
+}
+
+static void read_tasks(struct source *src, const json_t *object,
+		       const char *key, bool reduce)
+{
+	json_t *tasks = object_array(src, object, key, JSON_OBJECT);
+
+	for (size_t i = 0; i < json_array_size(tasks); i++)
+		read_task(src, json_array_get(tasks, i), reduce);
+}
+
+static void read_job(struct source *src, const json_t *object)
+{
+	struct trace_job job = { .master = TRACE_TASK_SIZE };
+
+	object_require(src, object, "submitTime");
+	job.start_ms = object_int(src, object, "submitTime", 0, TRACE_MAX_MS,
+				  0);
+	job.id = object_name(src, object, "jobID");
+	job.queue = object_name(src, object, "queue");
+	job.user = object_name(src, object, "user");
+	job.kind = object_name(src, object, "jobName");
+	read_tasks(src, object, "mapTasks", false);
+	read_tasks(src, object, "reduceTasks", true);
+	if (src->trace->store->nr_tasks)
+		source_add_job(src, job, 1);
+	else
+		source_warn(src, "jobs that ran no task are left out");
+}
+
+void read_rumen(struct source *src, json_t *object)
+{
+	struct trace *t = src->trace;
+
+	t->format = "Rumen";
+	for (; object; object = object_next(src))
+		read_job(src, object);
+
+	/* The times are dates: count from the first. */
+	trace_sort_jobs(t);
+	for (uint32_t i = t->nr_jobs; i--;)
+		t->jobs[i].start_ms -= t->jobs[0].start_ms;
+}

@@ -1,0 +1,236 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/*
+ * A workload: a cluster, and the jobs that come to it.
+ *
+ * After trace_new(), optionally choose the cluster with trace_add_nodes() or
+ * trace_read_topology(), then call trace_read() or trace_generate() once. From
+ * then on the trace never changes. Running out of memory ends the program.
+ */
+#ifndef TOOLS_TRACE_TRACE_H
+#define TOOLS_TRACE_TRACE_H
+
+#include <jansson.h>
+#include <leftmost/types.h>
+
+#define TRACE_MAX_BYTES	    (1 << 30) /* in a file, unpacked */
+#define TRACE_MAX_JOBS	    (1 << 22)
+#define TRACE_MAX_JOB_TASKS (1 << 22)
+#define TRACE_MAX_REPLICAS  64 /* hosts that one task prefers */
+#define TRACE_MAX_MS	    (INT64_C(1) << 42) /* any time or duration */
+
+#define TRACE_NODE_SIZE LM_RES(10240, 10)
+#define TRACE_TASK_SIZE LM_RES(1024, 1)
+
+/* A host may be named by tasks alone, and have no node. */
+struct trace_host {
+	const char *name;
+	uint32_t rack;
+	bool has_node;
+};
+
+/* @hosts lists those that have a node. */
+struct trace_rack {
+	const char *name;
+	uint32_t *hosts;
+	uint32_t nr_hosts;
+};
+
+/* @speed is NULL, a number, or an object of numbers by kind of job. */
+struct trace_node {
+	uint32_t host;
+	struct lm_res capacity;
+	json_t *speed;
+};
+
+/**
+ * struct trace_group - what the tasks of one request have in common
+ * @peak:     Zeros, unless they have phases.
+ * @delay_ms: From the master's start until it asks for them.
+ * @flags:    TRACE_GROUP_*.
+ */
+struct trace_group {
+	struct lm_res size;
+	struct lm_res peak;
+	int64_t allocation_id;
+	int64_t delay_ms;
+	int32_t priority;
+	uint32_t flags;
+};
+
+#define TRACE_GROUP_REDUCE (1U << 0) /* waits for all the other tasks */
+#define TRACE_GROUP_LOCAL  (1U << 1) /* prefers some hosts */
+#define TRACE_GROUP_STRICT (1U << 2) /* and runs nowhere else */
+
+struct trace_phase {
+	int64_t duration_ms;
+	struct lm_res size;
+};
+
+/**
+ * struct trace_blocks - consecutive blocks of a file, one for each task
+ * @replicas: 0 if the tasks read no file.
+ * @crowded:  The file lies on the first fifth of the racks.
+ */
+struct trace_blocks {
+	uint32_t file;
+	uint32_t first;
+	uint32_t replicas;
+	bool crowded;
+};
+
+/**
+ * struct trace_batch - @count tasks that are alike
+ * @duration_ms: Of the first phase, if there are @phases.
+ * @varied:      Each task takes from half to one and a half times that.
+ * @bytes:       What each reads from its hosts; 0 if unknown.
+ * @hosts:       Those that all of them prefer, unless they read @blocks.
+ */
+struct trace_batch {
+	uint32_t count;
+	uint32_t group;
+	int64_t duration_ms;
+	bool varied;
+	int64_t bytes;
+	const uint32_t *hosts;
+	uint32_t nr_hosts;
+	struct trace_blocks blocks;
+	const struct trace_phase *phases;
+	uint32_t nr_phases;
+};
+
+/**
+ * struct trace_job - one application
+ * @queue:  NULL if it names none; likewise @kind.
+ * @serial: Its position in the file.
+ * @master: The size of its master's container; no memory means no container.
+ */
+struct trace_job {
+	const char *id;
+	const char *queue;
+	const char *user;
+	const char *kind;
+	uint32_t serial;
+	int32_t priority;
+	bool gang;
+	int64_t start_ms;
+	int64_t limit_ms;
+	struct lm_res master;
+	const struct trace_group *groups;
+	const struct trace_batch *batches;
+	uint32_t nr_groups;
+	uint32_t nr_batches;
+	uint32_t nr_tasks;
+};
+
+/**
+ * struct trace_swim - how the bytes of a SWIM job become tasks
+ * @reduce_mb:  Shuffle for each reduce.
+ * @startup_ms: A task takes this, and its bytes at @mb_per_s.
+ * @queues:     With more than 1, jobs go to root.q0, root.q1... in turn.
+ */
+struct trace_swim {
+	int64_t block_mb;
+	int64_t reduce_mb;
+	int64_t startup_ms;
+	int64_t mb_per_s;
+	int64_t replicas;
+	int64_t queues;
+	struct lm_res task;
+	struct lm_res master;
+};
+
+/**
+ * struct trace - the caller may set the first three fields before reading
+ * @node_size: For nodes that do not state theirs.
+ * @format:    "SWIM", "SLS", "Rumen", "SWF" or "built-in".
+ * @resources: The names of the entries in each struct lm_res.
+ * @jobs:      In order of arrival.
+ * @warnings:  An array of strings; at most one of each sort.
+ */
+struct trace {
+	uint64_t seed;
+	struct lm_res node_size;
+	struct trace_swim swim;
+
+	const char *format;
+	const char *resources[LM_MAX_RESOURCES];
+	struct trace_rack *racks;
+	struct trace_host *hosts;
+	struct trace_node *nodes;
+	struct trace_job *jobs;
+	uint32_t nr_resources;
+	uint32_t nr_racks;
+	uint32_t nr_hosts;
+	uint32_t nr_nodes;
+	uint32_t nr_jobs;
+	uint64_t nr_tasks;
+	bool has_bytes;
+	json_t *warnings;
+	struct trace_store *store;
+};
+
+struct trace *trace_new(void);
+void trace_free(struct trace *t);
+
+/*
+ * Finds or adds a resource. To share a scheduler's indices, add its names in
+ * order before reading. Return: the index, or -1 if there are too many.
+ */
+int trace_resource(struct trace *t, const char *name);
+
+/* Node i is /rack<i mod @racks>/node<i>. With @racks 0, a rack holds 40. */
+void trace_add_nodes(struct trace *t, uint32_t nodes, uint32_t racks);
+
+/* Each reads plain or gzipped text. Return: 0, or -1 and "file:line: cause". */
+int trace_read_topology(struct trace *t, const char *path,
+			struct lm_error *err);
+int trace_read(struct trace *t, const char *path, struct lm_error *err);
+
+/**
+ * struct trace_recipe - a built-in workload
+ * @tasks:     The mean for a job.
+ * @task_ms:   The mean for a task.
+ * @span_ms:   Jobs arrive at random over this time; 0 means all at once.
+ * @queues:    Jobs go to root.q0, root.q1... in turn.
+ * @hot:       The part of the jobs whose data is on a fifth of the racks.
+ * @mixed:     Most jobs are small and a few large, and each has a master and
+ *             reduces. Otherwise each is just @tasks maps.
+ */
+struct trace_recipe {
+	uint32_t jobs;
+	uint32_t tasks;
+	int64_t task_ms;
+	int64_t span_ms;
+	uint32_t queues;
+	double hot;
+	bool mixed;
+};
+
+/* The cluster must have been chosen. */
+void trace_generate(struct trace *t, const struct trace_recipe *recipe);
+
+/* The hosts that task @index of @batch prefers. Return: how many. */
+uint32_t trace_task_hosts(const struct trace *t,
+			  const struct trace_batch *batch, uint32_t index,
+			  uint32_t hosts[TRACE_MAX_REPLICAS]);
+
+/* How many times as fast as usual @node runs the tasks of @job. */
+double trace_speed(const struct trace_node *node, const struct trace_job *job);
+
+/* Random bits that depend on nothing but the arguments. */
+static inline uint64_t trace_hash(uint64_t seed, uint64_t value)
+{
+	uint64_t x = seed + (value + 1) * 0x9e3779b97f4a7c15;
+
+	x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
+	x = (x ^ x >> 27) * 0x94d049bb133111eb;
+	return x ^ x >> 31;
+}
+
+/* Random bits as a number from 0 up to 1. */
+static inline double trace_part(uint64_t bits)
+{
+	return (double)(bits >> 11) * 0x1p-53;
+}
+
+#endif
