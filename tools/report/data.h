@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* What a report has gathered, and how it is drawn. Private to tools/report. */
+#ifndef TOOLS_REPORT_DATA_H
+#define TOOLS_REPORT_DATA_H
+
+#include "tools/report/report.h"
+
+#define BUCKETS	    256 /* of time; a run fills at least half of them */
+#define MAX_QUEUES  4096
+#define OCTAVE_BINS 16
+#define MIN_OCTAVE  (-10)
+#define BINS	    (48 * OCTAVE_BINS)
+
+/**
+ * struct series - a quantity over time
+ * @value: Since the latest sample.
+ * @area:  Its integral over each bucket.
+ */
+struct series {
+	double value;
+	double area[BUCKETS];
+};
+
+/* Both are parts of the cluster, by the resource of which they are most. */
+struct queue_series {
+	char name[LM_MAX_NAME];
+	struct series used;
+	struct series share;
+};
+
+/* Bins are even within each power of two. */
+struct histogram {
+	uint64_t total;
+	double max;
+	uint64_t bins[BINS];
+};
+
+/**
+ * struct report - a run so far
+ * @facts:       An array of [label, text]; @marks, of [seconds, label].
+ * @queue_index: Names to positions in @queues.
+ * @sampled:     Whether there has been a sample, and so @begin_s and @last_s.
+ * @grants:      The rate, by enum lm_locality.
+ */
+struct report {
+	json_t *title;
+	json_t *facts;
+	json_t *notes;
+	json_t *marks;
+	json_t *queue_index;
+	struct queue_series *queues[MAX_QUEUES];
+	size_t nr_queues;
+	bool queues_dropped;
+
+	bool sampled;
+	double begin_s;
+	double last_s;
+	double bucket_s;
+	struct lm_stats last;
+	struct series used;
+	struct series shortfall;
+	struct series grants[4];
+	struct histogram waits;
+	struct histogram latency;
+};
+
+/* The value that @part of those counted do not exceed, to within a bin. */
+double histogram_quantile(const struct histogram *h, double part);
+
+/* @style is a class of the style sheet. A @filled one is an area. */
+struct plot {
+	const char *label;
+	const char *style;
+	const struct series *series;
+	bool filled;
+};
+
+/* With @percent the values are parts. Areas are stacked on one another. */
+struct chart {
+	const char *title;
+	const struct plot *plots;
+	size_t nr_plots;
+	bool percent;
+};
+
+void html_text(FILE *out, const char *text);
+void chart_over_time(FILE *out, const struct report *r,
+		     const struct chart *chart);
+/* One unit of @h is @unit_s seconds. */
+void chart_quantiles(FILE *out, const char *title, const struct histogram *h,
+		     double unit_s);
+
+#endif

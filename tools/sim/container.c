@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: Apache-2.0
+/* A container's life on its node: start, phases and end. */
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/sim/sim.h"
+
+struct container *container_find(const struct node *node, uint64_t id)
+{
+	for (uint32_t i = 0; i < node->nr_slots; i++)
+		if (node->slots[i].container->id == id)
+			return node->slots[i].container;
+	return NULL;
+}
+
+void container_set_end(struct container *c, int64_t end_ms)
+{
+	c->node->slots[c->slot].end_ms = end_ms;
+	if (c->node->end_ms > end_ms)
+		c->node->end_ms = end_ms;
+}
+
+int64_t container_end(const struct container *c)
+{
+	return c->node->slots[c->slot].end_ms;
+}
+
+static void account(struct sim *sim, const struct lm_res *size, int sign)
+{
+	struct tally *tally = &sim->tally;
+	double elapsed_ms = (double)(sim->now_ms - sim->begin_ms);
+
+	for (uint32_t i = 0; i < sim->trace->nr_resources; i++) {
+		tally->used.v[i] += sign * size->v[i];
+		tally->used_debt[i] += (double)(sign * size->v[i]) * elapsed_ms;
+	}
+	tally->last_event_ms = sim->busy_ms = sim->now_ms;
+}
+
+static void resize(struct sim *sim, struct container *c,
+		   const struct lm_res *size)
+{
+	if (!memcmp(&c->held, size, sizeof(*size)))
+		return;
+	account(sim, &c->held, -1);
+	c->held = *size;
+	account(sim, &c->held, 1);
+	events_write(sim, "resize", c);
+}
+
+static void run_phase(struct sim *sim, struct container *c)
+{
+	const struct trace_batch *batch = c->work.batch;
+	int64_t stated_ms = c->phase ? batch->phases[c->phase].duration_ms :
+				       c->work.duration_ms;
+	double ms = fmin((double)stated_ms * c->stretch, TRACE_MAX_MS);
+	int64_t end_ms = sim->now_ms + llround(fmax(ms, 1));
+
+	if (c->phase + 1 >= batch->nr_phases) {
+		container_set_end(c, end_ms);
+		return;
+	}
+	c->phase_ms = end_ms;
+	timer_add(&sim->timers,
+		  (struct timer){ end_ms, c->job, c->node, c->id });
+}
+
+void container_end_phase(struct sim *sim, struct container *c)
+{
+	const struct trace_phase *next = &c->work.batch->phases[++c->phase];
+	struct lm_res held;
+	int64_t paused = sim_call(sim, lm_resize, c->id, &next->size,
+				  LM_RESIZE_PAUSE, &held);
+
+	c->phase_ms = NEVER;
+	if (paused == -E2BIG) {
+		job_fail(sim, c->job,
+			 "A phase needs more than its node or queue can give.");
+		return;
+	}
+	sim_check(sim, "lm_resize", paused);
+	if (paused < 0)
+		return;
+	resize(sim, c, &held);
+	if (!paused)
+		run_phase(sim, c);
+}
+
+static void resume(struct sim *sim, struct node *node,
+		   const struct lm_grant *grant)
+{
+	struct container *c = container_find(node, grant->container);
+
+	if (!c) {
+		sim_check(sim, "growing a container", -ENOENT);
+		return;
+	}
+	resize(sim, c, &grant->size);
+	run_phase(sim, c);
+}
+
+static void add_to_node(struct node *node, struct container *c)
+{
+	if (node->nr_slots == node->max_slots) {
+		node->max_slots = 2 * node->max_slots + 1;
+		node->slots = cli_must(reallocarray(
+			node->slots, node->max_slots, sizeof(*node->slots)));
+	}
+	c->node = node;
+	c->slot = node->nr_slots++;
+	node->slots[c->slot] = (struct slot){ NEVER, c };
+}
+
+static void count_wait(struct sim *sim, struct job *job)
+{
+	int64_t wait_ms = sim->now_ms - job->spec->start_ms;
+	struct tally *tally = &sim->tally;
+
+	job->first_ms = sim->now_ms;
+	tally->started++;
+	tally->wait_ms += (double)wait_ms;
+	if (tally->max_wait_ms < wait_ms)
+		tally->max_wait_ms = wait_ms;
+	if (sim->report)
+		report_wait(sim->report, (double)wait_ms / 1000);
+}
+
+static void start_task(struct sim *sim, struct container *c)
+{
+	if (c->job->first_ms == NEVER)
+		count_wait(sim, c->job);
+	if (c->work.locality == LM_OFF_RACK)
+		sim->tally.cross_rack_bytes += (double)c->work.batch->bytes;
+	c->stretch = sim->options->slowdown[c->work.locality] /
+		     trace_speed(node_spec(sim, c->node), c->job->spec);
+	run_phase(sim, c);
+}
+
+void container_grant(struct sim *sim, const struct lm_grant *grant)
+{
+	struct node *node = &sim->nodes[grant->node - 1];
+	struct job *job = &sim->jobs[grant->app - 1];
+	struct master_work work;
+	struct container *c;
+
+	sim->busy_ms = sim->now_ms;
+	if (grant->flags & LM_CONTAINER_GROWN) {
+		resume(sim, node, grant);
+		return;
+	}
+	if (!master_assign(job->master, grant, node_spec(sim, node)->host,
+			   &work)) {
+		sim_must(sim, lm_release, grant->container, 0);
+		return;
+	}
+	c = cli_must(malloc(sizeof(*c)));
+	*c = (struct container){ .id = grant->container,
+				 .serial = ++sim->tally.containers,
+				 .job = job,
+				 .work = work,
+				 .held = grant->size,
+				 .phase_ms = NEVER };
+	add_to_node(node, c);
+	LIST_INSERT_HEAD(&job->containers, c, in_job);
+	sim->tally.grants[work.locality]++;
+	account(sim, &c->held, 1);
+	events_write(sim, "grant", c);
+	if (work.task != MASTER_ITSELF)
+		start_task(sim, c);
+}
+
+void container_remove(struct sim *sim, struct container *c, const char *event)
+{
+	struct node *node = c->node;
+
+	events_write(sim, event, c);
+	account(sim, &c->held, -1);
+	node->slots[c->slot] = node->slots[--node->nr_slots];
+	node->slots[c->slot].container->slot = c->slot;
+	LIST_REMOVE(c, in_job);
+	free(c);
+}

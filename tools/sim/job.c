@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: Apache-2.0
+/* A job's life: placement, asks, kills, new attempts and departure. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/sim/sim.h"
+
+/* A shorter run counts as this long, or tiny jobs would swamp the mean. */
+#define SLOWDOWN_FLOOR_MS 10000
+
+void job_free(struct job *job)
+{
+	struct container *c = LIST_FIRST(&job->containers);
+
+	while (c) {
+		struct container *next = LIST_NEXT(c, in_job);
+
+		free(c);
+		c = next;
+	}
+	LIST_INIT(&job->containers);
+	master_free(job->master);
+	free(job->queue);
+	job->master = NULL;
+	job->queue = NULL;
+}
+
+static void leave(struct sim *sim, struct job *job)
+{
+	job_free(job);
+	sim->active--;
+	sim->busy_ms = sim->now_ms;
+}
+
+static void refuse(struct sim *sim, struct job *job, const char *why)
+{
+	json_array_append_new(sim->tally.failed,
+			      json_pack("{so so}", "job",
+					cli_json_string(job->spec->id), "text",
+					cli_json_string(why)));
+	leave(sim, job);
+}
+
+void job_fail(struct sim *sim, struct job *job, const char *why)
+{
+	while (!LIST_EMPTY(&job->containers))
+		container_remove(sim, LIST_FIRST(&job->containers), "finish");
+	sim_must(sim, lm_app_remove, job_id(sim, job), 0);
+	refuse(sim, job, why);
+}
+
+void job_ask(struct sim *sim, struct job *job)
+{
+	struct lm_error err;
+	size_t nr;
+
+	if (!job->master)
+		return;
+	nr = master_asks(job->master, sim->now_ms, &sim->asks);
+	err.text[0] = '\0';
+	if (nr) {
+		int64_t result = sim_call(sim, lm_ask, job_id(sim, job),
+					  sim->asks.requests, nr, &err);
+
+		if (result < 0) {
+			job_fail(sim, job,
+				 *err.text ? err.text : strerror(-result));
+			return;
+		}
+	}
+	if (job->timer_ms != master_next_ms(job->master)) {
+		job->timer_ms = master_next_ms(job->master);
+		if (job->timer_ms != NEVER)
+			timer_add(&sim->timers,
+				  (struct timer){ .due_ms = job->timer_ms,
+						  .job = job });
+	}
+}
+
+static void submit(struct sim *sim, struct job *job,
+		   const struct lm_app_opts *opts)
+{
+	struct lm_app_stats stats = LM_INIT(lm_app_stats, .app = 0);
+	struct lm_error err = { "" };
+	int64_t result = sim_call(sim, lm_app_add, job_id(sim, job), opts,
+				  &err);
+
+	if (result < 0) {
+		refuse(sim, job, *err.text ? err.text : strerror(-result));
+		return;
+	}
+	if (!job->queue) {
+		sim_must(sim, lm_app_stats, job_id(sim, job), &stats);
+		job->queue = cli_must(strdup(stats.queue));
+	}
+	job_ask(sim, job);
+}
+
+/* A trace has no groups, so each user is in one of the same name. */
+static int place(struct lm_sched *s, const struct sim *sim,
+		 const struct trace_job *spec, char *queue,
+		 struct lm_error *err)
+{
+	struct lm_submission submission =
+		LM_INIT(lm_submission, .user = spec->user, .queue = spec->queue,
+			.groups = &spec->user, .nr_groups = 1);
+
+	return lm_hadoop_place(sim->hadoop, s, &submission, queue, err);
+}
+
+void job_arrive(struct sim *sim, struct job *job)
+{
+	struct lm_error err = { "The placement rules reject it." };
+	struct lm_app_opts opts;
+	char queue[LM_MAX_NAME];
+
+	sim->active++;
+	sim->busy_ms = sim->now_ms;
+	job->first_ms = job->timer_ms = NEVER;
+	if (sim->hadoop && sim_call(sim, place, sim, job->spec, queue, &err)) {
+		refuse(sim, job, err.text);
+		return;
+	}
+	job->master = master_new(&sim->places, job->spec);
+	opts = master_app_opts(job->master);
+	if (sim->hadoop)
+		opts.queue = queue;
+	submit(sim, job, &opts);
+}
+
+static void complete(struct sim *sim, struct job *job)
+{
+	double run_ms = (double)(job->last_ms - job->first_ms);
+	double wait_ms = (double)(job->first_ms - job->spec->start_ms);
+	struct tally *tally = &sim->tally;
+
+	tally->finished++;
+	tally->job_ms += (double)(sim->now_ms - job->spec->start_ms);
+	tally->slowdown +=
+		fmax(1, (wait_ms + run_ms) / fmax(run_ms, SLOWDOWN_FLOOR_MS));
+	sim_must(sim, lm_app_remove, job_id(sim, job), LM_RELEASE_FINISHED);
+	leave(sim, job);
+}
+
+void job_finish_container(struct sim *sim, struct container *c)
+{
+	struct job *job = c->job;
+
+	if (c->work.task != MASTER_ITSELF) {
+		job->tasks_done = master_finish(job->master, c->work.task);
+		if (job->last_ms < container_end(c))
+			job->last_ms = container_end(c);
+	}
+	sim_must(sim, lm_release, c->id, LM_RELEASE_FINISHED);
+	container_remove(sim, c, "finish");
+
+	if (!job->tasks_done)
+		job_ask(sim, job);
+	else if (LIST_EMPTY(&job->containers))
+		complete(sim, job);
+	else /* only the master is left */
+		container_set_end(LIST_FIRST(&job->containers), sim->now_ms);
+}
+
+static void kill_one(struct sim *sim, struct container *c)
+{
+	if (c->work.task != MASTER_ITSELF)
+		master_retry(c->job->master, c->work.task);
+	sim->tally.preempted++;
+	container_remove(sim, c, "preempt");
+}
+
+static void restart(struct sim *sim, struct job *job)
+{
+	struct lm_app_opts opts;
+
+	while (!LIST_EMPTY(&job->containers))
+		kill_one(sim, LIST_FIRST(&job->containers));
+	sim_must(sim, lm_app_remove, job_id(sim, job), 0);
+	master_restart(job->master);
+	opts = master_app_opts(job->master);
+	opts.queue = job->queue;
+	/* With a limit that it has broken, it could be killed for ever. */
+	if (job->first_ms <= sim->now_ms - opts.limit_ms)
+		opts.limit_ms = 0;
+	submit(sim, job, &opts);
+}
+
+void job_kill_container(struct sim *sim, struct container *c)
+{
+	struct job *job = c->job;
+
+	/* It has ended already, and the next heartbeat will say so. */
+	if (container_end(c) <= sim->now_ms)
+		return;
+	if (job->spec->gang || c->work.task == MASTER_ITSELF) {
+		restart(sim, job);
+		return;
+	}
+	sim_must(sim, lm_release, c->id, 0);
+	kill_one(sim, c);
+	job_ask(sim, job);
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The command line of "leftmost sim". */
+#ifndef TOOLS_SIM_OPTIONS_H
+#define TOOLS_SIM_OPTIONS_H
+
+#include <leftmost/leftmost.h>
+
+#include "tools/trace/trace.h"
+
+/**
+ * struct sim_options - what was not given is NULL or 0, or has its default
+ * @slowdown: How many times as long a task takes, by enum lm_locality.
+ * @settings: Allocated, with room for every argument.
+ */
+struct sim_options {
+	const char *trace;
+	const char *topology;
+	const char *allocations;
+	const char *site;
+	const char *events;
+	const char *html;
+	const char *node_size;
+	const char *swim_task_size;
+	const char *swim_master_size;
+	struct trace_swim swim;
+	int64_t nodes;
+	int64_t racks;
+	int64_t seed;
+	int64_t until_ms;
+	double slowdown[LM_NO_PREFERENCE + 1];
+	enum lm_picker picker;
+	struct lm_setting *settings;
+	size_t nr_settings;
+	bool json;
+	bool help;
+};
+
+/* By enum lm_picker. */
+extern const char *const sim_scheduler_names[];
+
+/* @o->swim comes in with the defaults. Return: the exit status so far. */
+int sim_parse_options(int argc, char **argv, struct sim_options *o);
+void sim_print_help(void);
+
+#endif

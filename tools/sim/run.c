@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: Apache-2.0
+/*
+ * The clock. Within one millisecond the order is: arrivals, timers, heartbeats,
+ * the update pass. Stretches in which nothing can happen are skipped.
+ */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "tools/sim/sim.h"
+
+#define NOTICES 64
+
+/**
+ * struct schedule - what recurs
+ * @node:    The next to beat, in the second that starts at @second_ms.
+ * @updates: Whether there are update passes. If not, @pass_ms only takes stock.
+ */
+struct schedule {
+	int64_t second_ms;
+	uint32_t node;
+	int64_t pass_ms;
+	int64_t interval_ms;
+	bool updates;
+};
+
+int64_t sim_check(struct sim *sim, const char *call, int64_t result)
+{
+	if (result >= 0)
+		return result;
+	if (sim->end != SIM_BROKEN)
+		cli_fail("at %.3f s, %s failed: %s", (double)sim->now_ms / 1000,
+			 call, strerror((int)-result));
+	sim->end = SIM_BROKEN;
+	return 0;
+}
+
+static void report_ends(struct sim *sim, struct node *node)
+{
+	/* A container that ends is replaced by the last. */
+	for (uint32_t i = 0; i < node->nr_slots;) {
+		if (node->slots[i].end_ms <= sim->now_ms)
+			job_finish_container(sim, node->slots[i].container);
+		else
+			i++;
+	}
+	node->end_ms = NEVER;
+	for (uint32_t i = 0; i < node->nr_slots; i++)
+		node->end_ms = MIN(node->end_ms, node->slots[i].end_ms);
+}
+
+/* In a gang, a remote grant must not take the task that a local one is for. */
+static void take_grants(struct sim *sim, const struct lm_grant *grants,
+			int64_t nr)
+{
+	for (int64_t i = 0; i < nr; i++)
+		if (!(grants[i].flags & LM_CONTAINER_GANG))
+			container_grant(sim, &grants[i]);
+	for (int locality = 0; locality <= LM_NO_PREFERENCE; locality++)
+		for (int64_t i = 0; i < nr; i++)
+			if (grants[i].flags & LM_CONTAINER_GANG &&
+			    grants[i].locality == locality)
+				container_grant(sim, &grants[i]);
+	for (int64_t i = 0; i < nr; i++)
+		job_ask(sim, &sim->jobs[grants[i].app - 1]);
+}
+
+static void heartbeat(struct sim *sim, struct node *node)
+{
+	int64_t nr;
+
+	if (node->end_ms <= sim->now_ms)
+		report_ends(sim, node);
+	nr = sim_must(sim, lm_heartbeat, node_id(sim, node), &sim->beat);
+	if (sim->report)
+		report_latency(sim->report, (double)sim->meter.last_ns / 1000,
+			       1);
+	if (nr)
+		take_grants(sim, sim->beat.grants, nr);
+}
+
+static void fire_timer(struct sim *sim, struct timer timer)
+{
+	struct container *c;
+
+	sim->busy_ms = sim->now_ms;
+	if (!timer.node) {
+		job_ask(sim, timer.job);
+		return;
+	}
+	/* It may have been killed, and its id given to another. */
+	c = container_find(timer.node, timer.container);
+	if (c && c->phase_ms == timer.due_ms)
+		container_end_phase(sim, c);
+}
+
+/* Tasks ignore warnings, and a refused gang shows at the end as stuck. */
+static void take_notices(struct sim *sim)
+{
+	struct lm_notice notices[NOTICES];
+	int64_t nr;
+
+	do {
+		nr = sim_must(sim, lm_poll, notices, NOTICES);
+		for (int64_t i = 0; i < nr; i++) {
+			struct container *c;
+
+			sim->busy_ms = sim->now_ms;
+			if (notices[i].type != LM_NOTICE_KILL)
+				continue;
+			c = container_find(&sim->nodes[notices[i].node - 1],
+					   notices[i].container);
+			if (c)
+				job_kill_container(sim, c);
+		}
+	} while (nr == NOTICES);
+}
+
+/* With @lasting, what is measured now may stand for a long time. */
+static void take_stock(struct sim *sim, bool lasting)
+{
+	struct lm_stats stats = LM_INIT(lm_stats, .nodes = 0);
+	double seconds = (double)sim->now_ms / 1000;
+	struct tally *tally = &sim->tally;
+
+	sim_must(sim, lm_stats, &stats);
+	tally->shortfall_area += tally->shortfall *
+				 (double)(sim->now_ms - tally->shortfall_ms);
+	tally->shortfall = stats.shortfall;
+	tally->shortfall_ms = sim->now_ms;
+
+	if (!sim->report ||
+	    (!lasting && !report_wants_sample(sim->report, seconds)))
+		return;
+	memcpy(stats.grants, tally->grants, sizeof(stats.grants));
+	report_sample(sim->report, seconds, &stats);
+	sim_check(sim, "lm_queue_walk",
+		  lm_queue_walk(sim->sched, report_queue, sim->report));
+}
+
+static int64_t next_arrival_ms(const struct sim *sim)
+{
+	return sim->arrived < sim->trace->nr_jobs ?
+		       sim->jobs[sim->arrived].spec->start_ms :
+		       NEVER;
+}
+
+static int64_t next_beat_ms(const struct sim *sim, const struct schedule *plan)
+{
+	return plan->second_ms + sim->nodes[plan->node].offset_ms;
+}
+
+static void step_beat(const struct sim *sim, struct schedule *plan)
+{
+	if (++plan->node == sim->trace->nr_nodes) {
+		plan->node = 0;
+		plan->second_ms += BEAT_MS;
+	}
+}
+
+static int64_t next_change_ms(struct sim *sim, const struct schedule *plan)
+{
+	int64_t wake_ms = sim_call(sim, lm_next_timer);
+
+	/* What is due now waits for a pass, and there will be none. */
+	if (!plan->updates && wake_ms <= sim->now_ms)
+		wake_ms = NEVER;
+	wake_ms = MIN(wake_ms, next_arrival_ms(sim));
+	wake_ms = MIN(wake_ms, timer_next_ms(&sim->timers));
+	for (uint32_t i = 0; i < sim->trace->nr_nodes; i++)
+		wake_ms = MIN(wake_ms, sim->nodes[i].end_ms);
+	return wake_ms;
+}
+
+/*
+ * The last pass before @wake_ms still runs, so that the first one after it does
+ * not charge the whole gap to a job that has just arrived.
+ */
+static void skip_to(struct sim *sim, struct schedule *plan, int64_t wake_ms)
+{
+	int64_t last_pass_ms = wake_ms - 1 - (wake_ms - 1) % plan->interval_ms;
+
+	sim->busy_ms = MAX(wake_ms, sim->now_ms);
+	plan->pass_ms = MAX(plan->pass_ms, last_pass_ms);
+	if (plan->second_ms + BEAT_MS <= wake_ms) {
+		plan->second_ms = wake_ms - wake_ms % BEAT_MS;
+		plan->node = 0;
+	}
+	while (next_beat_ms(sim, plan) < wake_ms)
+		step_beat(sim, plan);
+}
+
+static void pass(struct sim *sim, struct schedule *plan)
+{
+	int64_t wake_ms;
+	bool quiet;
+
+	if (plan->updates)
+		sim_must(sim, lm_update);
+	take_notices(sim);
+	plan->pass_ms += plan->interval_ms;
+	summary_progress(sim);
+
+	/* Every node has been heard since anything last happened. */
+	quiet = sim->now_ms >= sim->busy_ms + BEAT_MS;
+	take_stock(sim, quiet);
+	if (!quiet || sim->end)
+		return;
+	wake_ms = next_change_ms(sim, plan);
+	if (wake_ms == NEVER)
+		sim->end = SIM_STUCK;
+	else
+		skip_to(sim, plan, wake_ms);
+}
+
+static void step(struct sim *sim, struct schedule *plan)
+{
+	while (next_arrival_ms(sim) <= sim->now_ms)
+		job_arrive(sim, &sim->jobs[sim->arrived++]);
+	while (timer_next_ms(&sim->timers) <= sim->now_ms)
+		fire_timer(sim, timer_take(&sim->timers));
+	for (; next_beat_ms(sim, plan) <= sim->now_ms; step_beat(sim, plan))
+		heartbeat(sim, &sim->nodes[plan->node]);
+	if (plan->pass_ms <= sim->now_ms)
+		pass(sim, plan);
+	if (!sim->end && !sim->active && next_arrival_ms(sim) == NEVER)
+		sim->end = SIM_FINISHED;
+}
+
+static struct schedule first_schedule(struct sim *sim)
+{
+	char interval[LM_MAX_KNOB_VALUE] = "";
+	struct schedule plan = { 0 };
+
+	sim_must(sim, lm_knob_get, "sched.update_interval_ms", interval, NULL);
+	plan.interval_ms = strtoll(interval, NULL, 10);
+	plan.updates = plan.interval_ms > 0;
+	if (!plan.updates)
+		plan.interval_ms = BEAT_MS;
+	skip_to(sim, &plan, sim->begin_ms);
+	return plan;
+}
+
+static void run_steps(struct sim *sim)
+{
+	struct schedule plan = first_schedule(sim);
+
+	while (!sim->end) {
+		int64_t now_ms = MIN(next_beat_ms(sim, &plan), plan.pass_ms);
+
+		now_ms = MIN(now_ms, next_arrival_ms(sim));
+		now_ms = MIN(now_ms, timer_next_ms(&sim->timers));
+		sim->now_ms = MIN(now_ms, sim->options->until_ms);
+		if (now_ms > sim->now_ms)
+			sim->end = SIM_UNTIL;
+		else
+			step(sim, &plan);
+	}
+}
+
+void sim_run(struct sim *sim)
+{
+	int64_t wall_ns = clock_ns(CLOCK_MONOTONIC);
+	int64_t cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+	struct lm_error err;
+
+	sim->begin_ms = sim->tally.last_event_ms = next_arrival_ms(sim);
+	run_steps(sim);
+	take_stock(sim, true);
+	summary_end_progress(sim);
+	sim->meter.cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu_ns;
+	sim->meter.wall_ns = clock_ns(CLOCK_MONOTONIC) - wall_ns;
+
+	if (sim->end != SIM_BROKEN && lm_verify(sim->sched, &err)) {
+		cli_fail("the scheduler's books are wrong: %s", err.text);
+		sim->end = SIM_BROKEN;
+	}
+}

@@ -1,0 +1,261 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/*
+ * The simulator plays everything around the scheduler: the clock, the nodes and
+ * the applications. Nodes and applications have their index in the trace, plus
+ * one, as their id. It has one thread.
+ */
+#ifndef TOOLS_SIM_SIM_H
+#define TOOLS_SIM_SIM_H
+
+#include <sys/queue.h>
+#include <time.h>
+
+#include "tools/report/report.h"
+#include "tools/sim/options.h"
+#include "tools/trace/master.h"
+
+#define NEVER	LM_UNLIMITED
+#define BEAT_MS 1000
+
+/**
+ * struct container - one that the scheduler has granted
+ * @id:       The scheduler's, which may be used again; @serial never is.
+ * @slot:     Its position in @node->slots.
+ * @stretch:  How many times as long as stated its phases take.
+ * @phase:    The one that it is in or, if paused, waits to enter.
+ * @phase_ms: When a phase that is not the last will end, or NEVER.
+ */
+struct container {
+	uint64_t id;
+	uint64_t serial;
+	struct job *job;
+	struct node *node;
+	uint32_t slot;
+	struct master_work work;
+	struct lm_res held;
+	double stretch;
+	uint32_t phase;
+	int64_t phase_ms;
+	LIST_ENTRY(container) in_job;
+};
+
+/* @end_ms is NEVER until the container is in its last phase. */
+struct slot {
+	int64_t end_ms;
+	struct container *container;
+};
+
+/**
+ * struct node - a machine
+ * @offset_ms: When in each second it beats. It rises with the index.
+ * @end_ms:    No later than the first end in @slots.
+ */
+struct node {
+	int64_t offset_ms;
+	int64_t end_ms;
+	struct slot *slots;
+	uint32_t nr_slots;
+	uint32_t max_slots;
+};
+
+/**
+ * struct job - an application
+ * @master:   NULL before it arrives and after it has left.
+ * @queue:    The full name; allocated.
+ * @first_ms: When its first task started, or NEVER.
+ * @last_ms:  The latest end of a task, before the heartbeat that reports it.
+ * @timer_ms: The time of the timer that was last set for its master.
+ */
+struct job {
+	const struct trace_job *spec;
+	struct master *master;
+	char *queue;
+	LIST_HEAD(, container) containers;
+	int64_t first_ms;
+	int64_t last_ms;
+	int64_t timer_ms;
+	bool tasks_done;
+};
+
+/* The end of a container's phase or, with no @node, a master's next ask. */
+struct timer {
+	int64_t due_ms;
+	struct job *job;
+	struct node *node;
+	uint64_t container;
+};
+
+/* A binary heap, soonest first. */
+struct timers {
+	struct timer *heap;
+	size_t nr;
+	size_t max;
+};
+
+/**
+ * struct tally - what the summary is made from
+ * @started:   Jobs that ran a task; the waits are theirs.
+ * @grants:    By enum lm_locality.
+ * @used:      Now. Its integral over time is @used * now - @used_debt.
+ * @shortfall: At the pass at @shortfall_ms; @shortfall_area is its integral.
+ * @failed:    A JSON array of the jobs that were refused.
+ */
+struct tally {
+	uint64_t started;
+	uint64_t finished;
+	uint64_t containers;
+	uint64_t preempted;
+	uint64_t grants[LM_NO_PREFERENCE + 1];
+	double cross_rack_bytes;
+	double job_ms;
+	double wait_ms;
+	int64_t max_wait_ms;
+	double slowdown;
+	int64_t last_event_ms;
+	struct lm_res used;
+	double used_debt[LM_MAX_RESOURCES];
+	double shortfall;
+	int64_t shortfall_ms;
+	double shortfall_area;
+	json_t *failed;
+};
+
+/**
+ * struct meter - real time
+ * @inside_ns: The sum over calls to the library; @last_ns is the latest one.
+ * @wall_ns:   Of the whole run, once it is over; likewise @cpu_ns.
+ */
+struct meter {
+	int64_t entered_ns;
+	int64_t last_ns;
+	int64_t inside_ns;
+	int64_t wall_ns;
+	int64_t cpu_ns;
+	int64_t progress_ns;
+};
+
+enum sim_end { SIM_RUNNING, SIM_FINISHED, SIM_UNTIL, SIM_STUCK, SIM_BROKEN };
+
+/**
+ * struct sim - one run
+ * @hadoop:   NULL without Hadoop's files; likewise @events and @report.
+ * @begin_ms: When the first job arrives.
+ * @told_ms:  The time on the scheduler's clock.
+ * @busy_ms:  The latest moment at which anything happened.
+ * @arrived:  How many of @jobs have, and @active, how many are still there.
+ */
+struct sim {
+	const struct sim_options *options;
+	struct trace *trace;
+	struct lm_sched *sched;
+	struct lm_hadoop *hadoop;
+	FILE *events;
+	struct report *report;
+
+	struct node *nodes;
+	struct job *jobs;
+	struct master_places places;
+	struct master_asks asks;
+	struct lm_beat beat;
+	struct timers timers;
+
+	int64_t begin_ms;
+	int64_t now_ms;
+	int64_t told_ms;
+	int64_t busy_ms;
+	uint32_t arrived;
+	uint32_t active;
+	enum sim_end end;
+	struct tally tally;
+	struct meter meter;
+};
+
+static inline int64_t clock_ns(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+static inline struct lm_sched *sim_enter(struct sim *sim)
+{
+	sim->meter.entered_ns = clock_ns(CLOCK_MONOTONIC);
+	if (sim->told_ms != sim->now_ms) {
+		sim->told_ms = sim->now_ms;
+		lm_set_time(sim->sched, sim->now_ms);
+	}
+	return sim->sched;
+}
+
+static inline int64_t sim_leave(struct sim *sim, int64_t result)
+{
+	sim->meter.last_ns = clock_ns(CLOCK_MONOTONIC) - sim->meter.entered_ns;
+	sim->meter.inside_ns += sim->meter.last_ns;
+	return result;
+}
+
+/* Calls the library at the present virtual time, and meters the call. */
+#define sim_call(sim, fn, ...) sim_leave(sim, fn(sim_enter(sim), ##__VA_ARGS__))
+
+/* The same, for a call that can fail only if the run is beyond repair. */
+#define sim_must(sim, fn, ...) \
+	sim_check(sim, #fn, sim_call(sim, fn, ##__VA_ARGS__))
+
+static inline uint64_t node_id(const struct sim *sim, const struct node *node)
+{
+	return node - sim->nodes + 1;
+}
+
+static inline const struct trace_node *node_spec(const struct sim *sim,
+						 const struct node *node)
+{
+	return &sim->trace->nodes[node - sim->nodes];
+}
+
+static inline uint64_t job_id(const struct sim *sim, const struct job *job)
+{
+	return job - sim->jobs + 1;
+}
+
+/* run.c */
+void sim_run(struct sim *sim);
+/* Ends the run if @result is an error. Return: @result, or else 0. */
+int64_t sim_check(struct sim *sim, const char *call, int64_t result);
+
+/* job.c */
+void job_arrive(struct sim *sim, struct job *job);
+/* Sends whatever its master has to say. */
+void job_ask(struct sim *sim, struct job *job);
+void job_finish_container(struct sim *sim, struct container *c);
+void job_kill_container(struct sim *sim, struct container *c);
+void job_fail(struct sim *sim, struct job *job, const char *why);
+void job_free(struct job *job);
+
+/* container.c */
+struct container *container_find(const struct node *node, uint64_t id);
+void container_grant(struct sim *sim, const struct lm_grant *grant);
+void container_end_phase(struct sim *sim, struct container *c);
+/* It ends at @end_ms, and its node reports that at the next heartbeat. */
+void container_set_end(struct container *c, int64_t end_ms);
+int64_t container_end(const struct container *c);
+/* Logs @event and frees @c. The caller tells the scheduler. */
+void container_remove(struct sim *sim, struct container *c, const char *event);
+
+/* timer.c */
+void timer_add(struct timers *timers, struct timer timer);
+int64_t timer_next_ms(const struct timers *timers);
+struct timer timer_take(struct timers *timers);
+
+/* events.c */
+void events_begin(FILE *out);
+void events_write(const struct sim *sim, const char *event,
+		  const struct container *c);
+
+/* summary.c */
+void summary_progress(struct sim *sim);
+void summary_end_progress(struct sim *sim);
+/* Prints it, and adds it to the report. Return: the exit status. */
+int summary_print(struct sim *sim);
+
+#endif
