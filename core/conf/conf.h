@@ -45,9 +45,12 @@ enum lm_field {
 
 /**
  * struct lm_declared - a queue of the allocation file
- * @next:    In the order of the file, so after its parent.
- * @dropped: Its policy clashes with an ancestor's, so it is never created.
- * @source:  The element that set each field; only while loading.
+ * @next:          In the order of the file, so after its parent.
+ * @dropped:       Its policy or an ancestor's is one that Hadoop does not allow
+ *                 there, so it is never created.
+ * @min_below:     A leaf in its subtree has a minimum.
+ * @timeout_below: A queue in its subtree preempts for its fair share.
+ * @source:        The element that set each field; only while loading.
  */
 struct lm_declared {
 	struct lm_queue_opts opts;
@@ -55,6 +58,8 @@ struct lm_declared {
 	struct lm_declared *parent;
 	struct lm_declared *next;
 	bool dropped;
+	bool min_below;
+	bool timeout_below;
 	const struct lm_xml *source[LM_NR_FIELDS];
 };
 
@@ -185,6 +190,10 @@ void lm_advise_queues(struct lm_loader *ld);
 /* rules.c. @policy may be NULL. */
 int lm_rules_read(struct lm_loader *ld, const struct lm_xml *policy);
 
+/* place.c */
+bool lm_path_from_root(char full[LM_MAX_NAME], const char *name);
+bool lm_path_is_tidy(const char *name);
+
 /* site.c */
 int lm_site_read(struct lm_loader *ld);
 const char *lm_site_allocation_file(struct lm_loader *ld);
@@ -193,5 +202,6 @@ void lm_site_advise_unused(struct lm_loader *ld);
 
 /* site_knobs.c */
 int lm_site_read_knobs(struct lm_loader *ld);
+bool lm_site_preempts(struct lm_loader *ld);
 
 #endif
