@@ -131,7 +131,7 @@ static int add_word(struct reader *r, const char *word)
 /* Adds the numbers up to the end of the line, or to a '#'. */
 static int read_line(struct reader *r)
 {
-	char word[128];
+	char word[128] = "";
 	size_t len = 0;
 	int c;
 

@@ -147,8 +147,10 @@ static int read_file(const struct args *args, struct etc_matrix *etc)
 	FILE *in = fopen(strcmp(path, "-") ? path : "/dev/stdin", "r");
 	int err;
 
-	if (!in)
-		return cli_fail("%s: %s", path, strerror(errno));
+	if (!in) {
+		cli_fail("%s: %s", path, strerror(errno));
+		return CLI_FAILED;
+	}
 	err = etc_read(in, args->machines, etc);
 	fclose(in);
 	if (err)
@@ -264,7 +266,9 @@ static int plan_and_print(const struct args *args, struct plan_report *report)
 
 int plan_main(int argc, char **argv)
 {
-	struct args args = { .method = methods, .seconds = -1, .seed = 1 };
+	struct args args = {
+		.path = "", .method = methods, .seconds = -1, .seed = 1
+	};
 	struct etc_matrix etc = { 0 };
 	struct plan_report report = { .etc = &etc };
 	int status;
