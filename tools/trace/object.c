@@ -11,10 +11,9 @@
 #define BLANKS " \t\r\n"
 
 /* Reads the value at @text, which may be followed by anything. */
-static json_t *load(const char *text, json_error_t *error)
+static json_t *load(const char *text, const char *end, json_error_t *error)
 {
-	/* No length is needed, as the parser stops at the NUL. */
-	return json_loadb(text, TRACE_MAX_BYTES + 1,
+	return json_loadb(text, end - text,
 			  JSON_DISABLE_EOF_CHECK | JSON_DECODE_ANY |
 				  JSON_REJECT_DUPLICATES,
 			  error);
@@ -28,9 +27,10 @@ static void advance(struct source *src, size_t bytes)
 
 static void fail_syntax(struct source *src, const json_error_t *error)
 {
-	size_t left = strlen(src->at);
-	bool cut = (size_t)error->position > left;
-	const char *end = src->at + (cut ? left : (size_t)error->position);
+	const char *end = src->at + error->position;
+	bool cut = json_error_code(error) ==
+			   json_error_premature_end_of_input ||
+		   (end == src->end && !strchr("]}", end[-1]));
 	long first = src->line;
 
 	while (end > src->at && strchr(BLANKS, end[-1]))
@@ -41,6 +41,8 @@ static void fail_syntax(struct source *src, const json_error_t *error)
 			src,
 			"the file is cut off, or a bracket is missing, in the object that starts at line %ld",
 			first);
+	else if (strstr(error->text, "near '/'"))
+		source_fail(src, "bad JSON: it cannot have comments");
 	else
 		source_fail(src, "bad JSON: %s", error->text);
 }
@@ -57,7 +59,7 @@ static void next_root(struct source *src)
 		return;
 	src->line = src->next_line;
 	src->root_text = src->at;
-	src->root = load(src->at, &error);
+	src->root = load(src->at, src->end, &error);
 	if (src->root)
 		advance(src, error.position);
 	else
@@ -86,6 +88,7 @@ json_t *object_next(struct source *src)
 struct search {
 	const json_t *object;
 	const char *key;
+	const char *end;
 	const char *found;
 };
 
@@ -95,11 +98,11 @@ static const char *next_token(const char *text)
 }
 
 /* Return: the token after the scalar at @text, which goes to @value. */
-static const char *scan(const char *text, json_t **value)
+static const char *scan(const char *text, const char *end, json_t **value)
 {
 	json_error_t error;
 
-	*value = cli_must(load(text, &error));
+	*value = cli_must(load(text, end, &error));
 	return next_token(text + error.position);
 }
 
@@ -112,7 +115,7 @@ static const char *walk(const json_t *value, const char *text,
 	if (value == search->object)
 		search->found = text;
 	if (*text != '[' && *text != '{') {
-		text = scan(text, &token);
+		text = scan(text, search->end, &token);
 		json_decref(token);
 		return text;
 	}
@@ -120,7 +123,7 @@ static const char *walk(const json_t *value, const char *text,
 	for (size_t i = 0; i < json_array_size(value); i++)
 		text = walk(json_array_get(value, i), text, search);
 	for (size_t i = 0; i < json_object_size(value); i++) {
-		const char *after = scan(text, &token);
+		const char *after = scan(text, search->end, &token);
 		const char *key = json_string_value(token);
 
 		if (value == search->object && !strcmp(key, search->key))
@@ -134,7 +137,7 @@ static const char *walk(const json_t *value, const char *text,
 void object_fail(struct source *src, const json_t *object, const char *key,
 		 const char *format, ...)
 {
-	struct search search = { object, key, src->root_text };
+	struct search search = { object, key, src->end, src->root_text };
 	struct lm_error cause;
 	va_list args;
 

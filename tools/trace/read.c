@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 /* From a path to a trace: unpack the file, tell its format, run its reader. */
+#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,8 +8,9 @@
 
 #include "tools/trace/source.h"
 
-#define CHUNK (1 << 16)
-#define BOM   "\xef\xbb\xbf"
+#define SWIM_FIELDS 6
+#define CHUNK	    (1 << 16)
+#define BOM	    "\xef\xbb\xbf"
 
 static void check_stream(struct source *src, gzFile file, const char *text,
 			 size_t len)
@@ -51,6 +53,7 @@ static char *read_stream(struct source *src, gzFile file)
 			source_fail(src, "the text is longer than %d MiB",
 				    TRACE_MAX_BYTES >> 20);
 	} while (got && !src->failed);
+	src->end = text + len;
 	check_stream(src, file, text, len);
 	return text;
 }
@@ -78,15 +81,18 @@ static int read_file(struct trace *t, const char *path, struct lm_error *err,
 	return src.failed ? -1 : 0;
 }
 
-static int count_words(const char *line)
+/* Those between tabs if it has as many as a SWIM row, or else between blanks. */
+static int count_fields(const char *row, size_t len)
 {
-	int words = 0;
+	int by_tabs = 1, by_blanks = 1;
 
-	for (; *line && !strchr("\r\n", *line); words++) {
-		line += strcspn(line, " \t\r\n");
-		line += strspn(line, " \t");
+	for (size_t i = 1; i < len; i++) {
+		if (isblank((unsigned char)row[i]))
+			continue;
+		by_tabs += row[i - 1] == '\t';
+		by_blanks += !!isblank((unsigned char)row[i - 1]);
 	}
-	return words;
+	return by_tabs >= SWIM_FIELDS ? by_tabs : by_blanks;
 }
 
 static void read_json(struct source *src)
@@ -103,13 +109,13 @@ static void read_any_format(struct source *src)
 {
 	const char *start = src->at + strspn(src->at, " \t\r\n");
 	size_t len = strcspn(start, "\r\n");
-	int words = count_words(start);
+	int fields = count_fields(start, len);
 
-	if (*start == '{' || *start == '[') {
+	if (*start == '{' || *start == '[' || *start == '/') {
 		read_json(src);
-	} else if (*start == ';' || words > 12) {
+	} else if (*start == ';' || fields > 2 * SWIM_FIELDS) {
 		read_swf(src);
-	} else if (words >= 6) {
+	} else if (fields >= SWIM_FIELDS) {
 		read_swim(src);
 	} else if (*start) {
 		src->line = 1 + source_count_lines(src->at, start);

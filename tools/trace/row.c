@@ -19,19 +19,31 @@ char *row_next(struct source *src)
 	return NULL;
 }
 
+/* A spreadsheet may have put it in quotes. */
+static char *unquote(char *field)
+{
+	size_t len = strlen(field);
+
+	if (len < 2 || field[0] != '"' || field[len - 1] != '"')
+		return field;
+	field[len - 1] = '\0';
+	return field + 1;
+}
+
 void row_split(struct source *src, char *row, const char *separators)
 {
-	/* An empty field between two tabs is a field; between blanks, not. */
+	/* An empty field counts only between tabs, and not at the end. */
 	bool keep_empty = !strchr(separators, ' ');
 
-	for (src->nr_fields = 0; row;) {
-		char *field = source_trim(strsep(&row, separators));
+	src->nr_fields = 0;
+	for (int nr = 0; row;) {
+		char *field = unquote(source_trim(strsep(&row, separators)));
 
-		if (!*field && !keep_empty)
-			continue;
-		if (src->nr_fields < SOURCE_MAX_FIELDS)
-			src->fields[src->nr_fields] = field;
-		src->nr_fields++;
+		if (nr < SOURCE_MAX_FIELDS)
+			src->fields[nr] = field;
+		nr += *field || keep_empty;
+		if (*field)
+			src->nr_fields = nr;
 	}
 }
 

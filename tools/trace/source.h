@@ -15,7 +15,7 @@
 
 /**
  * struct source - the text of a file, and a position in it
- * @at:        What has not been read; it ends with the only NUL.
+ * @at:        What has not been read; the only NUL is at @end.
  * @line:      Where the latest row or object starts, and @next_line, @at.
  * @fields:    Of the latest row. @nr_fields counts those that did not fit too.
  * @root:      The latest JSON value, which was read from @root_text.
@@ -27,6 +27,7 @@ struct source {
 	struct lm_error *err;
 	bool failed;
 	char *at;
+	const char *end;
 	long line;
 	long next_line;
 	char *fields[SOURCE_MAX_FIELDS];

@@ -56,6 +56,7 @@ static void read_job(struct source *src, struct swf *swf)
 				     .priority = TRACE_PRIORITY };
 	struct trace_job job = { .gang = true };
 	struct trace_batch batch = { 0 };
+	double unused;
 	double id = row_number(src, JOB, "the job's number", 0, 0x1p53);
 	double user = row_number(src, USER, "the user", -1, 0x1p53);
 	double procs = row_number(src, PROCESSORS, "the processors", -1,
@@ -63,6 +64,11 @@ static void read_job(struct source *src, struct swf *swf)
 	double asked = row_number(src, ASKED_PROCESSORS,
 				  "the processors asked for", -1, 0x1p53);
 
+	for (int i = 0; i < NR_FIELDS; i++)
+		if (!source_number(src->fields[i], &unused))
+			source_fail(src,
+				    "field %d must be a number, not '%.40s'",
+				    i + 1, src->fields[i]);
 	job.start_ms = read_ms(src, SUBMIT, "the submit time", 0);
 	job.limit_ms = read_ms(src, ASKED_TIME, "the time asked for", -1);
 	batch.duration_ms = read_ms(src, RUN_TIME, "the run time", -1);

@@ -36,7 +36,7 @@ static uint32_t find_file(struct swim *swim)
 	const char *label;
 	char name[48];
 
-	if (src->nr_fields <= PATH) {
+	if (src->nr_fields <= PATH || !*src->fields[PATH]) {
 		snprintf(name, sizeof(name), "\t%u", src->trace->nr_jobs);
 		return trace_number(swim->files, name);
 	}
@@ -135,8 +135,7 @@ void read_swim(struct source *src)
 			     .model = &src->trace->swim,
 			     .labels = cli_must(json_object()),
 			     .files = cli_must(json_object()) };
-	size_t len = strlen(src->at);
-	bool ends_early = len && !strchr("\r\n", src->at[len - 1]);
+	bool ends_early = !strchr("\r\n", src->end[-1]);
 	bool had_path = false;
 	char *row;
 
