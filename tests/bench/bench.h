@@ -103,6 +103,10 @@ void cluster_ask(struct cluster *cluster, uint64_t app,
 void record(const struct workload *w, FILE *tape, struct result *result);
 void replay(const struct workload *w, FILE *tape, struct result *result);
 
+/* crowd.c */
+enum hindrance { TOO_LARGE, BLACKLISTED, MASTERS_SHARE, NR_HINDRANCES };
+double crowded_grant_ns(enum hindrance hindrance, int crowd);
+
 /* machine.c */
 double cpu_ns(void);
 uint64_t resident_bytes(void);

@@ -25,6 +25,7 @@ struct options {
 	int picker;
 	int repeats;
 	bool one_case;
+	bool crowds;
 	bool help;
 };
 
@@ -47,6 +48,7 @@ static int help(void)
 	     "  --repeat N        keep the fastest of N replays (1)\n"
 	     "  --seed N          of the workload (1)\n"
 	     "  --set KNOB=VALUE  for both pickers\n"
+	     "  --crowds          only a grant behind many requests that cannot run\n"
 	     "  --help            show this");
 	return CLI_OK;
 }
@@ -138,6 +140,19 @@ static void print_targets(const struct comparison *full,
 		     (double)ours->bytes / ours->host_entries, 96);
 }
 
+static void run_crowds(void)
+{
+	static const char *const hindrances[NR_HINDRANCES] = {
+		"too large", "blacklisted", "over the masters' share"
+	};
+
+	printf("%-40s %8s %8s\n", "ns a grant, behind requests that are", "100",
+	       "10,000");
+	for (int i = 0; i < NR_HINDRANCES; i++)
+		printf("%-40s %8.0f %8.0f\n", hindrances[i],
+		       crowded_grant_ns(i, 100), crowded_grant_ns(i, 10000));
+}
+
 static void run_all(struct options *opts)
 {
 	struct comparison last[NR_SHAPES], tenth;
@@ -153,6 +168,8 @@ static void run_all(struct options *opts)
 	}
 	tenth = run_case(opts, SHAPE_EVEN, FULL_SIZE, FULL_SIZE / 10);
 	last[SHAPE_CAPPED] = run_case(opts, SHAPE_CAPPED, FULL_SIZE, FULL_SIZE);
+	putchar('\n');
+	run_crowds();
 	print_targets(last, &tenth, worst_even);
 }
 
@@ -212,6 +229,9 @@ static int parse_option(struct options *opts, int option)
 		return status;
 	case 'k':
 		return parse_knob(opts);
+	case 'c':
+		opts->crowds = true;
+		return CLI_OK;
 	case 'h':
 		opts->help = true;
 		return CLI_OK;
@@ -231,6 +251,7 @@ static int parse(struct options *opts, int argc, char **argv)
 		{ "repeat", required_argument, NULL, 'r' },
 		{ "seed", required_argument, NULL, 's' },
 		{ "set", required_argument, NULL, 'k' },
+		{ "crowds", no_argument, NULL, 'c' },
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
@@ -257,8 +278,11 @@ int main(int argc, char **argv)
 		return CLI_USAGE;
 	if (opts.help)
 		return cli_finish(help());
-	print_heading();
-	if (opts.one_case)
+	if (!opts.crowds)
+		print_heading();
+	if (opts.crowds)
+		run_crowds();
+	else if (opts.one_case)
 		run_case(&opts, opts.w.shape, opts.w.nodes,
 			 opts.w.apps ? opts.w.apps : opts.w.nodes);
 	else
