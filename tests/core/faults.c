@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "tests/core/faults.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+#include "core/sched/alloc.h"
+#include "tests/core/world.h"
+
+static atomic_long blocks;
+
+/* The test's own thread: what other threads allocate never fails. */
+static __thread struct {
+	long countdown;
+	enum fault_mode mode;
+	bool inside;
+	bool hit; /* in this call */
+	bool happened;
+	uint64_t digest;
+} fault;
+
+static bool must_fail(void)
+{
+	if (!fault.inside)
+		return false;
+	if (fault.hit)
+		return fault.mode == KEEP_FAILING;
+	if (!fault.countdown || --fault.countdown)
+		return false;
+	fault.hit = fault.happened = true;
+	return true;
+}
+
+static void *counted(void *block)
+{
+	blocks += !!block;
+	return block;
+}
+
+/* The linker sends the library's calls to __wrap_*, and __real_* to the seam. */
+#define WRAP(name) __typeof__(name) __real_##name, __wrap_##name
+WRAP(lm_malloc);
+WRAP(lm_zalloc);
+WRAP(lm_realloc);
+WRAP(lm_strdup);
+WRAP(lm_free);
+WRAP(lm_commit);
+
+void *__wrap_lm_malloc(size_t size)
+{
+	return must_fail() ? NULL : counted(__real_lm_malloc(size));
+}
+
+void *__wrap_lm_zalloc(size_t size)
+{
+	return must_fail() ? NULL : counted(__real_lm_zalloc(size));
+}
+
+void *__wrap_lm_realloc(void *old, size_t size)
+{
+	void *block = must_fail() ? NULL : __real_lm_realloc(old, size);
+
+	return old ? block : counted(block);
+}
+
+char *__wrap_lm_strdup(const char *text)
+{
+	return must_fail() ? NULL : counted(__real_lm_strdup(text));
+}
+
+void __wrap_lm_free(void *block)
+{
+	blocks -= !!block;
+	__real_lm_free(block);
+}
+
+int __wrap_lm_commit(void *start, size_t size)
+{
+	return must_fail() ? -ENOMEM : __real_lm_commit(start, size);
+}
+
+long live_blocks(void)
+{
+	return blocks;
+}
+
+void fault_plan(long nth, enum fault_mode mode)
+{
+	fault.countdown = nth;
+	fault.mode = mode;
+	fault.happened = false;
+}
+
+bool fault_happened(void)
+{
+	return fault.happened;
+}
+
+bool fault_was_survived(void)
+{
+	return fault.hit;
+}
+
+void __fault_enter(struct lm_sched *s)
+{
+	if (s && fault.countdown)
+		fault.digest = state_digest(s);
+	fault.hit = false;
+	fault.inside = true;
+}
+
+int __fault_leave(struct lm_sched *s, int result)
+{
+	fault.inside = false;
+	expect(result != -ENOMEM || fault.hit);
+	if (!s || !fault.hit)
+		return result;
+	ok(lm_verify(s, &world.err));
+	if (result < 0)
+		expect(state_digest(s) == fault.digest);
+	return result;
+}
+
+static void mix(uint64_t *hash, const void *from, const void *to)
+{
+	for (const unsigned char *at = from; (const void *)at < to; at++)
+		*hash = (*hash ^ *at) * UINT64_C(0x100000001b3);
+}
+
+static void mix_text(uint64_t *hash, const char *string)
+{
+	mix(hash, string, string + strlen(string) + 1);
+}
+
+static int mix_queue(void *hash, const struct lm_queue_stats *q)
+{
+	mix_text(hash, q->name);
+	mix(hash, &q->is_leaf, q + 1);
+	return 0;
+}
+
+static int mix_app(void *hash, const struct lm_app_stats *app)
+{
+	mix_text(hash, app->name);
+	mix_text(hash, app->queue);
+	mix(hash, &app->priority, app + 1);
+	return 0;
+}
+
+static int mix_knob(void *hash, const struct lm_knob_info *knob)
+{
+	mix_text(hash, knob->name);
+	mix_text(hash, knob->value);
+	mix(hash, &knob->layer, &knob->layer + 1);
+	return 0;
+}
+
+uint64_t state_digest(struct lm_sched *s)
+{
+	struct lm_stats all = { .struct_size = sizeof(all) };
+	uint64_t hash = 0;
+
+	ok(lm_stats(s, &all));
+	all.heartbeats = all.updates = all.bytes = 0;
+	mix(&hash, &all, &all + 1);
+	for (int i = 0; lm_resource_name(s, i); i++)
+		mix_text(&hash, lm_resource_name(s, i));
+	ok(lm_queue_walk(s, mix_queue, &hash));
+	ok(lm_app_walk(s, mix_app, &hash));
+	ok(lm_knob_walk(s, mix_knob, &hash));
+	return hash;
+}

@@ -1,0 +1,191 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/*
+ * A second set of books, in plain arrays, kept from the headers' words alone.
+ * model_steps.c makes random calls and applies each to both; model_rules.c
+ * judges the scheduler's answers by linear scans.
+ */
+#ifndef TESTS_CORE_MODEL_H
+#define TESTS_CORE_MODEL_H
+
+#include "tests/common/random.h"
+#include "tests/core/faults.h"
+#include "tests/core/world.h"
+
+#define M_RESOURCES  3
+#define M_NODES	     8
+#define M_HOSTS	     6 /* so some have two nodes */
+#define M_RACKS	     3
+#define M_PLACES     (1 + M_HOSTS + M_RACKS)
+#define M_APPS	     64
+#define M_REQUESTS   4 /* of each application */
+#define M_QUEUES     60
+#define M_CONTAINERS 1024
+
+#define HOST_OF(node)	   (1 + (node) % M_HOSTS)
+#define RACK_OF(node)	   (1 + M_HOSTS + (node) % M_RACKS)
+#define PRIORITY_OF(key)   ((key) / 2)
+#define ALLOCATION_OF(key) ((key) % 2)
+
+/* The first queues. The rest are leaves, used only with CROWDS. */
+enum { Q_ROOT, Q_A, Q_AX, Q_AY, Q_B, Q_BU, Q_BUZ, Q_C, Q_CSUB, Q_MADE, Q_MORE };
+
+enum feature {
+	DELAYS = 1 << 0,
+	LIMITS = 1 << 1,
+	RESERVATIONS = 1 << 2,
+	PREEMPTION = 1 << 3,
+	UPHEAVAL = 1 << 4, /* reloads, moves, recovery, nodes that shrink */
+	GANGS = 1 << 5,
+	PHASES = 1 << 6,
+	CROWDS = 1 << 7, /* many queues, applications and sizes */
+	ALL_FEATURES = (1 << 8) - 1,
+};
+
+struct m_node {
+	bool alive;
+	bool draining;
+	struct lm_res capacity;
+	struct lm_res used;
+};
+
+/* The totals cover the subtree. */
+struct m_queue {
+	char name[24];
+	int parent;
+	enum lm_queue_state state;
+	struct lm_queue_opts opts;
+	struct lm_res used;
+	struct lm_res masters;
+	int containers;
+};
+
+/* @asked: The step of the last lm_ask(). */
+struct m_request {
+	struct lm_res size;
+	struct lm_res peak;
+	bool master;
+	int counts[M_PLACES];
+	bool strict[M_PLACES];
+	int asked;
+};
+
+/* @gang: The workers that it waits for, or 0 once they have started. */
+struct m_app {
+	bool alive;
+	bool held;
+	bool runnable;
+	int queue;
+	int user;
+	int gang;
+	bool has_limit;
+	bool refuses[M_PLACES];
+	struct m_request requests[M_REQUESTS];
+	struct lm_res used;
+	int containers;
+};
+
+/**
+ * struct m_container - one that holds room on a node
+ * @app:     -1 while it lingers.
+ * @granted: The step of its grant, or 0 if it cannot be taken back.
+ * @next:    What it waits to grow to, if @growing.
+ * @peaked:  It has been asked to reach its peak while the run drains.
+ */
+struct m_container {
+	uint64_t id;
+	int app;
+	int node;
+	int key;
+	int locality;
+	int flags;
+	int granted;
+	struct lm_res size;
+	struct lm_res peak;
+	struct lm_res next;
+	bool growing;
+	bool paused;
+	bool peaked;
+	bool warned;
+	bool doomed;
+};
+
+/* @exhaustive: No knob ends a heartbeat while something can still be granted. */
+struct model {
+	unsigned int features;
+	int step;
+	int nr_apps;
+	int nr_queues;
+	bool exhaustive;
+	int64_t user_limit;
+	bool c_is_parent;
+	uint32_t places[M_PLACES];
+	struct m_node nodes[M_NODES];
+	struct m_queue queues[M_QUEUES];
+	struct m_app apps[M_APPS];
+	struct m_container containers[M_CONTAINERS];
+	int nr_containers;
+};
+
+/* What the runs so far have met, so that a test can tell it was not idle. */
+struct tally {
+	long grants[4];
+	long idle_heartbeats_judged;
+	long reservations;
+	long kills;
+	long gangs;
+	long growths;
+};
+
+extern struct model m;
+extern struct tally tally;
+
+#define for_each_resource(i) for (int i = 0; i < M_RESOURCES; i++)
+#define for_each_ancestor(q, leaf) \
+	for (int q = (leaf); q >= 0; q = m.queues[q].parent)
+
+static inline int draw(int bound)
+{
+	return random_below(&world.random, bound);
+}
+
+static inline bool one_in(int n)
+{
+	return random_one_in(&world.random, n);
+}
+
+static inline bool with(unsigned int features)
+{
+	return m.features & features;
+}
+
+/* model_books.c */
+bool fits(const struct lm_res *size, const struct lm_res *used,
+	  const struct lm_res *limit);
+bool same(const struct lm_res *a, const struct lm_res *b);
+struct lm_res queue_max(int q);
+enum lm_queue_state queue_state(int leaf);
+struct m_container *find_container(uint64_t id);
+void add_container(const struct m_container *c);
+void charge(const struct m_container *c, int sign);
+void drop_container(struct m_container *c, bool linger);
+void move_counts(const struct m_container *c, int step);
+void check_books(void);
+
+/* model_rules.c */
+int judge_heartbeat(int node);
+void judge_notice(const struct lm_notice *notice);
+void judge_rest(void);
+
+/* model_setup.c */
+void model_start(unsigned int features, int seed, enum lm_picker picker);
+void model_set(const char *knob, const char *value);
+void reconfigure(bool generous);
+void turn_a_knob(void);
+void add_random_node(int node);
+struct lm_res random_capacity(void);
+
+/* model_steps.c */
+void model_run(unsigned int features, int seed, int steps,
+	       enum lm_picker picker);
+
+#endif

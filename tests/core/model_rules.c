@@ -1,0 +1,339 @@
+// SPDX-License-Identifier: Apache-2.0
+/* What a heartbeat may grant, and what it must. */
+#include "tests/core/model.h"
+
+#define FORBIDDEN (-1)
+
+static const struct lm_res nothing;
+
+/* Return: the best enum lm_locality that @r can have on @node, or FORBIDDEN. */
+static int locality_on(const struct m_request *r, int node)
+{
+	if (r->counts[0] <= 0)
+		return FORBIDDEN;
+	if (r->counts[RACK_OF(node)] > 0 && r->counts[HOST_OF(node)] > 0)
+		return LM_NODE_LOCAL;
+	if (r->counts[RACK_OF(node)] > 0)
+		return r->strict[RACK_OF(node)] ? FORBIDDEN : LM_RACK_LOCAL;
+	if (r->strict[0])
+		return FORBIDDEN;
+	for (int place = 1; place < M_PLACES; place++)
+		if (r->counts[place] > 0)
+			return LM_OFF_RACK;
+	return LM_NO_PREFERENCE;
+}
+
+static bool queues_have_room(int leaf, const struct lm_res *size,
+			     int containers)
+{
+	for_each_ancestor(q, leaf) {
+		struct lm_res max = queue_max(q);
+
+		if (!fits(size, &m.queues[q].used, &max) ||
+		    (containers && m.queues[q].containers + containers >
+					   m.queues[q].opts.max_containers))
+			return false;
+	}
+	return true;
+}
+
+/* Everything but room on the node, and the masters' share. */
+static bool is_welcome(const struct m_app *app, const struct m_request *r,
+		       int node)
+{
+	return app->alive && app->runnable && m.nodes[node].alive &&
+	       !m.nodes[node].draining && !app->refuses[HOST_OF(node)] &&
+	       !app->refuses[RACK_OF(node)] &&
+	       locality_on(r, node) != FORBIDDEN &&
+	       queue_state(app->queue) != LM_QUEUE_STOPPED &&
+	       queues_have_room(app->queue, &r->size, 1);
+}
+
+static bool fits_node(const struct lm_res *size, int node)
+{
+	return fits(size, &m.nodes[node].used, &m.nodes[node].capacity);
+}
+
+/* The limit comes from the last pass, which the model does not repeat. */
+static bool within_masters_share(int leaf, const struct lm_res *size)
+{
+	struct lm_res max = queue_stats(m.queues[leaf].name).max_masters;
+
+	return fits(size, &m.queues[leaf].masters, &max);
+}
+
+static bool has_peak(const struct lm_res *peak)
+{
+	return !same(peak, &nothing);
+}
+
+/* Room that is over-committed in one resource need not be used in another. */
+static bool is_overcommitted(int leaf, int node)
+{
+	for_each_resource(i) {
+		if (m.nodes[node].used.v[i] > m.nodes[node].capacity.v[i])
+			return true;
+		for_each_ancestor(q, leaf)
+			if (m.queues[q].used.v[i] > queue_max(q).v[i])
+				return true;
+	}
+	return false;
+}
+
+/* @waited: Long enough for any locality. */
+static bool must_run(const struct m_app *app, const struct m_request *r,
+		     int node, bool waited)
+{
+	int locality = locality_on(r, node);
+
+	return is_welcome(app, r, node) && fits_node(&r->size, node) &&
+	       (waited || locality == LM_NODE_LOCAL ||
+		locality == LM_NO_PREFERENCE) &&
+	       (r->master ? within_masters_share(app->queue, &r->size) :
+			    !app->gang) &&
+	       !is_overcommitted(app->queue, node);
+}
+
+static int workers_asked(const struct m_app *app)
+{
+	int nr = 0;
+
+	for (int key = 0; key < M_REQUESTS; key++)
+		nr += app->requests[key].master ? 0 :
+						  app->requests[key].counts[0];
+	return nr;
+}
+
+/* Gangs and growing tasks may keep room idle without saying so. */
+static bool room_may_be_kept(int node)
+{
+	for (const struct m_app *app = m.apps; app < m.apps + m.nr_apps; app++)
+		if (app->alive && app->gang && workers_asked(app) >= app->gang)
+			return true;
+	for (int i = 0; i < m.nr_containers; i++)
+		if (m.containers[i].growing && m.containers[i].node == node)
+			return true;
+	return false;
+}
+
+/* One with phases is also refused where it might deadlock. */
+static void expect_nothing_can_run(int node, bool waited)
+{
+	for (int a = 0; a < m.nr_apps; a++) {
+		for (int key = 0; m.apps[a].alive && key < M_REQUESTS; key++) {
+			const struct m_request *r = &m.apps[a].requests[key];
+
+			if (has_peak(&r->peak) ||
+			    !must_run(&m.apps[a], r, node, waited))
+				continue;
+			check_range(__FILE__, __LINE__,
+				    text("what app %d, key %d got of node %d",
+					 a, key, node),
+				    0, 1, 0);
+		}
+	}
+}
+
+static void judge_growth(const struct lm_grant *grant)
+{
+	struct m_container *c = find_container(grant->container);
+	struct lm_res more = { 0 };
+
+	cr_assert_not_null(c);
+	expect(c->growing && same(&grant->size, &c->next));
+	expect_eq(grant->node, c->node);
+	expect_eq(grant->app, c->app);
+	for_each_resource(i)
+		more.v[i] = c->next.v[i] - c->size.v[i];
+	expect(fits_node(&more, c->node));
+	expect(queues_have_room(m.apps[c->app].queue, &more, 0));
+	charge(c, -1);
+	c->size = c->next;
+	c->growing = c->paused = false;
+	charge(c, 1);
+	tally.growths++;
+}
+
+static void judge_order_within_app(const struct m_container *c)
+{
+	const struct m_app *app = &m.apps[c->app];
+
+	if (with(RESERVATIONS | PREEMPTION | GANGS | PHASES))
+		return;
+	for (int key = 0; PRIORITY_OF(key) < PRIORITY_OF(c->key); key++)
+		expect(!must_run(app, &app->requests[key], c->node,
+				 !with(DELAYS)));
+}
+
+static void judge_grant(const struct lm_grant *grant)
+{
+	int key = 2 * grant->priority + grant->allocation_id;
+	struct m_container c = { .id = grant->container,
+				 .app = grant->app,
+				 .node = grant->node,
+				 .key = key,
+				 .locality = grant->locality,
+				 .flags = grant->flags,
+				 .granted = m.step,
+				 .size = grant->size };
+	const struct m_request *r;
+	const struct m_app *app;
+
+	expect(grant->app < M_APPS && grant->node < M_NODES);
+	expect(key >= 0 && key < M_REQUESTS && c.id <= INT64_MAX);
+	app = &m.apps[c.app];
+	r = &app->requests[key];
+	expect(is_welcome(app, r, c.node));
+	expect(fits_node(&r->size, c.node));
+	expect(same(&c.size, &r->size));
+	expect_eq(c.locality, locality_on(r, c.node));
+	expect_eq(!!(c.flags & LM_CONTAINER_MASTER), r->master);
+	expect_eq(!!(c.flags & LM_CONTAINER_GANG), app->gang && !r->master);
+	if (r->master && !same(&m.queues[app->queue].masters, &nothing))
+		expect(within_masters_share(app->queue, &r->size));
+	judge_order_within_app(&c);
+
+	c.peak = r->peak;
+	add_container(&c);
+	move_counts(&c, -1);
+	tally.grants[c.locality]++;
+}
+
+/* Return: the number of grants that it was made of. */
+static int judge_gang(const struct lm_grant *grants, int nr)
+{
+	struct m_app *app = &m.apps[grants->app];
+
+	expect(app->gang > 0 && app->gang <= nr);
+	nr = app->gang;
+	for (int i = 0; i < nr; i++) {
+		expect_eq(grants[i].app, grants->app);
+		expect_eq(grants[i].flags, LM_CONTAINER_GANG);
+		judge_grant(&grants[i]);
+	}
+	app->gang = 0;
+	tally.gangs++;
+	return nr;
+}
+
+static void judge_reservation(const struct lm_reservation *kept, int node)
+{
+	const struct m_app *app = &m.apps[kept->app];
+	const struct m_request *r =
+		&app->requests[2 * kept->priority + kept->allocation_id];
+
+	expect(with(RESERVATIONS | PREEMPTION));
+	expect(is_welcome(app, r, node));
+	expect(same(&kept->size, &r->size));
+	expect(fits(&r->size, &nothing, &m.nodes[node].capacity));
+	tally.reservations++;
+}
+
+/* Return: the number of grants. */
+int judge_heartbeat(int node)
+{
+	int nr = FALLIBLE(world.s, lm_heartbeat(world.s, node, &world.beat));
+	const struct lm_grant *grants = world.beat.grants;
+
+	if (!m.nodes[node].alive) {
+		expect_eq(nr, -ENOENT);
+		return 0;
+	}
+	expect_eq(nr, world.beat.nr_grants);
+	for (int i = 0; i < nr;) {
+		if (grants[i].flags & LM_CONTAINER_GROWN) {
+			judge_growth(&grants[i++]);
+		} else if (grants[i].flags & LM_CONTAINER_GANG) {
+			i += judge_gang(&grants[i], nr - i);
+		} else {
+			expect_eq(grants[i].node, node);
+			judge_grant(&grants[i++]);
+		}
+	}
+	if (nr && (!m.exhaustive || fault_was_survived()))
+		return nr;
+	if (world.beat.reservation.active) {
+		judge_reservation(&world.beat.reservation, node);
+	} else if (!room_may_be_kept(node)) {
+		expect_nothing_can_run(node, !with(DELAYS));
+		tally.idle_heartbeats_judged++;
+	}
+	return nr;
+}
+
+static bool is_protected(int leaf)
+{
+	for_each_ancestor(q, leaf)
+		if (m.queues[q].opts.flags & LM_QUEUE_NO_PREEMPT)
+			return true;
+	return false;
+}
+
+/* Without preemption, only a borrower of a gang's room can be killed. */
+void judge_notice(const struct lm_notice *notice)
+{
+	struct m_container *c = find_container(notice->container);
+	bool may_borrow;
+
+	if (notice->type >= LM_NOTICE_GANG_BROKEN) {
+		expect(with(GANGS));
+		return;
+	}
+	cr_assert_not_null(c);
+	expect_eq(notice->app, c->app);
+	expect_eq(notice->node, c->node);
+	expect(!c->doomed);
+	may_borrow = with(GANGS) && m.apps[c->app].has_limit;
+	expect(may_borrow ||
+	       (with(PREEMPTION) && !is_protected(m.apps[c->app].queue)));
+	if (notice->type == LM_NOTICE_WARN) {
+		c->warned = true;
+		return;
+	}
+	expect(c->warned || may_borrow);
+	c->doomed = true;
+	tally.kills++;
+}
+
+/* Only the plainest are judged: one size, no strictness, no phases. */
+static bool gang_must_run(const struct m_app *app)
+{
+	for (const struct m_request *r = app->requests;
+	     r < app->requests + M_REQUESTS; r++) {
+		struct lm_res all = { 0 };
+		int room = 0;
+
+		if (r->master || r->counts[0] != workers_asked(app) ||
+		    r->counts[0] < app->gang || has_peak(&r->peak))
+			continue;
+		for (int place = 0; place < M_PLACES; place++)
+			if (r->strict[place])
+				return false;
+		for (int node = 0; node < M_NODES; node++) {
+			struct lm_res used = { 0 };
+
+			for (; is_welcome(app, r, node) &&
+			       fits(&r->size, &used, &m.nodes[node].capacity);
+			     room++)
+				for_each_resource(i)
+					used.v[i] += r->size.v[i];
+		}
+		for_each_resource(i)
+			all.v[i] = r->size.v[i] * app->gang;
+		return room >= app->gang &&
+		       queues_have_room(app->queue, &all, app->gang);
+	}
+	return false;
+}
+
+/* The cluster has long stood empty, so nothing has an excuse to wait. */
+void judge_rest(void)
+{
+	expect_eq(m.nr_containers, 0);
+	expect_eq(stats().reservations, 0);
+	for (int node = 0; node < M_NODES; node++)
+		expect_nothing_can_run(node, true);
+	for (int a = 0; a < m.nr_apps; a++)
+		expect(!m.apps[a].alive || !m.apps[a].gang ||
+		       !gang_must_run(&m.apps[a]));
+}

@@ -1,0 +1,365 @@
+// SPDX-License-Identifier: Apache-2.0
+/* Gangs, the room that is held for them, and who may borrow it. */
+#include "tests/core/world.h"
+
+enum { GANG, RIVAL, SMALL, LATE };
+
+static void add_gang(int app, int workers, int run_s, int limit_s)
+{
+	add_app(app, .queue = "q", .gang_size = workers,
+		.limit_ms = limit_s * INT64_C(1000));
+	ask(app, workers);
+	world.apps[app].task_ms = run_s * INT64_C(1000);
+}
+
+static double start_s(int app)
+{
+	expect(world.apps[app].granted);
+	return world.apps[app].start_ms / 1000.0;
+}
+
+SCENARIO(gangs, one_heartbeat_grants_all_the_workers)
+{
+	add_nodes(4, SLOTS(2));
+	set("sched.max_assign", "1");
+	add_gang(GANG, 7, 0, 0);
+	expect_eq(beat(0), 7);
+	for (int i = 0; i < 7; i++)
+		expect_eq(world.beat.grants[i].flags, LM_CONTAINER_GANG);
+	expect_eq(queue_holds("q"), 7);
+	expect_eq(stats().waiting_gangs, 0);
+
+	ask(GANG, 3);
+	expect_eq(fill(), 1);
+	expect_eq(task_of(GANG)->grant.flags, LM_CONTAINER_GANG);
+	expect_eq(holds(GANG), 8);
+}
+
+SCENARIO(gangs, asks_may_arrive_piecemeal_and_a_master_runs_first)
+{
+	add_nodes(4, SLOTS(4));
+	add_app(GANG, .queue = "q", .gang_size = 5);
+	ask(GANG, 1, .flags = LM_REQUEST_MASTER);
+	ask(GANG, 2, .priority = 1, .size = GB(3));
+	ask(GANG, 2, .priority = 2, .nr_hosts = 2);
+	run(10);
+	expect_eq(holds(GANG), 1);
+	ask(GANG, 1, .priority = 2, .allocation_id = 1, .size = GB(2));
+	run(1);
+	expect_eq(holds(GANG), 6);
+	expect_eq(gb(app_stats(GANG).used), 11);
+}
+
+SCENARIO(gangs, two_that_each_need_most_of_the_cluster_take_turns)
+{
+	for (int picker = 0; picker <= LM_PICKER_FIFO; picker++) {
+		note("picker %d", picker);
+		restart_with(picker);
+		add_nodes(5, SLOTS(2));
+		add_gang(GANG, 6, 20, 0);
+		add_gang(RIVAL, 6, 20, 0);
+		run(10);
+		expect_eq(holds(GANG), 6);
+		expect_eq(holds(RIVAL), 0);
+		expect_eq(stats().waiting_gangs, 1);
+		run(35);
+		expect_eq(world.apps[RIVAL].finished, 6);
+		expect_eq(world.nr_notices, 0);
+	}
+}
+
+SCENARIO(gangs, limits_count_the_whole_gang)
+{
+	for (int limit = 0; limit < 2; limit++) {
+		note("limit %d", limit);
+		restart();
+		add_nodes(4, SLOTS(4));
+		if (limit)
+			queue("q")->max_containers = 6;
+		else
+			queue("root")->max.amount = SLOTS(6);
+		configure();
+		add_app(SMALL, .queue = "q");
+		place(SMALL, 0, GB(1));
+		add_gang(GANG, 6, 0, 0);
+		run(10);
+		expect_eq(holds(GANG) + world.nr_notices, 0);
+		remove_app(SMALL);
+		run(1);
+		expect_eq(holds(GANG), 6);
+	}
+}
+
+SCENARIO(gangs, one_that_cannot_fit_is_refused_and_blocks_nobody)
+{
+	for (int cause = 0; cause < 3; cause++) {
+		note("cause %d", cause);
+		restart();
+		add_nodes(3, SLOTS(3));
+		if (cause == 2)
+			queue("q")->max.part[LM_MEMORY_MB] = 0.5;
+		configure();
+		add_app(GANG, .queue = "q", .gang_size = cause ? 4 : 10);
+		ask(GANG, cause ? 4 : 10, .size = GB(cause ? 2 : 1));
+		add_busy_app(SMALL, "other", 5000);
+		run(200);
+		expect_eq(world.nr_notices, 1);
+		expect_eq(world.notices[0].type, LM_NOTICE_GANG_REFUSED);
+		expect_eq(world.notices[0].app, GANG);
+		expect_eq(why(GANG).reason, LM_WAIT_GANG_REFUSED);
+		expect_eq(holds(SMALL), 9);
+
+		remove_app(SMALL);
+		add_nodes(3, SLOTS(3));
+		run(2);
+		expect_eq(holds(GANG), cause ? 4 : 10);
+	}
+}
+
+SCENARIO(gangs, workers_of_unlike_sizes_are_packed_largest_first)
+{
+	add_nodes(1, SLOTS(4));
+	add_nodes(2, SLOTS(1));
+	add_app(GANG, .queue = "q", .gang_size = 3);
+	ask(GANG, 2, .priority = 1);
+	ask(GANG, 1, .priority = 2, .size = GB(4));
+	run(2);
+	expect_eq(holds(GANG), 3);
+}
+
+SCENARIO(gangs, locality_and_blacklists_bind_workers)
+{
+	uint32_t refused = host(5);
+
+	add_nodes(8, SLOTS(2));
+	add_app(GANG, .queue = "q", .gang_size = 4);
+	ok(lm_app_blacklist(world.s, GANG, &refused, 1));
+	ask(GANG, 4, .first_host = 4, .nr_hosts = 3);
+	run(1);
+	expect_eq(world.apps[GANG].by_locality[LM_NODE_LOCAL], 4);
+	expect_eq(world_nodes[5].nr_tasks, 0);
+
+	add_app(RIVAL, .queue = "q", .gang_size = 3);
+	ask(RIVAL, 3, .first_host = 4, .nr_hosts = 3, .strict = true);
+	run(20);
+	expect_eq(holds(RIVAL), 0);
+	remove_app(GANG);
+	run(1);
+	expect_eq(world.apps[RIVAL].by_locality[LM_NODE_LOCAL], 3);
+}
+
+static int racks_in_use(void)
+{
+	unsigned int racks = 0;
+
+	for (int node = 0; node < world.nr_nodes; node++)
+		if (world_nodes[node].nr_tasks)
+			racks |= 1U << node / world.rack_nodes;
+	return __builtin_popcount(racks);
+}
+
+SCENARIO(gangs, workers_are_packed_into_few_racks_or_spread)
+{
+	for (int spread = 0; spread < 2; spread++) {
+		restart();
+		world.rack_nodes = 4;
+		add_nodes(16, SLOTS(2));
+		set("queue.root.q.placement", spread ? "spread" : "pack");
+		add_gang(GANG, 8, 0, 0);
+		run(1);
+		expect_eq(racks_in_use(), spread ? 4 : 1);
+	}
+}
+
+SCENARIO(gangs, taking_one_worker_back_undoes_them_all)
+{
+	add_nodes(2, SLOTS(2));
+	add_gang(GANG, 3, 0, 0);
+	expect_eq(lm_heartbeat(world.s, 0, &world.beat), 3);
+	ok(lm_take_back(world.s, world.beat.grants[1].container));
+	expect_eq(lm_take_back(world.s, world.beat.grants[0].container),
+		  -ENOENT);
+	expect_eq(holds(GANG), 0);
+	expect_eq(stats().pending, 3);
+	expect_eq(beat(1), 3);
+	run(1);
+	expect_eq(world.nr_notices, 0);
+}
+
+SCENARIO(gangs, the_host_is_told_once_of_a_lost_member)
+{
+	for (int how = 0; how < 3; how++) {
+		struct lm_grant lost;
+
+		note("way %d", how);
+		restart();
+		add_nodes(3, SLOTS(1));
+		add_gang(GANG, 3, 0, 0);
+		run(1);
+		lost = task_of(GANG)->grant;
+		if (how == 2)
+			remove_node(lost.node);
+		else
+			end_task(lost.container, how ? 0 : LM_RELEASE_FINISHED);
+		if (how)
+			end_task(task_of(GANG)->grant.container, 0);
+		run(2);
+		expect_eq(notices(LM_NOTICE_GANG_BROKEN), !!how);
+		expect(!how || world.notices[0].container == lost.container);
+	}
+}
+
+SCENARIO(gangs, a_recovered_gang_has_started)
+{
+	struct lm_running worker = { .container = 5,
+				     .app = GANG,
+				     .flags = LM_CONTAINER_GANG,
+				     .size = GB(1) };
+
+	add_nodes(2, SLOTS(2));
+	add_app(GANG, .queue = "q", .gang_size = 3);
+	ok(lm_recover(world.s, 0, &worker, 1));
+	ask(GANG, 1);
+	expect_eq(fill(), 1);
+}
+
+static void add_small_jobs(int first, int nr, int run_s, int limit_s)
+{
+	for (int app = first; app < first + nr; app++) {
+		add_app(app, .queue = app % 2 ? "q" : "other",
+			.limit_ms = limit_s * INT64_C(1000));
+		ask(app, 1);
+		world.apps[app].task_ms = run_s * INT64_C(1000);
+	}
+}
+
+SCENARIO(gangs, a_stream_of_small_tasks_starves_no_gang)
+{
+	static const int sizes[] = { 6, 16 };
+
+	for (int round = 0; round < 8; round++) {
+		note("round %d", round);
+		restart();
+		world.jitter = true;
+		add_nodes(4, SLOTS(4));
+		set("queue.root.q.policy", round & 4 ? "deadline" : "fair");
+		for (int second = 0; second < 300 && !world.apps[GANG].granted;
+		     second++) {
+			add_small_jobs(10 + 2 * second, 2, 10,
+				       round & 1 ? 16 : 0);
+			if (second == 20)
+				add_gang(GANG, sizes[round / 2 % 2], 0, 30);
+			run(1);
+		}
+		expect_eq(holds(GANG), sizes[round / 2 % 2]);
+	}
+}
+
+/* Six of ten slots are taken until 100 s, and then a gang needs eight. */
+static void make_gang_wait(void)
+{
+	set("queue.root.q.policy", "fifo");
+	add_nodes(10, SLOTS(1));
+	add_gang(RIVAL, 6, 98, 100);
+	run(1);
+	add_gang(GANG, 8, 50, 50);
+	run(1);
+}
+
+SCENARIO(gangs, held_room_is_lent_to_work_that_ends_in_time)
+{
+	make_gang_wait();
+	add_gang(LATE, 4, 150, 200);
+	add_gang(SMALL, 4, 60, 90);
+	run(200);
+	expect(start_s(SMALL) < 5);
+	expect_near(start_s(GANG), 100, 2);
+	expect(start_s(LATE) > start_s(GANG));
+	expect_eq(notices(LM_NOTICE_KILL), 0);
+}
+
+SCENARIO(gangs, room_that_the_gang_will_not_need_is_free_to_all)
+{
+	make_gang_wait();
+	add_busy_app(LATE, "q", 0);
+	run(50);
+	expect_eq(holds(LATE), 2);
+	run(55);
+	expect_near(start_s(GANG), 100, 2);
+}
+
+SCENARIO(gangs, plain_tasks_with_a_limit_borrow_too)
+{
+	make_gang_wait();
+	add_app(SMALL, .queue = "q", .limit_ms = 50000);
+	ask(SMALL, 4);
+	run(2);
+	expect_eq(holds(SMALL), 4);
+}
+
+SCENARIO(gangs, a_borrower_past_its_limit_is_killed_only_when_in_the_way)
+{
+	make_gang_wait();
+	add_gang(SMALL, 4, 0, 20);
+	run(90);
+	expect_eq(holds(SMALL), 4);
+	run(40);
+	expect_eq(world.apps[SMALL].killed, 4);
+	expect_eq(holds(GANG), 8);
+}
+
+SCENARIO(gangs, the_fifo_baseline_lets_nobody_pass)
+{
+	restart_with(LM_PICKER_FIFO);
+	make_gang_wait();
+	add_gang(SMALL, 1, 10, 10);
+	run(200);
+	expect(start_s(SMALL) >= start_s(GANG));
+}
+
+/* Nothing says when the rival ends, so the gang may wait for ever. */
+SCENARIO(gangs, held_room_is_capped)
+{
+	set("gang.max_held", "0.25");
+	set("gang.patience_ms", "3600000");
+	add_nodes(20, SLOTS(1));
+	add_gang(RIVAL, 4, 0, 0);
+	run(1);
+	add_gang(GANG, 18, 0, 0);
+	run(1);
+	add_busy_app(SMALL, "other", 5000);
+	run(60);
+	expect(holds(SMALL) >= 16 - 5);
+}
+
+SCENARIO(gangs, preemption_takes_a_gang_whole_or_leaves_it)
+{
+	for (int min = 2; min <= 8; min += 6) {
+		note("minimum %d", min);
+		restart();
+		set("preempt.enabled", "1");
+		queue("a")->min = SLOTS(min);
+		queue("a")->min_timeout_ms = 1000;
+		configure();
+		add_nodes(4, SLOTS(2));
+		add_gang(GANG, 8, 0, 0);
+		run(1);
+		add_app(SMALL, .queue = "a");
+		ask(SMALL, min);
+		run(100);
+		expect_eq(world.apps[GANG].killed, min == 8 ? 8 : 0);
+	}
+}
+
+SCENARIO(gangs, a_gang_over_its_queues_share_waits_behind_others)
+{
+	add_nodes(4, SLOTS(4));
+	add_app(RIVAL, .queue = "q");
+	place(RIVAL, 0, SLOTS(4));
+	place(RIVAL, 1, SLOTS(4));
+	add_gang(GANG, 8, 0, 0);
+	add_app(SMALL, .queue = "other");
+	ask(SMALL, 8);
+	run(2);
+	expect_eq(holds(SMALL), 8);
+}
