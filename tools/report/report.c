@@ -97,8 +97,10 @@ static void advance(struct report *r, double seconds)
 {
 	struct step step = { 0 };
 
-	for (; (seconds - r->begin_s) / r->bucket_s > BUCKETS; r->bucket_s *= 2)
+	while ((seconds - r->begin_s) / r->bucket_s > BUCKETS) {
+		r->bucket_s *= 2;
 		step.doublings++;
+	}
 	step.bucket_s = r->bucket_s;
 	step.from = (r->last_s - r->begin_s) / r->bucket_s;
 	step.to = (seconds - r->begin_s) / r->bucket_s;
