@@ -39,7 +39,7 @@ static const struct {
  */
 struct top {
 	const struct lm_xml *last[LM_COUNT(settings)];
-	struct lm_index by_name;
+	struct lm_catalog by_name;
 	struct lm_user_limit *users;
 	size_t nr_users;
 };
@@ -73,12 +73,12 @@ void lm_allocations_guess(struct lm_guess *guess)
 static int limit_user(struct lm_loader *ld, struct top *top, const char *name,
 		      const struct lm_xml *source, int64_t count)
 {
-	struct user *user = lm_index_find(&top->by_name, name);
+	struct user *user = lm_catalog_find(&top->by_name, name);
 
 	if (!user) {
 		user = lm_store_alloc(&ld->scratch, sizeof(*user));
 		if (!user ||
-		    lm_index_add(&top->by_name, &ld->scratch, name, user))
+		    lm_catalog_add(&top->by_name, &ld->scratch, name, user))
 			return -ENOMEM;
 		user->limit = &top->users[top->nr_users++];
 		user->limit->user = lm_store_copy(&ld->h->store, name);

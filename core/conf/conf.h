@@ -93,7 +93,7 @@ struct lm_hadoop {
 	struct lm_config config;
 	struct lm_resource_names resources;
 	struct lm_declared *root;
-	struct lm_index by_name;
+	struct lm_catalog by_name;
 	struct lm_hadoop_queue *infos;
 	struct lm_declared defaults;
 	struct lm_rule rules[LM_MAX_RULES];
@@ -135,7 +135,7 @@ struct lm_loader {
 	size_t nr_elements;
 	size_t nr_includes;
 	const char *site;
-	struct lm_index properties_by_name;
+	struct lm_catalog properties_by_name;
 	struct lm_property *properties;
 	struct lm_declared *last;
 	size_t nr_queues;

@@ -52,7 +52,7 @@ static int too_long(const struct placing *p, const char *name)
 
 static bool is_declared(const struct placing *p, const char *queue)
 {
-	const struct lm_declared *q = lm_index_find(&p->h->by_name, queue);
+	const struct lm_declared *q = lm_catalog_find(&p->h->by_name, queue);
 
 	return q && !q->dropped;
 }
@@ -60,7 +60,7 @@ static bool is_declared(const struct placing *p, const char *queue)
 /* The file decides; a queue made on demand is known only to the scheduler. */
 static enum role role_of(const struct placing *p, const char *queue)
 {
-	const struct lm_declared *q = lm_index_find(&p->h->by_name, queue);
+	const struct lm_declared *q = lm_catalog_find(&p->h->by_name, queue);
 	struct lm_queue_stats stats = LM_INIT(lm_queue_stats, .is_leaf = 0);
 
 	if (q && !q->dropped)
@@ -182,7 +182,7 @@ static int check_path(const struct placing *p, const char *queue)
 			return reject(p, queue, "is not a queue's name");
 		if (queue[end] && role_of(p, path) == LEAF)
 			return reject(p, path, "is a leaf, so has no children");
-		q = lm_index_find(&p->h->by_name, path);
+		q = lm_catalog_find(&p->h->by_name, path);
 		policy = (q ? q : &p->h->defaults)->opts.policy;
 		if (q ? q->dropped : !!lm_policy_clash(above, policy, false))
 			return reject(

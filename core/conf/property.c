@@ -29,12 +29,13 @@ const char *lm_properties_locate(struct lm_loader *ld, const char *name)
 
 static struct lm_property *find_or_add(struct lm_loader *ld, const char *name)
 {
-	struct lm_property *p = lm_index_find(&ld->properties_by_name, name);
+	struct lm_property *p = lm_catalog_find(&ld->properties_by_name, name);
 
 	if (p)
 		return p;
 	p = lm_store_alloc(&ld->scratch, sizeof(*p));
-	if (!p || lm_index_add(&ld->properties_by_name, &ld->scratch, name, p))
+	if (!p ||
+	    lm_catalog_add(&ld->properties_by_name, &ld->scratch, name, p))
 		return NULL;
 	p->name = name;
 	p->next = ld->properties;

@@ -12,7 +12,7 @@
 
 struct lm_property *lm_property_find(struct lm_loader *ld, const char *name)
 {
-	struct lm_property *p = lm_index_find(&ld->properties_by_name, name);
+	struct lm_property *p = lm_catalog_find(&ld->properties_by_name, name);
 
 	if (!p || !p->value)
 		return NULL;

@@ -20,7 +20,7 @@ static int declare(struct lm_loader *ld, struct lm_declared *parent,
 	*(parent ? &ld->last->next : &h->root) = q;
 	ld->last = q;
 	ld->nr_queues++;
-	return lm_index_add(&h->by_name, &h->store, q->opts.name, q);
+	return lm_catalog_add(&h->by_name, &h->store, q->opts.name, q);
 }
 
 /* Declares root. The defaults must have been read. */
@@ -68,7 +68,7 @@ static int find_child(struct lm_loader *ld, const struct lm_xml *element,
 	if (err)
 		return err;
 	snprintf(full, sizeof(full), "%s.%s", parent->opts.name, name);
-	*q = lm_index_find(&ld->h->by_name, full);
+	*q = lm_catalog_find(&ld->h->by_name, full);
 	if (*q) {
 		lm_caution(
 			ld, element,

@@ -108,8 +108,8 @@ static int read_queue(struct lm_loader *ld, const struct lm_xml *element,
 static void advise_queue(struct lm_loader *ld, const struct lm_xml *element,
 			 const struct lm_rule *rule)
 {
-	const struct lm_declared *q = lm_index_find(&ld->h->by_name,
-						    rule->queue);
+	const struct lm_declared *q = lm_catalog_find(&ld->h->by_name,
+						      rule->queue);
 	bool is_nested = is_rule(element->parent);
 
 	if (!q && !rule->create)

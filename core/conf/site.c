@@ -210,7 +210,7 @@ void lm_site_mark_masters(struct lm_loader *ld)
 
 		if (!queue || !p->value)
 			continue;
-		q = lm_index_find(&ld->h->by_name, queue);
+		q = lm_catalog_find(&ld->h->by_name, queue);
 		if (!q || lm_declared_is_parent(q))
 			lm_property_ignored(
 				ld, p->name,

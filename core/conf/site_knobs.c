@@ -29,7 +29,8 @@ struct range {
 };
 
 /* Settings of the Hadoop adapter that share the knobs' prefix. */
-static const char *const not_knobs[] = { "socket" };
+static const char *const not_knobs[] = { "socket", "library", "fallback",
+					 "audit-interval-ms" };
 
 /* The property yarn.scheduler.leftmost.@knob, which outranks Hadoop's own. */
 static const char *own_property(struct lm_loader *ld, const char *knob)
@@ -109,6 +110,7 @@ static void read_assignment(struct knobs *k)
 		why = "assignmultiple is not true, so a heartbeat grants one container";
 	} else if (lm_property_bool(k->ld, dynamic, true)) {
 		set(k, dynamic, "sched.assign_half", 1);
+		set(k, dynamic, "sched.spread", 0);
 		why = "dynamic.max.assign is not false, so a heartbeat grants half of the free room";
 	} else {
 		set(k, max, "sched.max_assign", MAX(cap, 0));
@@ -264,8 +266,6 @@ static void read_own(struct knobs *k, const struct lm_property *p)
 		add(k, setting.name, setting.value);
 	else if (err == -ENOMEM)
 		k->ld->failed = err;
-	else if (err == -ENOENT)
-		lm_property_ignored(k->ld, p->name, cause.text);
 	else
 		lm_property_bad(k->ld, p->name, "is wrong: %s", cause.text);
 }

@@ -14,8 +14,8 @@ struct lm_store_block {
 	uint64_t data[];
 };
 
-struct lm_index_entry {
-	struct lm_index_entry *next;
+struct lm_catalog_entry {
+	struct lm_catalog_entry *next;
 	const char *name;
 	void *value;
 };
@@ -77,27 +77,28 @@ static size_t bucket_of(const char *name)
 
 	for (; *name; name++)
 		hash = (hash ^ (unsigned char)*name) * 16777619U;
-	return (hash ^ hash >> 16) % LM_INDEX_BUCKETS;
+	return (hash ^ hash >> 16) % LM_CATALOG_BUCKETS;
 }
 
-void *lm_index_find(const struct lm_index *index, const char *name)
+void *lm_catalog_find(const struct lm_catalog *catalog, const char *name)
 {
-	const struct lm_index_entry *entry = index->buckets[bucket_of(name)];
+	const struct lm_catalog_entry *entry =
+		catalog->buckets[bucket_of(name)];
 
 	while (entry && strcmp(entry->name, name) != 0)
 		entry = entry->next;
 	return entry ? entry->value : NULL;
 }
 
-int lm_index_add(struct lm_index *index, struct lm_store *store,
-		 const char *name, void *value)
+int lm_catalog_add(struct lm_catalog *catalog, struct lm_store *store,
+		   const char *name, void *value)
 {
-	struct lm_index_entry **bucket = &index->buckets[bucket_of(name)];
-	struct lm_index_entry *entry = lm_store_alloc(store, sizeof(*entry));
+	struct lm_catalog_entry **bucket = &catalog->buckets[bucket_of(name)];
+	struct lm_catalog_entry *entry = lm_store_alloc(store, sizeof(*entry));
 
 	if (!entry)
 		return -ENOMEM;
-	*entry = (struct lm_index_entry){ *bucket, name, value };
+	*entry = (struct lm_catalog_entry){ *bucket, name, value };
 	*bucket = entry;
 	return 0;
 }

@@ -17,16 +17,16 @@ __attribute__((format(printf, 2, 3))) char *lm_store_printf(
 	struct lm_store *store, const char *format, ...);
 void lm_store_free(struct lm_store *store);
 
-#define LM_INDEX_BUCKETS 4096
+#define LM_CATALOG_BUCKETS 4096
 
-struct lm_index {
-	struct lm_index_entry *buckets[LM_INDEX_BUCKETS];
+struct lm_catalog {
+	struct lm_catalog_entry *buckets[LM_CATALOG_BUCKETS];
 };
 
-void *lm_index_find(const struct lm_index *index, const char *name);
+void *lm_catalog_find(const struct lm_catalog *catalog, const char *name);
 
 /* Keeps @name, which must be new. Return: 0 or -ENOMEM. */
-int lm_index_add(struct lm_index *index, struct lm_store *store,
-		 const char *name, void *value);
+int lm_catalog_add(struct lm_catalog *catalog, struct lm_store *store,
+		   const char *name, void *value);
 
 #endif
