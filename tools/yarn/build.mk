@@ -17,6 +17,55 @@ build/hadoop/%.classpath: tools/yarn/pom.xml
 		org.apache.maven.plugins:maven-dependency-plugin:3.6.1:build-classpath
 	@touch $@
 
-.PHONY: deps-yarn
+YARN_JAR := build/leftmost-yarn.jar
+YARN_OUT := build/yarn
+YARN_LIB := $(O)/lib/libleftmost-yarn.so
+YARN_HEADER := $(YARN_OUT)/include/LmCore.h
+YARN_OBJS := $(call objects,tools/yarn/jni/*.c)
+JAVA_HOME ?= $(patsubst %/bin/javac,%,$(realpath $(shell command -v javac)))
+JNI_FLAGS = -I$(dir $(YARN_HEADER)) -isystem $(JAVA_HOME)/include -isystem $(JAVA_HOME)/include/linux
+
+# Left out: what is wrong with Hadoop's jars, and that Java 8 is old.
+JAVAC := javac -encoding UTF-8 -proc:none -Xlint:all,-path,-options,-classfile -Werror
+
+# Built against the oldest Hadoop, for the oldest Java that it runs on.
+$(YARN_HEADER): $(wildcard tools/yarn/java/*.java) build/hadoop/$(HADOOP_OLDEST)/base.classpath
+	@echo "  JAVAC   tools/yarn/java"
+	@rm -rf $(YARN_OUT)/classes $(@D) && mkdir -p $(YARN_OUT)/classes
+	$(Q)$(JAVAC) --release 8 -g -cp "$$(cat $(filter %.classpath,$^))" \
+		-d $(YARN_OUT)/classes -h $(@D) $(filter %.java,$^)
+	@mv $(@D)/*_LmCore.h $@
+
+$(YARN_OBJS): $(YARN_HEADER)
+$(YARN_OBJS): private LM_CPPFLAGS += $(JNI_FLAGS)
+
+# An rpath, unlike a runpath, also finds what the libraries beside it need.
+YARN_LINK = -shared -Wl,-z,nodelete,-z,defs,--as-needed,--disable-new-dtags \
+	-Wl,-rpath,'$$ORIGIN',--version-script,tools/yarn/jni/exports.map
+
+$(YARN_LIB): $(YARN_OBJS) $(NET_LIB) $(LIB) tools/yarn/jni/exports.map
+	$(call link,$(YARN_LINK) $(NET_LIBS))
+
+$(YARN_JAR): $(YARN_LIB) $(YARN_HEADER) tools/yarn/pack
+	@echo "  JAR     $@"
+	$(Q)tools/yarn/pack $@ $(YARN_OUT)/classes $(YARN_LIB) $(VERSION)
+
+.PHONY: yarn deps-yarn install-yarn lint-java
+yarn: $(YARN_JAR)
+
+INSTALLS += $(if $(wildcard $(YARN_JAR)),install-yarn)
+install-yarn: $(YARN_JAR)
+	install -D -m 644 $< $(DESTDIR)$(PREFIX)/share/java/$(<F)
+
+# javac's warnings are errors wherever Java is built.
+LINT_PACKAGES += $(YARN_PACKAGES)
+LINTS += lint-java
+lint-java: $(YARN_HEADER)
+	$(Q)clang-format --dry-run -Werror $(call tracked,'*.java')
+
+YARN_TIDY := $(addprefix tidy/,$(wildcard tools/yarn/jni/*.c))
+$(YARN_TIDY): $(YARN_HEADER)
+$(YARN_TIDY): private TIDY_FLAGS += $(JNI_FLAGS)
+
 deps-yarn: deps
 	@tools/package/install-packages $(sort $(YARN_PACKAGES))

@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: Apache-2.0
+package org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair;
+
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import org.apache.hadoop.yarn.api.records.Priority;
+import org.apache.hadoop.yarn.api.records.ResourceRequest;
+import org.apache.hadoop.yarn.server.resourcemanager.rmcontainer.RMContainer;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.placement.AppPlacementAllocator;
+import org.apache.hadoop.yarn.server.scheduler.SchedulerRequestKey;
+
+/** One attempt of an application. Its lock, A, guards the fields unless they say otherwise. */
+final class LmApp {
+  final int id;
+  final FSAppAttempt attempt;
+
+  /** It has left the core, and its id may be another's. */
+  boolean gone;
+
+  /** S. Workers of its gang that may yet be recovered. */
+  long unseenWorkers;
+
+  /** The heartbeat that was the latest when its master last changed a count. */
+  int askedInBeat;
+
+  /** Hadoop keeps one blacklist for placing the master and one for the rest; which the core has. */
+  boolean placingMaster;
+
+  /** Names that may be on the list for the master, which cannot be read whole. */
+  final Set<String> suspects = new HashSet<>();
+
+  /** S. Opportunistic containers that wait for room, by the allocation id that the core knows. */
+  final Map<Long, SchedulerRequestKey> promotions = new HashMap<>();
+
+  /** Most masters use one key at a time, and a new one costs a protobuf builder. */
+  private SchedulerRequestKey lastKey;
+
+  private int lastPriority;
+
+  LmApp(int id, FSAppAttempt attempt) {
+    this.id = id;
+    this.attempt = attempt;
+  }
+
+  boolean needsMaster() {
+    return !attempt.isAmRunning() && !attempt.getUnmanagedAM();
+  }
+
+  SchedulerRequestKey key(int priority, long allocationId) {
+    if (allocationId < 0 && promotions.containsKey(allocationId)) {
+      return promotions.get(allocationId);
+    }
+    if (lastKey == null || priority != lastPriority
+        || allocationId != lastKey.getAllocationRequestId()) {
+      lastKey = new SchedulerRequestKey(Priority.newInstance(priority), allocationId, null);
+      lastPriority = priority;
+    }
+    return lastKey;
+  }
+
+  /** Hadoop's live table of the key's counts by place; empty if it has dropped the key. */
+  Map<String, ResourceRequest> counts(SchedulerRequestKey key) {
+    AppPlacementAllocator<?> counts = attempt.getAppPlacementAllocator(key);
+    return counts == null ? Collections.emptyMap() : counts.getResourceRequests();
+  }
+
+  /** Context: S. */
+  int recoveredFlags(RMContainer container) {
+    if (container.isAMContainer() || attempt.isWaitingForAMContainer()) {
+      return LmCore.CONTAINER_MASTER;
+    }
+    return unseenWorkers-- > 0 ? LmCore.CONTAINER_GANG : 0;
+  }
+
+  /** Runs a step under A. */
+  void locked(Runnable step) {
+    attempt.getWriteLock().lock();
+    try {
+      step.run();
+    } finally {
+      attempt.getWriteLock().unlock();
+    }
+  }
+}

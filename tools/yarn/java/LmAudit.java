@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: Apache-2.0
+package org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.hadoop.yarn.api.records.ApplicationId;
+import org.apache.hadoop.yarn.api.records.NodeId;
+import org.apache.hadoop.yarn.api.records.Resource;
+import org.apache.hadoop.yarn.server.resourcemanager.rmcontainer.RMContainer;
+import org.apache.hadoop.yarn.server.scheduler.SchedulerRequestKey;
+import org.apache.hadoop.yarn.util.resource.Resources;
+
+/**
+ * Compares the core's books with Hadoop's. Usage is recounted from Hadoop's nodes, since its
+ * queues' totals are known to drift.
+ *
+ * <p>Context: S, and no master is asking.
+ */
+final class LmAudit {
+  /** What Hadoop's nodes hold for one application. */
+  private static final class Holding {
+    final Resource used = Resource.newInstance(0, 0);
+    long containers;
+  }
+
+  private final LmMirror mirror;
+  private final long[] stats = new long[LmCore.STATS_WORDS];
+  private final Map<LmApp, Holding> holdings = new HashMap<>();
+
+  /** The first one found. */
+  private String mismatch = "";
+
+  private LmAudit(LmMirror mirror) {
+    this.mirror = mirror;
+  }
+
+  /** Empty if the books agree. */
+  static String mismatch(LmMirror mirror) {
+    mirror.catchUp();
+    String fault = LmText.text(mirror.core.verify());
+    return fault.isEmpty() ? new LmAudit(mirror).compare() : "the core's own check: " + fault;
+  }
+
+  private String compare() {
+    List<FSSchedulerNode> nodes = mirror.scheduler.getNodeTracker().getAllNodes();
+    List<FSAppAttempt> attempts = mirror.apps.inHadoop();
+    Set<FSAppAttempt> held = mirror.apps.heldByHadoop();
+    mirror.core.totals(stats);
+    expect("the cluster", "nodes", nodes.size(), stats[0]);
+    expect("the cluster", "applications", attempts.size(), stats[1]);
+    nodes.forEach(this::compare);
+    attempts.forEach(attempt -> compare(attempt, held.contains(attempt)));
+    return mismatch;
+  }
+
+  private void compare(FSSchedulerNode hadoop) {
+    NodeId name = hadoop.getNodeID();
+    LmNode node = mirror.nodes.get(name);
+    if (node == null) {
+      differ(name, "existence", true, false);
+      return;
+    }
+    mirror.core.nodeStats(node.id, stats);
+    expect(name, "containers", hadoop.getNumContainers(), stats[LmCore.STATS_CONTAINERS]);
+    expect(name, "usage", hadoop.getAllocatedResource(), LmCore.STATS_USED);
+    expect(name, "capacity", hadoop.getTotalResource(), LmCore.STATS_ROOM);
+    for (RMContainer container : hadoop.getCopiedListOfRunningContainers()) {
+      LmApp app = mirror.apps.owner(container);
+      if (app != null && LmNodes.takesRoom(container)) {
+        Holding holding = holdings.computeIfAbsent(app, unused -> new Holding());
+        Resources.addTo(holding.used, container.getAllocatedResource());
+        holding.containers++;
+      }
+    }
+  }
+
+  private void compare(FSAppAttempt attempt, boolean held) {
+    ApplicationId name = attempt.getApplicationId();
+    LmApp app = mirror.apps.get(name);
+    if (app == null || app.attempt != attempt || !mirror.core.appStats(app.id, stats)) {
+      differ(name, "existence", true, false);
+      return;
+    }
+    Holding holding = holdings.computeIfAbsent(app, unused -> new Holding());
+    expect(name, "containers", holding.containers, stats[LmCore.STATS_CONTAINERS]);
+    expect(name, "usage", holding.used, LmCore.STATS_USED);
+    expect(name, "runnable", held ? 0 : 1, stats[LmCore.STATS_RUNNABLE]);
+    expect(name, "pending containers", pending(app), stats[LmCore.STATS_PENDING]);
+    String queue = LmText.text(mirror.core.queueOf(app.id));
+    if (!queue.equals(attempt.getQueueName())) {
+      differ(name, "queue", attempt.getQueueName(), queue);
+    }
+  }
+
+  /** A container that waits to grow is no pending container to the core. */
+  private static long pending(LmApp app) {
+    long pending = 0;
+    for (SchedulerRequestKey key : app.attempt.getSchedulerKeys()) {
+      if (key.getContainerToUpdate() == null || app.promotions.containsValue(key)) {
+        pending += app.attempt.getOutstandingAsksCount(key);
+      }
+    }
+    return pending;
+  }
+
+  private void expect(Object subject, String what, long hadoop, long core) {
+    if (hadoop != core) {
+      differ(subject, what, hadoop, core);
+    }
+  }
+
+  private void expect(Object subject, String what, Resource hadoop, int at) {
+    if (!LmWords.same(hadoop, stats, at)) {
+      differ(subject, what, hadoop, LmWords.resource(stats, at));
+    }
+  }
+
+  private void differ(Object subject, String what, Object hadoop, Object core) {
+    if (mismatch.isEmpty()) {
+      mismatch = subject + ", " + what + ": " + hadoop + " in Hadoop, " + core + " in the core";
+    }
+  }
+}

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: Apache-2.0
+package org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair;
+
+/**
+ * One scheduler of the C library. The methods are those of include/leftmost, and jni/ has their
+ * other halves. A call that fails throws IllegalStateException with the core's own words.
+ *
+ * <p>The constants repeat the headers'; jni/constants.c does not compile unless they agree.
+ */
+final class LmCore {
+  static final int RESOURCES = 8;
+  static final int MAX_QUEUE_DEPTH = 32;
+  static final int MAX_PLACES = 1 << 20;
+  static final int MAX_CONTAINERS = 1 << 23;
+  static final long MAX_AMOUNT = 1L << 40;
+  static final long UNLIMITED = Long.MAX_VALUE;
+  static final int INHERIT = -1;
+  static final int ANYWHERE = 0;
+
+  static final int NODE_LOCAL = 0;
+  static final int RACK_LOCAL = 1;
+  static final int CONTAINER_MASTER = 1;
+  static final int CONTAINER_GANG = 2;
+  static final int CONTAINER_GROWN = 4;
+  static final int REQUEST_MASTER = 1;
+  static final int REQUEST_REPLACE = 2;
+  static final int RELEASE_LINGER = 1;
+  static final int RELEASE_FINISHED = 2;
+  static final int RESIZE_FORCE = 2;
+  static final int QUEUE_PARENT = 1;
+  static final int QUEUE_NO_PREEMPT = 2;
+  static final int QUEUE_SPARE_MASTERS = 4;
+  static final int QUEUE_TAKE_MASTERS = 8;
+  static final int POLICY_FAIR = 0;
+  static final int POLICY_DRF = 1;
+  static final int POLICY_FIFO = 2;
+  static final int LAYER_START = 2;
+  static final int LAYER_LIVE = 3;
+  static final int NOTICE_WARN = 0;
+  static final int NOTICE_KILL = 1;
+  static final int NOTICE_GANG_BROKEN = 2;
+  static final int NOTICE_GANG_REFUSED = 3;
+
+  /** The words of a grant, in readBeat(). A reservation has the same form. */
+  static final int GRANT_CONTAINER = 0;
+  static final int GRANT_APP = 1;
+  static final int GRANT_NODE = 2;
+  static final int GRANT_ALLOCATION = 3;
+  static final int GRANT_PRIORITY = 4;
+  static final int GRANT_LOCALITY = 5;
+  static final int GRANT_FLAGS = 6;
+  static final int GRANT_SIZE = 7;
+  static final int GRANT_WORDS = GRANT_SIZE + RESOURCES;
+
+  /** The words of nodeStats() and appStats(). */
+  static final int STATS_CONTAINERS = 0;
+  static final int STATS_PENDING = 1;
+  static final int STATS_RUNNABLE = 2;
+  static final int STATS_USED = 3;
+  /** A node's capacity, or an application's share. */
+  static final int STATS_ROOM = STATS_USED + RESOURCES;
+  static final int STATS_WORDS = STATS_ROOM + RESOURCES;
+
+  /** The address of a struct host; only the native methods read it. */
+  private final long host = create();
+
+  static native String version();
+
+  private static native long create();
+
+  /** Context: no other call is in progress, and none follows. */
+  native void destroy();
+
+  native void serve(byte[] socket);
+
+  native void stopServing();
+
+  /** What the core has logged since the last call, a line each. */
+  native byte[] takeLog();
+
+  native int defineResource(byte[] name);
+
+  native void setTime(long nowMs);
+
+  /** Each queue has a name, and words as jni/config.c reads them. */
+  native void configure(byte[] names, long[] queues, byte[] knobs);
+
+  native void setKnobs(int layer, byte[] knobs);
+
+  native byte[] knob(byte[] name);
+
+  /** Names and values of the layer's knobs that are in effect, as setKnobs() takes them. */
+  native byte[] knobsOf(int layer);
+
+  native int place(byte[] name, boolean rack);
+
+  native void addNode(int node, byte[] hostAndRack, long[] capacity);
+
+  native void removeNode(int node);
+
+  native void resizeNode(int node, long[] capacity);
+
+  native void drainNode(int node, boolean draining);
+
+  /** The texts are queue, user, name and kind. */
+  native void addApp(int app, byte[] texts, int priority, boolean held, long gang, long limitMs);
+
+  /** Its containers linger. */
+  native void removeApp(int app);
+
+  native void moveApp(int app, byte[] queue);
+
+  native void holdApp(int app, boolean held);
+
+  native void setPriority(int app, int priority);
+
+  native void blacklist(int app, int[] places);
+
+  /** The words are a size, and then one count() for each place. */
+  native void ask(int app, int priority, long allocationId, int flags, long[] words, int nrWords);
+
+  static long count(int place, int count, boolean strict) {
+    return (long) place << 32 | (long) Math.max(count, 0) << 1 | (strict ? 1 : 0);
+  }
+
+  /**
+   * Returns twice the number of grants, plus 1 if the node is reserved.
+   * Context: one at a time, with its readBeat().
+   */
+  native int heartbeat(int node);
+
+  /** Writes the last heartbeat's grants, and after them its reservation. */
+  native void readBeat(long[] words);
+
+  native void takeBack(long container);
+
+  native void release(long container, int flags);
+
+  native void recover(int node, long container, int app, int flags, long[] size);
+
+  /** Returns 0 if it holds the size, 1 if it waits, and -1 if it never can. */
+  native int resize(long container, long[] size, int flags);
+
+  native void update();
+
+  /** Writes the type, application, container and node of the next notice, if there is one. */
+  native boolean poll(long[] notice);
+
+  /** Writes its fair share and its masters' limit, if the core has the queue. */
+  native boolean queueShares(byte[] queue, long[] shares);
+
+  native void nodeStats(int node, long[] stats);
+
+  /** Returns false if the application has gone. */
+  native boolean appStats(int app, long[] stats);
+
+  native byte[] queueOf(int app);
+
+  /** Writes the numbers of nodes, applications and bytes. */
+  native void totals(long[] totals);
+
+  /** Empty if the application has gone. */
+  native byte[] explain(int app);
+
+  /** The first fault in the core's own structures; empty if there is none. */
+  native byte[] verify();
+}

@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: Apache-2.0
+package org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair;
+
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.hadoop.yarn.api.records.Resource;
+import org.apache.hadoop.yarn.api.records.ResourceRequest;
+import org.apache.hadoop.yarn.server.resourcemanager.RMContext;
+import org.apache.hadoop.yarn.server.resourcemanager.rmcontainer.RMContainer;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.NodeType;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.common.PendingAsk;
+import org.apache.hadoop.yarn.server.scheduler.SchedulerRequestKey;
+import org.apache.hadoop.yarn.util.resource.Resources;
+
+/** Asks the core what a node should run, and enters the answer in Hadoop's books. */
+final class LmHeartbeat {
+  /** Counts heartbeats. Written under S, before the pick; masters read it without. */
+  volatile int number = 1;
+
+  private final LmMirror mirror;
+  private final LmReservations reservations;
+
+  /** The answer to the heartbeat in hand. A grant is known by the offset of its words. */
+  private long[] words = new long[32 * LmCore.GRANT_WORDS];
+
+  LmHeartbeat(LmMirror mirror) {
+    this.mirror = mirror;
+    reservations = new LmReservations(mirror);
+  }
+
+  void run(FSSchedulerNode hadoop) {
+    LmNode node = mirror.nodes.get(hadoop.getNodeID());
+    if (node == null) {
+      return;
+    }
+    if (node.size != node.hadoop.getNumContainers()) {
+      mirror.nodes.reconcile(node);
+    }
+    RMContext context = mirror.scheduler.getRMContext();
+    if (context.isWorkPreservingRecoveryEnabled()
+        && !context.isSchedulerReadyForAllocatingContainers()) {
+      return;
+    }
+    mirror.nodes.isOpen(node);
+    mirror.catchUp();
+    mirror.tick();
+    number++;
+    int answer = mirror.core.heartbeat(node.id);
+    int end = answer / 2 * LmCore.GRANT_WORDS;
+    if (answer != 0) {
+      if (words.length <= end) {
+        words = new long[2 * end];
+      }
+      mirror.core.readBeat(words);
+    }
+    reservations.follow(node, answer % 2 == 0 ? null : words, end);
+    if (end > 0) {
+      commitAll(node, end);
+    }
+  }
+
+  private void commitAll(LmNode beating, int end) {
+    for (int first = 0; first < end;) {
+      int last = endOfUnit(first, end);
+      LmApp app = mirror.apps.get(words[first + LmCore.GRANT_APP]);
+      app.attempt.getWriteLock().lock();
+      try {
+        commitUnit(app, beating, first, last);
+      } finally {
+        app.attempt.getWriteLock().unlock();
+      }
+      first = last;
+    }
+    mirror.asks.copyStale();
+    mirror.showAvailable();
+  }
+
+  private boolean has(int grant, int flag) {
+    return (words[grant + LmCore.GRANT_FLAGS] & flag) != 0;
+  }
+
+  /** A unit is committed whole or not at all: one grant, or a gang. */
+  private int endOfUnit(int first, int end) {
+    int next = first + LmCore.GRANT_WORDS;
+    while (next < end && inGang(first) && inGang(next)
+        && words[next + LmCore.GRANT_APP] == words[first + LmCore.GRANT_APP]) {
+      next += LmCore.GRANT_WORDS;
+    }
+    return next;
+  }
+
+  private boolean inGang(int grant) {
+    return has(grant, LmCore.CONTAINER_GANG) && !has(grant, LmCore.CONTAINER_GROWN);
+  }
+
+  /** Context: A. Asks change outside S, so the core may have answered one that is no more. */
+  private void commitUnit(LmApp app, LmNode beating, int first, int last) {
+    if (has(first, LmCore.CONTAINER_GROWN)) {
+      mirror.growth.commit(app, beating, words[first + LmCore.GRANT_CONTAINER]);
+      return;
+    }
+    boolean allowed = inGang(first) ? allowsGang(app, first, last) : allows(app, beating, first);
+    if (!allowed) {
+      mirror.core.takeBack(words[first + LmCore.GRANT_CONTAINER]);
+      mirror.scheduler.supervisor.takenBack.incrementAndGet();
+    } else if (inGang(first)) {
+      mirror.scheduler.supervisor.startedGangs.add(app.attempt);
+    }
+    for (int grant = first; grant < last; grant += LmCore.GRANT_WORDS) {
+      SchedulerRequestKey key = key(app, grant);
+      if (allowed) {
+        commit(app, inGang(first) ? node(grant) : beating, key, grant);
+      }
+      if (!allowed || app.askedInBeat == number) {
+        mirror.asks.markStale(app, key);
+      }
+    }
+  }
+
+  private LmNode node(int grant) {
+    return mirror.nodes.get(words[grant + LmCore.GRANT_NODE]);
+  }
+
+  private SchedulerRequestKey key(LmApp app, int grant) {
+    return app.key(
+        (int) words[grant + LmCore.GRANT_PRIORITY], words[grant + LmCore.GRANT_ALLOCATION]);
+  }
+
+  private NodeType type(int grant) {
+    switch ((int) words[grant + LmCore.GRANT_LOCALITY]) {
+      case LmCore.NODE_LOCAL:
+        return NodeType.NODE_LOCAL;
+      case LmCore.RACK_LOCAL:
+        return NodeType.RACK_LOCAL;
+      default:
+        return NodeType.OFF_SWITCH;
+    }
+  }
+
+  /** FSAppAttempt.allocate() and the node check next to nothing, so everything is checked here. */
+  private boolean allows(LmApp app, LmNode node, int grant) {
+    SchedulerRequestKey key = key(app, grant);
+    ResourceRequest anywhere = app.counts(key).get(ResourceRequest.ANY);
+    return anywhere != null && !app.attempt.isStopped()
+        && has(grant, LmCore.CONTAINER_MASTER) == app.needsMaster()
+        && LmWords.same(anywhere.getCapability(), words, grant + LmCore.GRANT_SIZE)
+        && Resources.fitsIn(anywhere.getCapability(), node.hadoop.getUnallocatedResource())
+        && (key.getContainerToUpdate() != null || isAsked(app, node, key, type(grant)))
+        && !refuses(app, node);
+  }
+
+  private static boolean isAsked(LmApp app, LmNode node, SchedulerRequestKey key, NodeType type) {
+    return app.attempt.getAppSchedulingInfo().checkAllocation(type, node.hadoop, key);
+  }
+
+  private boolean refuses(LmApp app, LmNode node) {
+    String host = node.hadoop.getNodeName();
+    String rack = node.hadoop.getRackName();
+    if (!app.attempt.isPlaceBlacklisted(host) && !app.attempt.isPlaceBlacklisted(rack)) {
+      return false;
+    }
+    mirror.asks.copyBlacklist(app, Arrays.asList(host, rack));
+    return true;
+  }
+
+  /** Each member must be allowed, and together they must fit the counts and the nodes. */
+  private boolean allowsGang(LmApp app, int first, int last) {
+    Map<SchedulerRequestKey, Integer> wanted = new HashMap<>();
+    Map<LmNode, Resource> needed = new HashMap<>();
+    for (int grant = first; grant < last; grant += LmCore.GRANT_WORDS) {
+      LmNode node = node(grant);
+      SchedulerRequestKey key = key(app, grant);
+      Resource size = LmWords.resource(words, grant + LmCore.GRANT_SIZE);
+      if (!mirror.nodes.isOpen(node) || !allows(app, node, grant)
+          || wanted.merge(key, 1, Integer::sum) > app.attempt.getOutstandingAsksCount(key)
+          || !Resources.fitsIn(
+              needed.merge(node, size, Resources::add), node.hadoop.getUnallocatedResource())) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private void commit(LmApp app, LmNode node, SchedulerRequestKey key, int grant) {
+    FSAppAttempt attempt = app.attempt;
+    NodeType type = type(grant);
+    boolean promotion = key.getContainerToUpdate() != null;
+    if ((promotion || inGang(grant)) && !isAsked(app, node, key, type)) {
+      // An earlier member has used up the place's count, or the ask names the host without a port.
+      type = NodeType.OFF_SWITCH;
+      mirror.asks.markStale(app, key);
+    }
+    Resource size = app.counts(key).get(ResourceRequest.ANY).getCapability();
+    RMContainer container = attempt.allocate(type, node.hadoop, key, new PendingAsk(size, 1), null);
+    node.hadoop.allocateContainer(container);
+    node.add(container, words[grant + LmCore.GRANT_CONTAINER]);
+    if (app.needsMaster()) {
+      attempt.setAMResource(size);
+      attempt.getQueue().addAMResourceUsage(size);
+      attempt.setAmRunning(true);
+      mirror.asks.markAllStale(app);
+    }
+    if (promotion) {
+      mirror.scheduler.resizes.apply(attempt);
+      mirror.nodes.reconcile(node);
+      mirror.asks.markStale(app, key);
+    }
+  }
+}

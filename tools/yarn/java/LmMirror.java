@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: Apache-2.0
+package org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair;
+
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.yarn.api.records.ApplicationAttemptId;
+import org.apache.hadoop.yarn.api.records.ContainerStatus;
+import org.apache.hadoop.yarn.api.records.NodeId;
+import org.apache.hadoop.yarn.api.records.ResourceInformation;
+import org.apache.hadoop.yarn.server.resourcemanager.rmcontainer.RMContainer;
+import org.apache.hadoop.yarn.server.resourcemanager.rmcontainer.RMContainerEventType;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.QueueMetrics;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.event.AppAttemptRemovedSchedulerEvent;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.event.AppRemovedSchedulerEvent;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.event.NodeAddedSchedulerEvent;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.event.NodeRemovedSchedulerEvent;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.event.SchedulerEvent;
+import org.apache.hadoop.yarn.util.resource.ResourceUtils;
+import org.apache.hadoop.yarn.util.resource.Resources;
+
+/**
+ * One core, and the tables that tie its numbers to Hadoop's objects. It holds nothing that Hadoop's
+ * books do not, so it can be dropped at any time and loaded again from them.
+ *
+ * <p>Context: S, for every method here and in its parts that does not say otherwise.
+ */
+final class LmMirror {
+  final LeftmostScheduler scheduler;
+  final LmCore core = new LmCore();
+  final LmPlaces places = new LmPlaces(core);
+  final LmKnobs knobs = new LmKnobs(core);
+  final LmQueues queues = new LmQueues(this);
+  final LmNodes nodes = new LmNodes(this);
+  final LmApps apps = new LmApps(this);
+  final LmAsks asks = new LmAsks(this);
+  final LmGrowth growth = new LmGrowth(this);
+  final LmHeartbeat heartbeat = new LmHeartbeat(this);
+  final LmPass pass = new LmPass(this);
+
+  /** The supervisor, and each thread inside. The last to leave frees the core. */
+  private final AtomicInteger users = new AtomicInteger(1);
+
+  /** This object's monitor guards both: Hadoop's clock when last read, and the core's. */
+  private volatile long lastReadMs;
+  private long elapsedMs;
+
+  LmMirror(LeftmostScheduler scheduler) {
+    this.scheduler = scheduler;
+    lastReadMs = scheduler.getClock().getTime();
+  }
+
+  /** Context: any. Returns false if the core has been freed. */
+  boolean enter() {
+    return users.getAndUpdate(n -> n == 0 ? 0 : n + 1) != 0;
+  }
+
+  /** Context: any. */
+  void leave() {
+    if (users.decrementAndGet() == 0) {
+      core.destroy();
+    }
+  }
+
+  /** Context: S, and no master is asking. */
+  void load(Configuration conf, byte[] liveKnobs) {
+    defineResources();
+    knobs.load(conf, liveKnobs);
+    queues.push();
+    List<FSAppAttempt> attempts = apps.inHadoop();
+    for (FSAppAttempt attempt : attempts) {
+      scheduler.resizes.applyIfAny(attempt);
+      apps.add(attempt);
+    }
+    scheduler.getNodeTracker().getAllNodes().forEach(nodes::add);
+    for (FSAppAttempt attempt : attempts) {
+      asks.copyAll(apps.get(attempt.getApplicationId()));
+    }
+  }
+
+  /** Both sides then number the resources alike. */
+  private void defineResources() {
+    ResourceInformation[] types = ResourceUtils.getResourceTypesArray();
+    if (types.length > LmCore.RESOURCES) {
+      throw new IllegalStateException(
+          "the cluster has " + types.length + " resource types; the most is " + LmCore.RESOURCES);
+    }
+    for (int i = 0; i < types.length; i++) {
+      if (core.defineResource(LmText.pack(types[i].getName())) != i) {
+        throw new IllegalStateException("the resource " + types[i].getName() + " is out of order");
+      }
+    }
+  }
+
+  /** Context: any. Hadoop's clock is the wall's: the core's runs on when that is set back. */
+  void tick() {
+    if (scheduler.getClock().getTime() != lastReadMs) {
+      synchronized (this) {
+        long now = scheduler.getClock().getTime();
+        elapsedMs += Math.max(0, now - lastReadMs);
+        lastReadMs = now;
+        core.setTime(elapsedMs);
+      }
+    }
+  }
+
+  /** Takes in what has no hook: a reload of the allocation file, and asks that Hadoop restored. */
+  void catchUp() {
+    if (queues.reloaded()) {
+      queues.push();
+      apps.releaseHeld();
+    }
+    asks.copyStale();
+  }
+
+  /** Hadoop refreshes this metric after a release, and leaves it to the scheduler after a grant. */
+  void showAvailable() {
+    QueueMetrics root = scheduler.getRootQueueMetrics();
+    root.setAvailableResourcesToQueue(
+        Resources.subtract(scheduler.getClusterResource(), root.getAllocatedResources()));
+  }
+
+  /** Follows the events that Hadoop handles in private methods. */
+  void handled(SchedulerEvent event) {
+    switch (event.getType()) {
+      case NODE_ADDED:
+        NodeId added = ((NodeAddedSchedulerEvent) event).getAddedRMNode().getNodeID();
+        nodes.remove(added);
+        nodes.add(scheduler.getSchedulerNode(added));
+        break;
+      case NODE_REMOVED:
+        nodes.remove(((NodeRemovedSchedulerEvent) event).getRemovedRMNode().getNodeID());
+        break;
+      case APP_ATTEMPT_REMOVED:
+        ApplicationAttemptId attempt =
+            ((AppAttemptRemovedSchedulerEvent) event).getApplicationAttemptID();
+        apps.remove(attempt.getApplicationId());
+        apps.releaseHeld();
+        break;
+      case APP_REMOVED:
+        apps.remove(((AppRemovedSchedulerEvent) event).getApplicationID());
+        break;
+      default:
+        break;
+    }
+  }
+
+  /** Between attempts, containers that were kept only linger. Now they have an owner again. */
+  void addAttempt(FSAppAttempt attempt) {
+    apps.remove(attempt.getApplicationId());
+    apps.add(attempt);
+    attempt.getLiveContainers().forEach(nodes::rebook);
+    asks.copyAll(apps.get(attempt.getApplicationId()));
+  }
+
+  void ended(RMContainer container, ContainerStatus status, RMContainerEventType event) {
+    boolean reported = event == RMContainerEventType.FINISHED;
+    tick();
+    nodes.release(container, reported, reported && status.getExitStatus() == 0);
+    if (container.getContainerRequest() != null) {
+      // Its master never saw it, so Hadoop is about to ask for it again.
+      LmApp app = apps.get(container.getApplicationAttemptId().getApplicationId());
+      if (app != null) {
+        asks.markStale(app, container.getAllocatedSchedulerKey());
+      }
+    }
+  }
+}

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: Apache-2.0
+package org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair;
+
+import java.util.Arrays;
+import org.apache.hadoop.yarn.server.resourcemanager.rmcontainer.RMContainer;
+
+/** A node, and the core's id for each container that takes room on it. S guards it all. */
+final class LmNode {
+  final int id;
+  final FSSchedulerNode hadoop;
+  boolean draining;
+
+  /** Side by side, so that a search reads one short array and no container. */
+  RMContainer[] containers = new RMContainer[16];
+  long[] ids = new long[16];
+  int size;
+
+  LmNode(int id, FSSchedulerNode hadoop) {
+    this.id = id;
+    this.hadoop = hadoop;
+  }
+
+  void add(RMContainer container, long coreId) {
+    if (size == ids.length) {
+      containers = Arrays.copyOf(containers, 2 * size);
+      ids = Arrays.copyOf(ids, 2 * size);
+    }
+    containers[size] = container;
+    ids[size++] = coreId;
+  }
+
+  /** The last entry takes its place. */
+  void remove(int index) {
+    size--;
+    containers[index] = containers[size];
+    ids[index] = ids[size];
+    containers[size] = null;
+  }
+
+  /** -1 if it is not here. */
+  int indexOf(RMContainer container) {
+    int index = size - 1;
+    while (index >= 0 && containers[index] != container) {
+      index--;
+    }
+    return index;
+  }
+
+  /** Null if it is not here. */
+  RMContainer container(long coreId) {
+    for (int i = 0; i < size; i++) {
+      if (ids[i] == coreId) {
+        return containers[i];
+      }
+    }
+    return null;
+  }
+}

@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: Apache-2.0
+package org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair;
+
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.hadoop.yarn.api.records.ExecutionType;
+import org.apache.hadoop.yarn.api.records.NodeId;
+import org.apache.hadoop.yarn.api.records.NodeState;
+import org.apache.hadoop.yarn.server.resourcemanager.rmcontainer.RMContainer;
+
+/**
+ * The nodes, and the containers on them. Opportunistic containers take no room and are left out.
+ */
+final class LmNodes {
+  private final LmMirror mirror;
+  private final Map<NodeId, LmNode> byName = new HashMap<>();
+  private final LmSlots<LmNode> byId = new LmSlots<>();
+
+  /** For containers that the core did not grant. Its own ids are positive. */
+  private long nextRecoveredId = Long.MIN_VALUE;
+
+  LmNodes(LmMirror mirror) {
+    this.mirror = mirror;
+  }
+
+  LmNode get(NodeId name) {
+    return byName.get(name);
+  }
+
+  LmNode get(long id) {
+    return byId.get(id);
+  }
+
+  void add(FSSchedulerNode hadoop) {
+    LmNode node = new LmNode(byId.free(), hadoop);
+    String host = mirror.places.addForNode(hadoop.getNodeName(), false);
+    String rack = mirror.places.addForNode(String.valueOf(hadoop.getRackName()), true);
+    mirror.core.addNode(node.id, LmText.pack(host, rack), LmWords.of(hadoop.getTotalResource()));
+    byId.set(node.id, node);
+    byName.put(hadoop.getNodeID(), node);
+    reconcile(node);
+    if (mirror.places.full) {
+      mirror.apps.all().forEach(mirror.asks::copyAll);
+    }
+  }
+
+  void remove(NodeId name) {
+    LmNode node = byName.remove(name);
+    if (node != null) {
+      byId.set(node.id, null);
+      mirror.core.removeNode(node.id);
+    }
+  }
+
+  void resize(NodeId name) {
+    LmNode node = get(name);
+    if (node != null) {
+      mirror.core.resizeNode(node.id, LmWords.of(node.hadoop.getTotalResource()));
+    }
+  }
+
+  /** Decommissioning has no hook. Returns whether the node takes new containers. */
+  boolean isOpen(LmNode node) {
+    boolean draining = node.hadoop.getRMNode().getState() == NodeState.DECOMMISSIONING;
+    if (draining != node.draining) {
+      node.draining = draining;
+      mirror.core.drainNode(node.id, draining);
+    }
+    return !draining;
+  }
+
+  /**
+   * A container that was launched keeps its room until its node has reported it gone.
+   * Hadoop frees a reported one straight after this call.
+   */
+  void release(RMContainer container, boolean reported, boolean finished) {
+    LmNode node = get(container.getNodeId());
+    int index = node == null ? -1 : node.indexOf(container);
+    if (index < 0) {
+      return;
+    }
+    if (reported || !node.hadoop.isValidContainer(container.getContainerId())) {
+      drop(node, index, finished ? LmCore.RELEASE_FINISHED : 0);
+    } else {
+      mirror.core.release(node.ids[index], LmCore.RELEASE_LINGER);
+    }
+  }
+
+  /** Books a container afresh, under the attempt that has it now. */
+  void rebook(RMContainer container) {
+    LmNode node = get(container.getNodeId());
+    int index = node == null ? -1 : node.indexOf(container);
+    if (index >= 0) {
+      drop(node, index, 0);
+      recover(node, container);
+    }
+  }
+
+  /** Drops the containers that the node no longer has, and books those that are new. */
+  void reconcile(LmNode node) {
+    for (int i = node.size - 1; i >= 0; i--) {
+      RMContainer container = node.containers[i];
+      if (!node.hadoop.isValidContainer(container.getContainerId()) || !takesRoom(container)) {
+        drop(node, i, 0);
+      }
+    }
+    if (node.size == node.hadoop.getNumContainers()) {
+      return;
+    }
+    List<RMContainer> running = node.hadoop.getCopiedListOfRunningContainers();
+    running.sort(Comparator.comparingLong(RMContainer::getCreationTime));
+    for (RMContainer container : running) {
+      if (takesRoom(container) && node.indexOf(container) < 0) {
+        recover(node, container);
+      }
+    }
+  }
+
+  static boolean takesRoom(RMContainer container) {
+    return container.getExecutionType() == ExecutionType.GUARANTEED;
+  }
+
+  private void drop(LmNode node, int index, int flags) {
+    mirror.core.release(node.ids[index], flags);
+    node.remove(index);
+  }
+
+  private void recover(LmNode node, RMContainer container) {
+    long id = nextRecoveredId++;
+    long[] size = LmWords.of(container.getAllocatedResource());
+    LmApp app = mirror.apps.owner(container);
+    if (app != null) {
+      mirror.core.recover(node.id, id, app.id, app.recoveredFlags(container), size);
+    } else {
+      mirror.apps.asNobody(nobody -> mirror.core.recover(node.id, id, nobody, 0, size));
+    }
+    node.add(container, id);
+  }
+}

@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: Apache-2.0
+package org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair;
+
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.hadoop.yarn.api.records.ResourceRequest;
+
+/** The core's numbers for the hosts and racks that masters name. Context: any. */
+final class LmPlaces {
+  /** A name that no node has, and that the core is not told of. */
+  static final int NOWHERE = -1;
+
+  private final LmCore core;
+  private final Map<String, Integer> ids = new ConcurrentHashMap<>();
+
+  /** Whether a name has been left out that a node might yet bring. */
+  volatile boolean full;
+
+  LmPlaces(LmCore core) {
+    this.core = core;
+    ids.put(ResourceRequest.ANY, LmCore.ANYWHERE);
+  }
+
+  /** Masters may name anything, so they get only half of the core's table. */
+  int find(String name) {
+    Integer id = ids.get(name);
+    if (id != null) {
+      return id;
+    }
+    if (ids.size() >= LmCore.MAX_PLACES / 2) {
+      full = true;
+      return NOWHERE;
+    }
+    return LmText.isName(name) ? add(name, name.startsWith("/")) : NOWHERE;
+  }
+
+  /** Returns the name under which the core knows the place. */
+  String addForNode(String name, boolean rack) {
+    add(name, rack);
+    return LmText.asName(name);
+  }
+
+  private int add(String name, boolean rack) {
+    int id = core.place(LmText.pack(LmText.asName(name)), rack);
+    ids.put(name, id);
+    return id;
+  }
+}
