@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: Apache-2.0
+package org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.hadoop.yarn.conf.YarnConfiguration;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.CapacityScheduler;
+
+/** A scheduler with one choice of settings. */
+enum Contender {
+  FLOOR("the floor"),
+  LEFTMOST("leftmost"),
+  CAPACITY("CapacityScheduler, default delay"),
+  CAPACITY_LOCAL("CapacityScheduler, delay of one round"),
+  FAIR_ONE("FairScheduler, one container a heartbeat"),
+  FAIR_FILL("FairScheduler, filling nodes");
+
+  final String title;
+
+  Contender(String title) {
+    this.title = title;
+  }
+
+  boolean isFair() {
+    return this == FAIR_ONE || this == FAIR_FILL;
+  }
+
+  List<String> settings(int nodes, List<String> queues) {
+    String scheduler = YarnConfiguration.RM_SCHEDULER + "=";
+    return switch (this) {
+      case FLOOR -> List.of(scheduler + Floor.class.getName());
+      // The run itself calls the passes and the audit, to count their CPU.
+      case LEFTMOST -> List.of(LmKnobs.FALLBACK + "=false", LmKnobs.AUDIT_INTERVAL + "=-1",
+          LmKnobs.PREFIX + "sched.update_interval_ms=500");
+      case FAIR_ONE, FAIR_FILL -> List.of(scheduler + Floor.class.getName(),
+          "yarn.scheduler.fair.assignmultiple=" + (this == FAIR_FILL),
+          "yarn.scheduler.fair.locality.threshold.node=1",
+          "yarn.scheduler.fair.locality.threshold.rack=1");
+      case CAPACITY, CAPACITY_LOCAL -> capacity(this == CAPACITY ? Rig.NODES_A_RACK : nodes, queues);
+    };
+  }
+
+  /** Equal queues that may borrow freely, and are fair within. */
+  private static List<String> capacity(int delay, List<String> queues) {
+    List<String> settings =
+        new ArrayList<>(List.of("node-locality-delay=" + delay, "maximum-applications=1000000",
+            "maximum-am-resource-percent=1", "root.queues=" + String.join(",", queues)));
+    for (String queue : queues) {
+      settings.add("root." + queue + ".capacity=" + 100.0 / queues.size());
+      settings.add("root." + queue + ".user-limit-factor=" + queues.size());
+      settings.add("root." + queue + ".ordering-policy=fair");
+    }
+    settings.replaceAll(setting -> "yarn.scheduler.capacity." + setting);
+    settings.add(YarnConfiguration.RM_SCHEDULER + "=" + CapacityScheduler.class.getName());
+    return settings;
+  }
+}

@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: Apache-2.0
+package org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair;
+
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.Paths;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.Allocation;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.QueueMetrics;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.event.SchedulerEvent;
+
+/**
+ * One scheduler at one size, in virtual time and on one thread. Prints one line for {@link Bench}.
+ *
+ * <p>Usage: Trial CONTENDER NODES QUEUES
+ */
+final class Trial {
+  private static final int SLOTS = 16;
+  private static final int STEPS_A_SECOND = 100;
+
+  /** Enough for the JIT compiler, and never less than a few lives of a task. */
+  private static final int WARM_UP_GRANTS = 100_000;
+  private static final int MEASURED_GRANTS = 100_000;
+
+  /** A peer that is slower is sampled for only this much of its own CPU time. */
+  private static final long SAMPLE_NS = TimeUnit.SECONDS.toNanos(15);
+
+  private static final int AUDIT_EVERY_S = 60;
+  private static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
+
+  private final Rig rig;
+  private final List<Job> jobs = new ArrayList<>();
+  private final List<SchedulerEvent> heartbeats = new ArrayList<>();
+  private long steps;
+
+  /** Since the last reset(). */
+  private long measuredSteps;
+  private long heartbeatNs;
+  private long allocateNs;
+  private long updateNs;
+  private long grants;
+  private double busy;
+
+  private Trial(Rig rig, int nodes, List<String> queues) {
+    this.rig = rig;
+    rig.addNodes(nodes, Rig.slots(SLOTS));
+    for (int i = 0; i < nodes; i++) {
+      jobs.add(new Job(rig, rig.start(queues.get(i % queues.size())), i));
+    }
+    rig.heartbeats = heartbeats::add;
+  }
+
+  public static void main(String[] args) throws IOException {
+    // A ResourceManager's threads would keep the JVM alive.
+    Thread.setDefaultUncaughtExceptionHandler((thread, cause) -> {
+      cause.printStackTrace();
+      System.exit(1);
+    });
+    Contender contender = Contender.valueOf(args[0]);
+    int nodes = Integer.parseInt(args[1]);
+    List<String> queues =
+        IntStream.range(0, Integer.parseInt(args[2])).mapToObj(i -> "q" + i).toList();
+    String file =
+        queues.stream().map(q -> "<queue name='" + q + "'/>").collect(Collectors.joining());
+    Path folder = Files.createDirectories(Paths.get(System.getProperty("test.build.data")));
+    try (Rig rig =
+             new Rig(folder, file, contender.settings(nodes, queues).toArray(String[] ::new))) {
+      new Trial(rig, nodes, queues).measure(contender);
+    }
+    System.exit(0);
+  }
+
+  private void measure(Contender contender) {
+    // Ten-second tasks turn each slot over once in ten seconds.
+    int grantsASecond = rig.nodes.size() * SLOTS / 10;
+    runFor(Math.max(WARM_UP_GRANTS / grantsASecond, 30));
+    if (contender.isFair()) {
+      ((Floor) rig.scheduler()).stock = true;
+      rig.scheduler().update();
+      runFor(30);
+    }
+    runFor(MEASURED_GRANTS / grantsASecond);
+    double seconds = (double) measuredSteps / STEPS_A_SECOND;
+    if (contender == Contender.LEFTMOST) {
+      updateNs += (long) (auditNs() * seconds / AUDIT_EVERY_S);
+    }
+    double started = jobs.stream().mapToLong(job -> job.started).sum();
+    double local = jobs.stream().mapToLong(job -> job.local).sum();
+    System.out.printf(Locale.ROOT, "%f %f %f %f %f %f%n", heartbeatNs / 1e3 / grants,
+        allocateNs / 1e3 / grants, updateNs / 1e3 / grants, local / started, busy / measuredSteps,
+        seconds);
+  }
+
+  private long auditNs() {
+    long start = cpuNs();
+    String mismatch = rig.leftmost().supervisor.audit();
+    if (!mismatch.isEmpty()) {
+      throw new AssertionError(mismatch);
+    }
+    return cpuNs() - start;
+  }
+
+  /** Counts from zero. */
+  private void runFor(int seconds) {
+    measuredSteps = heartbeatNs = allocateNs = updateNs = grants = 0;
+    busy = 0;
+    jobs.forEach(job -> job.started = job.local = 0);
+    while (measuredSteps < (long) seconds * STEPS_A_SECOND && !sampledEnough()) {
+      step();
+    }
+  }
+
+  /** Masters count locality a second after the grant, so a sample lasts at least that long. */
+  private boolean sampledEnough() {
+    return heartbeatNs > SAMPLE_NS && measuredSteps >= STEPS_A_SECOND / 2;
+  }
+
+  private static long cpuNs() {
+    return THREADS.getCurrentThreadCpuTime();
+  }
+
+  /** The part of a list whose turn it is; all have one turn a second. */
+  private <T> List<T> due(List<T> all) {
+    int step = (int) (steps % STEPS_A_SECOND);
+    return all.subList(
+        step * all.size() / STEPS_A_SECOND, (step + 1) * all.size() / STEPS_A_SECOND);
+  }
+
+  private void step() {
+    rig.nowMs += 1000 / STEPS_A_SECOND;
+    if (steps % (STEPS_A_SECOND / 2) == 0) {
+      long start = cpuNs();
+      rig.scheduler().update();
+      updateNs += cpuNs() - start;
+    }
+    beat(due(rig.nodes));
+    call(due(jobs));
+    rig.pump();
+    QueueMetrics root = rig.scheduler().getRootQueueMetrics();
+    busy += (double) root.getAllocatedContainers() / (rig.nodes.size() * SLOTS);
+    steps++;
+    measuredSteps++;
+  }
+
+  private void beat(List<SimNode> nodes) {
+    QueueMetrics root = rig.scheduler().getRootQueueMetrics();
+    nodes.forEach(SimNode::beat);
+    grants -= root.getAggregateAllocatedContainers();
+    long start = cpuNs();
+    heartbeats.forEach(rig.scheduler()::handle);
+    heartbeatNs += cpuNs() - start;
+    grants += root.getAggregateAllocatedContainers();
+    heartbeats.clear();
+    rig.pump();
+  }
+
+  private void call(List<Job> calling) {
+    calling.forEach(Job::prepare);
+    Allocation[] answers = new Allocation[calling.size()];
+    long start = cpuNs();
+    for (int i = 0; i < answers.length; i++) {
+      answers[i] = calling.get(i).master.allocate();
+    }
+    allocateNs += cpuNs() - start;
+    for (int i = 0; i < answers.length; i++) {
+      calling.get(i).receive(answers[i]);
+    }
+  }
+}

@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: Apache-2.0
+# "make test-yarn" and "make bench-yarn". Other folders add to YARN_CHECKS.
+
+YARN_TESTS := build/yarn/tests
+FAIR_PACKAGE := org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair
+UPSTREAM_TESTS := TestFairScheduler TestFairSchedulerPreemption TestApplicationMasterServiceFair
+TEST_CLASSPATH := build/hadoop/$(HADOOP_NEWEST)/test.classpath
+
+# $(call hadoop_jars,VERSION), and those of JUnit alone, for a recipe.
+hadoop_jars = $$(cat build/hadoop/$(1)/base.classpath)
+JUNIT_JAR = $$(tr : '\n' <$(TEST_CLASSPATH) | grep junit-platform-console-standalone)
+
+# Our own tests run on every version, so they are built against the oldest.
+$(YARN_TESTS)/own.stamp: $(wildcard $(addprefix tests/yarn/,rig/*.java suite/*.java bench/*.java)) \
+		$(YARN_HEADER) $(TEST_CLASSPATH)
+	@echo "  JAVAC   tests/yarn"
+	@rm -rf $(@D)/own && mkdir -p $(@D)/own
+	$(Q)$(JAVAC) -g -d $(@D)/own $(filter %.java,$^) \
+		-cp "$(YARN_OUT)/classes:$(call hadoop_jars,$(HADOOP_OLDEST)):$(JUNIT_JAR)"
+	@touch $@
+
+$(YARN_TESTS)/agent.jar: $(wildcard tests/yarn/upstream/*.java) $(YARN_HEADER) $(TEST_CLASSPATH)
+	@echo "  JAVAC   tests/yarn/upstream"
+	@rm -rf $(@D)/agent && mkdir -p $(@D)/agent
+	$(Q)$(JAVAC) -g -d $(@D)/agent $(filter %.java,$^) \
+		-cp "$(YARN_OUT)/classes:$$(cat $(TEST_CLASSPATH))"
+	@echo "Premain-Class: $(FAIR_PACKAGE).Agent" >$(@D)/agent.mf
+	$(Q)jar cfm $@ $(@D)/agent.mf -C $(@D)/agent .
+
+lint-java: $(YARN_TESTS)/own.stamp $(YARN_TESTS)/agent.jar
+
+# Each target has a folder of its own, with Hadoop's log in it.
+YARN_LOG ?= WARN
+YARN_JAVA = java --add-opens=java.base/java.lang=ALL-UNNAMED --add-opens=java.base/java.util=ALL-UNNAMED \
+	-Dlog4j.configuration=file:tests/yarn/log4j.properties -Dlog.level=$(YARN_LOG) \
+	-Dtest.build.data=$(abspath $(YARN_TESTS)/$@) $(YARN_JAVA_FLAGS)
+YARN_TEST_JAVA = mkdir -p $(YARN_TESTS)/$@ && 2>$(YARN_TESTS)/$@/log timeout 900 $(YARN_JAVA) \
+	-ea -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ErrorFile=$(YARN_TESTS)/$@/crash.log
+
+# $(call junit,VERSION,SELECTORS)
+junit = $(YARN_TEST_JAVA) -Xcheck:jni -Dleftmost.command=$(O)/bin/leftmost -Dleftmost.library=$(YARN_LIB) \
+	-cp "$(YARN_JAR):$(YARN_TESTS)/own:$(call hadoop_jars,$(1)):$(JUNIT_JAR)" \
+	org.junit.platform.console.ConsoleLauncher execute --disable-banner --disable-ansi-colors \
+	--fail-if-no-tests --details=summary $(2)
+
+OWN_YARN_CHECKS := $(HADOOP_VERSIONS:%=test-yarn-%)
+UPSTREAM_CHECKS := $(UPSTREAM_TESTS:%=test-yarn-%)
+YARN_CHECKS += $(OWN_YARN_CHECKS) test-yarn-library $(UPSTREAM_CHECKS)
+.PHONY: test-yarn bench-yarn test-yarn-library $(OWN_YARN_CHECKS) $(UPSTREAM_CHECKS)
+
+# ONLY=SharingTest or ONLY=SharingTest#method runs a part.
+$(OWN_YARN_CHECKS): test-yarn-%: $(YARN_JAR) $(YARN_TESTS)/own.stamp $(O)/bin/leftmost build/hadoop/%/base.classpath
+	@echo "  TEST    the adapter in Hadoop $*"
+	$(Q)$(call junit,$*,$(if $(ONLY),--select '$(if $(findstring $(HASH),$(ONLY)),method,class):$(FAIR_PACKAGE).$(ONLY)',--scan-classpath $(YARN_TESTS)/own))
+HASH := \#
+
+test-yarn-library: $(YARN_JAR) $(YARN_TESTS)/own.stamp build/hadoop/$(HADOOP_NEWEST)/base.classpath
+	@echo "  TEST    a library outside the jar"
+	$(Q)$(call junit,$(HADOOP_NEWEST),--select-class $(FAIR_PACKAGE).LibraryCheck)
+
+# ONLY=method runs one.
+$(UPSTREAM_CHECKS): test-yarn-%: $(YARN_JAR) $(YARN_TESTS)/agent.jar
+	@echo "  TEST    Hadoop's $*"
+	$(Q)$(YARN_TEST_JAVA) -javaagent:$(YARN_TESTS)/agent.jar \
+		-cp "$(YARN_JAR):tests/yarn:$$(cat $(TEST_CLASSPATH))" \
+		$(FAIR_PACKAGE).Upstream tests/yarn/expected-failures.txt $* $(ONLY)
+
+.SECONDEXPANSION:
+test-yarn: $$(YARN_CHECKS)
+
+# PEERS is "none" or some of capacity, capacity_local, fair_one and fair_fill.
+ROUNDS ?= 3
+NODES ?= 1000,4000
+bench-yarn: $(YARN_JAR) $(YARN_TESTS)/own.stamp build/hadoop/$(HADOOP_NEWEST)/base.classpath
+	$(Q)$(YARN_JAVA) -Dlog.level=ERROR -XX:+UseParallelGC -Xms4g -Xmx4g -Xmn2g \
+		-cp "$(YARN_JAR):$(YARN_TESTS)/own:$(call hadoop_jars,$(HADOOP_NEWEST))" \
+		$(FAIR_PACKAGE).Bench $(ROUNDS) $(NODES) $(PEERS)

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: Apache-2.0
+package org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.hadoop.yarn.api.records.Container;
+import org.apache.hadoop.yarn.api.records.ContainerExitStatus;
+import org.apache.hadoop.yarn.api.records.ContainerId;
+import org.apache.hadoop.yarn.api.records.ContainerState;
+import org.apache.hadoop.yarn.api.records.ContainerStatus;
+import org.apache.hadoop.yarn.api.records.NodeId;
+import org.apache.hadoop.yarn.api.records.Resource;
+import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.apache.hadoop.yarn.server.api.protocolrecords.NodeHeartbeatRequest;
+import org.apache.hadoop.yarn.server.api.protocolrecords.NodeHeartbeatResponse;
+import org.apache.hadoop.yarn.server.api.protocolrecords.RegisterNodeManagerRequest;
+import org.apache.hadoop.yarn.server.api.protocolrecords.RegisterNodeManagerResponse;
+import org.apache.hadoop.yarn.server.api.records.MasterKey;
+import org.apache.hadoop.yarn.server.api.records.NodeHealthStatus;
+import org.apache.hadoop.yarn.server.api.records.NodeStatus;
+import org.apache.hadoop.yarn.server.resourcemanager.rmnode.RMNodeEvent;
+import org.apache.hadoop.yarn.server.resourcemanager.rmnode.RMNodeEventType;
+import org.apache.hadoop.yarn.util.YarnVersionInfo;
+import org.apache.hadoop.yarn.util.resource.Resources;
+
+/** A NodeManager whose containers only pass the time. Masters launch on it from any thread. */
+final class SimNode {
+  private record Running(ContainerStatus status, long endMs) {}
+
+  final NodeId id;
+  private final Rig rig;
+  private final Resource size;
+  private final Map<ContainerId, Running> running = new ConcurrentHashMap<>();
+
+  /** Containers that the ResourceManager wants gone; they end by the next heartbeat. */
+  private final Set<ContainerId> doomed = new HashSet<>();
+
+  /** While set, the node is slow to end them. */
+  boolean stubborn;
+
+  private boolean up;
+  private int responseId;
+  private MasterKey containerKey;
+  private MasterKey nodeKey;
+
+  SimNode(Rig rig, String host, Resource size) {
+    this.rig = rig;
+    this.size = size;
+    id = NodeId.newInstance(host, 8041);
+  }
+
+  synchronized void register() {
+    running.clear();
+    try {
+      RegisterNodeManagerResponse response = rig.rm.getResourceTrackerService().registerNodeManager(
+          RegisterNodeManagerRequest.newInstance(id, 8042, Resources.clone(size),
+              YarnVersionInfo.getVersion(), List.of(), List.of(), null, size, null, status()));
+      containerKey = response.getContainerTokenMasterKey();
+      nodeKey = response.getNMTokenMasterKey();
+    } catch (YarnException | IOException e) {
+      throw new AssertionError(e);
+    }
+    responseId = 0;
+    up = true;
+    rig.pump();
+  }
+
+  synchronized void lose() {
+    up = false;
+    running.clear();
+    rig.send(new RMNodeEvent(id, RMNodeEventType.EXPIRE));
+  }
+
+  synchronized boolean isUp() {
+    return up;
+  }
+
+  void launch(Container container, long endMs) {
+    running.put(container.getId(),
+        new Running(
+            ContainerStatus.newInstance(container.getId(), ContainerState.RUNNING, "", 0), endMs));
+  }
+
+  private NodeStatus status() {
+    List<ContainerStatus> statuses = new ArrayList<>();
+    for (Running task : running.values()) {
+      ContainerId container = task.status.getContainerId();
+      boolean killed = !stubborn && !doomed.isEmpty() && doomed.remove(container);
+      if (killed || task.endMs <= rig.nowMs) {
+        running.remove(container);
+        statuses.add(ContainerStatus.newInstance(container, ContainerState.COMPLETE, "",
+            killed ? ContainerExitStatus.KILLED_BY_RESOURCEMANAGER : 0));
+      } else {
+        statuses.add(task.status);
+      }
+    }
+    return NodeStatus.newInstance(id, responseId, statuses, List.of(),
+        NodeHealthStatus.newInstance(true, "", rig.nowMs), null, null, null);
+  }
+
+  synchronized void beat() {
+    if (!up) {
+      return;
+    }
+    try {
+      NodeHeartbeatResponse response = rig.rm.getResourceTrackerService().nodeHeartbeat(
+          NodeHeartbeatRequest.newInstance(status(), containerKey, nodeKey, null));
+      responseId = response.getResponseId();
+      doomed.addAll(response.getContainersToCleanup());
+    } catch (YarnException | IOException e) {
+      throw new AssertionError(e);
+    }
+    rig.pump();
+  }
+}

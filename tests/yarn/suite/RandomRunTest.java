@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: Apache-2.0
+package org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import org.apache.hadoop.yarn.api.records.ContainerId;
+import org.apache.hadoop.yarn.api.records.ContainerUpdateType;
+import org.apache.hadoop.yarn.api.records.Resource;
+import org.apache.hadoop.yarn.api.records.ResourceRequest;
+import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.apache.hadoop.yarn.server.resourcemanager.rmcontainer.RMContainer;
+import org.apache.hadoop.yarn.util.resource.Resources;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/**
+ * Masters, nodes and an operator act at random, each on a thread of its own, beside Hadoop's update
+ * thread. The seed fixes each actor's dice; how their steps interleave is left to the machine.
+ */
+class RandomRunTest extends RigTest {
+  private static final int NODES = 12;
+  private static final int SLOTS = 8;
+  private static final int STEPS = Integer.getInteger("leftmost.steps", 4000);
+  private static final String[] LEAVES = {"a", "b", "p.c", "p.d", "made"};
+
+  private final AtomicInteger mastersAtWork = new AtomicInteger();
+
+  static Stream<Long> seeds() {
+    long first = Long.getLong("leftmost.seed", 1);
+    return Stream.of(first, first + 1);
+  }
+
+  private static String queues(Random random) {
+    StringBuilder[] bodies = new StringBuilder[4];
+    for (int i = 0; i < bodies.length; i++) {
+      bodies[i] = new StringBuilder("<weight>" + random.nextInt(4) + "</weight>");
+      bodies[i].append(pick(random, "", "<maxRunningApps>2</maxRunningApps>",
+          "<maxResources>40%</maxResources>", "<minResources>16384 mb, 16 vcores</minResources>"));
+      bodies[i].append(pick(random, "", "", "<schedulingPolicy>fifo</schedulingPolicy>"));
+    }
+    return String.format("<defaultMinSharePreemptionTimeout>1</defaultMinSharePreemptionTimeout>"
+            + "<defaultFairSharePreemptionTimeout>2</defaultFairSharePreemptionTimeout>"
+            + "<defaultQueueSchedulingPolicy>" + pick(random, "fair", "drf")
+            + "</defaultQueueSchedulingPolicy>"
+            + "<queue name='a'>%s</queue><queue name='b'>%s</queue>"
+            + "<queue name='p'><queue name='c'>%s</queue><queue name='d'>%s</queue></queue>",
+        (Object[]) bodies);
+  }
+
+  private static String pick(Random random, String... choices) {
+    return choices[random.nextInt(choices.length)];
+  }
+
+  @ParameterizedTest
+  @MethodSource("seeds")
+  void theBooksStayEqual(long seed) throws Exception {
+    Random random = new Random(seed);
+    boot(NODES, SLOTS, queues(random), "yarn.scheduler.fair.update-interval-ms=2",
+        LmKnobs.AUDIT_INTERVAL + "=20", "yarn.scheduler.fair.preemption=true",
+        "yarn.scheduler.fair.waitTimeBeforeKill=1000", "yarn.scheduler.fair.reservable-nodes=0.2",
+        "yarn.resourcemanager.scheduler.autocorrect.container.allocation=" + (seed % 4 == 0));
+    List<Callable<Void>> actors = new ArrayList<>();
+    for (int i = 0; i < 3; i++) {
+      Random own = new Random(random.nextLong());
+      mastersAtWork.incrementAndGet();
+      actors.add(() -> runMasters(own));
+    }
+    Random nodes = new Random(random.nextLong());
+    actors.add(() -> runNodes(nodes));
+    actors.add(() -> runOperator(random, seed % 2 == 0));
+    ExecutorService pool = Executors.newCachedThreadPool();
+    try {
+      for (Future<Void> actor : pool.invokeAll(actors)) {
+        actor.get();
+      }
+    } finally {
+      pool.shutdownNow();
+    }
+    bean.setEnabled(true);
+    assertEquals("", bean.audit());
+    assertTrue(queue("root").getMetrics().getAggregateAllocatedContainers() > STEPS / 4);
+    assertEverythingDrains();
+  }
+
+  /** With the applications gone, every slot can be granted again, and once only. */
+  private void assertEverythingDrains() throws IOException {
+    List.copyOf(rig.masters).forEach(rig::kill);
+    rig.nodes.stream().filter(node -> !node.isUp()).forEach(SimNode::register);
+    rig.reload(TWO_QUEUES);
+    rig.run(3);
+    SimMaster last = rig.start("a").want(1000, 1);
+    rig.run(3);
+    assertEquals(NODES * SLOTS, last.held.size());
+    assertEquals(Rig.slots(NODES * SLOTS), queue("root").getMetrics().getAllocatedResources());
+    assertEquals(0, queue("root").getMetrics().getReservedMB());
+  }
+
+  private SimMaster arrive(Random random) {
+    SimMaster master =
+        rig.start(pick(random, LEAVES), pick(random, "x", "y", "z", "leftmost.gang=3"));
+    master.taskMs = random.nextInt(6000);
+    return master;
+  }
+
+  private Void runMasters(Random random) {
+    try {
+      SimMaster[] masters = {arrive(random), arrive(random), arrive(random)};
+      for (int step = 0; step < STEPS; step++) {
+        int index = random.nextInt(masters.length);
+        if (random.nextInt(100) == 0) {
+          rig.kill(masters[index]);
+          masters[index] = arrive(random);
+        }
+        act(masters[index], random);
+        masters[index].call();
+        // Keeps pace with the nodes, however the machine shares its cores.
+        rig.nodes.get(random.nextInt(NODES)).beat();
+      }
+    } finally {
+      mastersAtWork.decrementAndGet();
+    }
+    return null;
+  }
+
+  private void act(SimMaster master, Random random) {
+    String host = Rig.host(random.nextInt(NODES));
+    int choice = random.nextInt(20);
+    if (choice < 12) {
+      ask(master, host, random);
+    } else if (choice == 12) {
+      master.refused.add(host);
+    } else if (choice < 16) {
+      master.allowed.add(host);
+    } else if (!master.held.isEmpty() && choice < 18) {
+      master.release(master.first());
+    } else if (!master.held.isEmpty()) {
+      resize(master, 1 + random.nextInt(3));
+    }
+  }
+
+  private static void ask(SimMaster master, String host, Random random) {
+    int priority = random.nextInt(3);
+    Resource size = Rig.slots(random.nextInt(10) == 0 ? 2 : 1 + priority);
+    for (String place : List.of(host, Rig.rackOf(host), ResourceRequest.ANY)) {
+      if (random.nextInt(4) != 0) {
+        master.ask(priority, place, size, random.nextInt(5))
+            .setRelaxLocality(random.nextInt(8) != 0);
+      }
+    }
+  }
+
+  /** The master's service checks the direction against the container's present size. */
+  private void resize(SimMaster master, int slots) {
+    ContainerId id = master.first();
+    RMContainer container = rig.scheduler().getRMContainer(id);
+    if (container == null || LmResizes.waiting(attempt(master), id) != null) {
+      return;
+    }
+    int now = container.getAllocatedResource().getVirtualCores();
+    if (slots != now) {
+      master.update(id,
+          slots > now ? ContainerUpdateType.INCREASE_RESOURCE
+                      : ContainerUpdateType.DECREASE_RESOURCE,
+          Rig.slots(slots));
+    }
+  }
+
+  private Void runNodes(Random random) throws InterruptedException {
+    while (mastersAtWork.get() > 0) {
+      SimNode node = rig.nodes.get(random.nextInt(NODES));
+      rig.nowMs += 100;
+      if (!node.isUp()) {
+        node.register();
+      } else if (random.nextInt(60) == 0) {
+        node.lose();
+      }
+      node.beat();
+      rig.leftmost().locked(this::assertNoNodeIsOvercommitted);
+      Thread.sleep(1);
+    }
+    return null;
+  }
+
+  private void assertNoNodeIsOvercommitted() {
+    for (FSSchedulerNode node : rig.leftmost().getNodeTracker().getAllNodes()) {
+      assertTrue(Resources.fitsIn(node.getAllocatedResource(), node.getTotalResource()));
+    }
+  }
+
+  private Void runOperator(Random random, boolean switches) throws Exception {
+    while (mastersAtWork.get() > 0) {
+      int choice = random.nextInt(20);
+      if (choice < 2) {
+        rig.reload(queues(random));
+      } else if (choice == 2) {
+        rig.leftmost().getQueueManager().removeEmptyDynamicQueues();
+      } else if (choice < 6 && switches) {
+        bean.setEnabled(choice != 3);
+      } else {
+        move(random);
+      }
+      Thread.sleep(5);
+    }
+    return null;
+  }
+
+  private void move(Random random) {
+    List<SimMaster> masters = List.copyOf(rig.masters);
+    if (masters.isEmpty()) {
+      return;
+    }
+    SimMaster master = masters.get(random.nextInt(masters.size()));
+    try {
+      rig.scheduler().moveApplication(master.id.getApplicationId(), pick(random, LEAVES));
+    } catch (YarnException refused) {
+      // It has ended, or the queue has gone or is full.
+    }
+  }
+}

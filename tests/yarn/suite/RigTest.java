@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: Apache-2.0
+package org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import javax.management.JMX;
+import javax.management.ObjectName;
+import org.apache.hadoop.yarn.api.records.ApplicationSubmissionContext;
+import org.apache.hadoop.yarn.server.resourcemanager.rmapp.RMApp;
+import org.apache.hadoop.yarn.server.resourcemanager.rmapp.RMAppState;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * Gives each test a ResourceManager, and fails it on a rebuild or fallback that it did not claim.
+ */
+@Timeout(300)
+abstract class RigTest {
+  static final String TWO_QUEUES = "<queue name='a'/><queue name='b'/>";
+
+  @TempDir Path folder;
+
+  Rig rig;
+  LeftmostMXBean bean;
+  long provokedRebuilds;
+  long provokedFallbacks;
+
+  /** Starts with an audit at every pass. */
+  void boot(int nodes, int slots, String queues, String... settings) throws Exception {
+    List<String> all = new ArrayList<>(List.of(LmKnobs.AUDIT_INTERVAL + "=0"));
+    Collections.addAll(all, settings);
+    rig = new Rig(folder, queues, all.toArray(String[] ::new));
+    bean = JMX.newMXBeanProxy(ManagementFactory.getPlatformMBeanServer(),
+        new ObjectName(LeftmostMXBean.NAME), LeftmostMXBean.class);
+    rig.addNodes(nodes, Rig.slots(slots));
+  }
+
+  @AfterEach
+  void booksAgree() {
+    if (rig == null) {
+      return;
+    }
+    try {
+      assertEquals("", bean.audit());
+      assertEquals(provokedRebuilds, bean.getRebuilds(), bean.getLastError());
+      assertEquals(provokedFallbacks, bean.getFallbacks(), bean.getLastError());
+    } finally {
+      rig.close();
+    }
+  }
+
+  FSQueue queue(String name) {
+    return rig.leftmost().getQueueManager().getQueue(name);
+  }
+
+  FSSchedulerNode node(int index) {
+    return rig.leftmost().getSchedulerNode(rig.nodes.get(index).id);
+  }
+
+  FSAppAttempt attempt(SimMaster master) {
+    return rig.leftmost().getSchedulerApp(master.id);
+  }
+
+  /** A master with an endless supply of short tasks. */
+  SimMaster greedy(String queue, String... tags) {
+    SimMaster master = rig.start(queue, tags).want(100_000, 1);
+    master.taskMs = 3000;
+    return master;
+  }
+
+  /** The mean number of slots that each master holds over the seconds to come. */
+  double[] meanHeld(int seconds, SimMaster... masters) {
+    double[] means = new double[masters.length];
+    for (int second = 0; second < seconds; second++) {
+      rig.run(1);
+      for (int i = 0; i < masters.length; i++) {
+        means[i] += attempt(masters[i]).getCurrentConsumption().getMemorySize() / 1024.0 / seconds;
+      }
+    }
+    return means;
+  }
+
+  /** An application whose master needs a container of one slot. */
+  ApplicationSubmissionContext managed(String queue, String... tags) {
+    ApplicationSubmissionContext context = rig.application(queue, tags);
+    context.setUnmanagedAM(false);
+    return context;
+  }
+
+  /** Runs the leftmost command, which must succeed, and returns what it prints. */
+  static String command(String... arguments) throws IOException, InterruptedException {
+    List<String> line = new ArrayList<>(List.of(System.getProperty("leftmost.command")));
+    Collections.addAll(line, arguments);
+    Process process = new ProcessBuilder(line).redirectErrorStream(true).start();
+    String output = LmText.text(process.getInputStream().readAllBytes());
+    assertEquals(0, process.waitFor(), output);
+    return output;
+  }
+
+  void assertRejected(String cause, ApplicationSubmissionContext context) {
+    RMApp app = rig.submit(context);
+    assertEquals(RMAppState.FAILED, app.getState());
+    assertContains(cause, app.getDiagnostics().toString());
+  }
+
+  static void assertContains(String part, String whole) {
+    assertTrue(whole.contains(part), "no \"" + part + "\" in: " + whole);
+  }
+}

@@ -1,0 +1,9 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- SPDX-License-Identifier: Apache-2.0 -->
+<!-- Read beneath the settings of each of Hadoop's own tests. -->
+<configuration>
+  <property><name>yarn.scheduler.leftmost.fallback</name><value>false</value></property>
+  <property><name>yarn.scheduler.leftmost.audit-interval-ms</name><value>0</value></property>
+  <property><name>yarn.resourcemanager.hostname</name><value>127.0.0.1</value></property>
+  <property><name>yarn.resourcemanager.bind-host</name><value>127.0.0.1</value></property>
+</configuration>

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: Apache-2.0
+package org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair;
+
+import java.lang.instrument.ClassFileTransformer;
+import java.lang.instrument.Instrumentation;
+import java.security.ProtectionDomain;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import net.bytebuddy.jar.asm.ClassReader;
+import net.bytebuddy.jar.asm.ClassVisitor;
+import net.bytebuddy.jar.asm.ClassWriter;
+import net.bytebuddy.jar.asm.MethodVisitor;
+import net.bytebuddy.jar.asm.Opcodes;
+import net.bytebuddy.jar.asm.Type;
+
+/**
+ * Points Hadoop's unmodified tests at leftmost: each FairScheduler that a test constructs, or that
+ * a ResourceManager creates, is exchanged for a LeftmostScheduler.
+ */
+public final class Agent implements ClassFileTransformer {
+  /** Those made since the runner last looked. */
+  static final List<LeftmostScheduler> MADE = new CopyOnWriteArrayList<>();
+
+  private static final String SERVER = "org/apache/hadoop/yarn/server/resourcemanager/";
+  private static final String FAIR = SERVER + "scheduler/fair/FairScheduler";
+
+  public static void premain(String arguments, Instrumentation instrumentation) {
+    instrumentation.addTransformer(new Agent());
+  }
+
+  public static Object exchange(Object scheduler) {
+    if (scheduler.getClass() != FairScheduler.class) {
+      return scheduler;
+    }
+    LeftmostScheduler leftmost = new LeftmostScheduler();
+    MADE.add(leftmost);
+    return leftmost;
+  }
+
+  @Override
+  public byte[] transform(
+      ClassLoader loader, String name, Class<?> was, ProtectionDomain domain, byte[] code) {
+    if (name == null || !name.startsWith(SERVER)
+        || !(name.contains("Test") || name.equals(SERVER + "ResourceManager"))) {
+      return null;
+    }
+    ClassWriter writer = new ClassWriter(0);
+    new ClassReader(code).accept(new ClassVisitor(Opcodes.ASM9, writer) {
+      @Override
+      public MethodVisitor visitMethod(
+          int access, String method, String type, String signature, String[] thrown) {
+        MethodVisitor next = super.visitMethod(access, method, type, signature, thrown);
+        return method.equals("<init>") ? next : new Exchanger(next, method);
+      }
+    }, 0);
+    return writer.toByteArray();
+  }
+
+  private static final class Exchanger extends MethodVisitor {
+    private final String method;
+
+    Exchanger(MethodVisitor next, String method) {
+      super(Opcodes.ASM9, next);
+      this.method = method;
+    }
+
+    @Override
+    public void visitMethodInsn(int opcode, String owner, String name, String type, boolean iface) {
+      super.visitMethodInsn(opcode, owner, name, type, iface);
+      if (owner.equals(FAIR) && name.equals("<init>")) {
+        exchangeTop(FAIR);
+      }
+    }
+
+    @Override
+    public void visitInsn(int opcode) {
+      if (opcode == Opcodes.ARETURN && method.equals("createScheduler")) {
+        exchangeTop(SERVER + "scheduler/ResourceScheduler");
+      }
+      super.visitInsn(opcode);
+    }
+
+    private void exchangeTop(String type) {
+      super.visitMethodInsn(Opcodes.INVOKESTATIC, Type.getInternalName(Agent.class), "exchange",
+          "(Ljava/lang/Object;)Ljava/lang/Object;", false);
+      super.visitTypeInsn(Opcodes.CHECKCAST, type);
+    }
+  }
+}

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: Apache-2.0
+package org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Paths;
+import java.util.Arrays;
+import java.util.Set;
+import java.util.TreeSet;
+import org.apache.hadoop.conf.Configuration;
+import org.junit.platform.engine.TestExecutionResult;
+import org.junit.platform.engine.discovery.DiscoverySelectors;
+import org.junit.platform.engine.support.descriptor.MethodSource;
+import org.junit.platform.launcher.TestExecutionListener;
+import org.junit.platform.launcher.TestIdentifier;
+import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
+import org.junit.platform.launcher.core.LauncherFactory;
+
+/**
+ * Runs one of Hadoop's test classes under the {@link Agent}, with fallback off and an audit at
+ * every pass. It fails unless exactly the listed tests do, and on any rebuild or error.
+ *
+ * <p>Usage: Upstream EXPECTED-FAILURES CLASS [METHOD]...
+ */
+final class Upstream implements TestExecutionListener {
+  private static final int LEAST_FAIR_SCHEDULER_PASSES = 95;
+
+  private final Set<String> expected = new TreeSet<>();
+  private int passed;
+  private int failed;
+  private int surprises;
+  private int schedulers;
+
+  public static void main(String[] args) throws IOException {
+    Configuration.addDefaultResource("upstream-site.xml");
+    Upstream run = new Upstream();
+    // A test's name starts its line, and the indented lines below give the reason.
+    Files.readAllLines(Paths.get(args[0]))
+        .stream()
+        .filter(line -> line.startsWith(args[1] + "."))
+        .forEach(run.expected::add);
+    String name = FairScheduler.class.getPackageName() + "." + args[1];
+    LauncherDiscoveryRequestBuilder request = LauncherDiscoveryRequestBuilder.request();
+    if (args.length == 2) {
+      request.selectors(DiscoverySelectors.selectClass(name));
+    }
+    for (int i = 2; i < args.length; i++) {
+      request.selectors(DiscoverySelectors.selectMethod(name + "#" + args[i]));
+    }
+    // Their limits of a few seconds measure the machine.
+    request.configurationParameter("junit.jupiter.execution.timeout.mode", "disabled");
+    LauncherFactory.create().execute(request.build(), run);
+    System.exit(run.report(args[1], args.length == 2) ? 0 : 1);
+  }
+
+  @Override
+  public void executionFinished(TestIdentifier test, TestExecutionResult result) {
+    boolean ok = result.getStatus() == TestExecutionResult.Status.SUCCESSFUL;
+    if (!test.isTest() && ok) {
+      return;
+    }
+    String name = nameOf(test);
+    passed += ok ? 1 : 0;
+    failed += ok ? 0 : 1;
+    if (expected.remove(name) == ok) {
+      surprise(name + (ok ? " passes, and is listed as failing" : " failed"));
+      result.getThrowable().ifPresent(Upstream::show);
+    }
+    for (LeftmostScheduler scheduler : Agent.MADE) {
+      schedulers++;
+      if (!scheduler.supervisor.getLastError().isEmpty()) {
+        surprise(name + ": " + scheduler.supervisor.getLastError());
+      }
+    }
+    Agent.MADE.clear();
+  }
+
+  private static String nameOf(TestIdentifier test) {
+    if (!(test.getSource().orElse(null) instanceof MethodSource method)) {
+      return test.getDisplayName();
+    }
+    String name = method.getClassName().replaceAll(".*\\.", "") + "." + method.getMethodName();
+    return method.getMethodParameterTypes().isEmpty() ? name : name + " " + test.getDisplayName();
+  }
+
+  private static void show(Throwable cause) {
+    System.out.println("    " + cause);
+    Arrays.stream(cause.getStackTrace())
+        .filter(frame -> frame.getClassName().startsWith("org.apache.hadoop"))
+        .limit(4)
+        .forEach(frame
+            -> System.out.println("      at " + frame.getFileName() + ":" + frame.getLineNumber()));
+  }
+
+  private void surprise(String what) {
+    surprises++;
+    System.out.println("  " + what);
+  }
+
+  private boolean report(String name, boolean whole) {
+    if (whole) {
+      expected.forEach(test -> surprise(test + " is listed, and did not run"));
+    }
+    if (schedulers == 0) {
+      surprise("no test made a LeftmostScheduler");
+    }
+    if (whole && name.equals("TestFairScheduler") && passed < LEAST_FAIR_SCHEDULER_PASSES) {
+      surprise("fewer than " + LEAST_FAIR_SCHEDULER_PASSES + " pass");
+    }
+    System.out.printf(
+        "%s: %d of %d pass, %d surprises%n", name, passed, passed + failed, surprises);
+    return surprises == 0;
+  }
+}
