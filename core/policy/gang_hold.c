@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: Apache-2.0
+/* Which room to hold for the first gang in line, and when it will have it all. */
+#include <stdlib.h>
+
+#include "core/policy/gang.h"
+#include "core/policy/seating.h"
+
+void lm_gang_unhold(struct lm_sched *s)
+{
+	struct lm_node *node;
+
+	if (s->gangs.holder)
+		lm_pool_for_each(node, &s->pools[LM_POOL_NODES], gang_held)
+			node->gang_held = false;
+	s->gangs.holder = NULL;
+}
+
+bool lm_may_borrow(const struct lm_sched *s, const struct lm_app *app)
+{
+	s64 now = lm_now(s), end = lm_app_end(app, now);
+
+	return s->gangs.start_ms != LM_UNLIMITED && end > now && end <= s->gangs.start_ms;
+}
+
+static void wake_at(struct lm_sched *s, s64 time)
+{
+	if (time > lm_now(s))
+		s->gangs.timer_ms = lm_min(s->gangs.timer_ms, time);
+}
+
+static int soonest_first(const void *left, const void *right)
+{
+	const struct lm_app *a = *(struct lm_app *const *)left;
+	const struct lm_app *b = *(struct lm_app *const *)right;
+
+	return lm_compare(lm_app_end(a, 0), lm_app_end(b, 0)) ?: lm_compare(a->ent.seq, b->ent.seq);
+}
+
+static size_t list_ends(struct lm_sched *s)
+{
+	struct lm_app **ends = s->gangs.seating->ends, *app;
+	size_t nr = 0;
+
+	lm_list_for_each(app, &s->gangs.limited, limited_link)
+		if (app->started_ms >= 0 && app->books.containers)
+			ends[nr++] = app;
+	qsort(ends, nr, sizeof(struct lm_app *), soonest_first);
+	return nr;
+}
+
+/* Of a job that has overrun, only what it borrowed can be counted on to end. */
+static void free_by_then(struct lm_sched *s, const struct lm_app *holder, size_t nr_ends)
+{
+	struct lm_seating *t = lm_seating_start(s, holder, LM_ROOM_FREE);
+	s64 now = lm_now(s);
+
+	for (size_t i = 0; i < nr_ends; i++) {
+		s64 overrun_ms = lm_app_end(t->ends[i], now) + s->tun.gang_overrun_ms;
+		struct lm_container *c;
+
+		lm_list_for_each(c, &t->ends[i]->containers, app_link)
+			if (now < overrun_ms || (c->flags & LM_CONTAINER_LENT))
+				lm_seating_add(s, c, 1);
+		if (!i || now < overrun_ms)
+			wake_at(s, overrun_ms);
+	}
+}
+
+static void sort_by_free_memory(struct lm_seating *t, int sign)
+{
+	for (size_t i = 0; i < t->nr_benches; i++)
+		t->benches[i].order = sign * t->benches[i].node->free.v[LM_MEMORY_MB];
+	lm_seating_sort(t);
+}
+
+/* The room that frees last is held, so that what is free now stays of use. */
+static bool hold_by_limits(struct lm_sched *s, struct lm_app *app)
+{
+	struct lm_seating *t = s->gangs.seating;
+	size_t nr = list_ends(s), low = 0, high = nr;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		free_by_then(s, app, middle + 1);
+		if (lm_seating_fill(s, false))
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	if (low == nr)
+		return false;
+	s->gangs.start_ms = lm_app_end(t->ends[low], 0);
+	while (low < nr && lm_app_end(t->ends[low], 0) == s->gangs.start_ms)
+		low++;
+	free_by_then(s, app, low);
+	sort_by_free_memory(t, 1);
+	lm_seating_fill(s, false);
+	for (size_t i = 0; i < t->nr_benches; i++) {
+		struct lm_bench *bench = &t->benches[i];
+
+		bench->node->gang_held = !lm_res_is_zero(&bench->taken);
+		if (bench->node->gang_held)
+			bench->node->spare = bench->room;
+	}
+	return true;
+}
+
+/* Adds all that will end in its own time, or all that is part of a gang. */
+static void add_running(struct lm_sched *s, bool gangs)
+{
+	struct lm_seating *t = s->gangs.seating;
+	struct lm_container *c;
+
+	for (size_t i = 0; i < t->nr_benches; i++) {
+		lm_list_for_each(c, &t->benches[i].node->containers, node_link) {
+			bool in_gang = c->app && (c->flags & LM_CONTAINER_GANG);
+
+			if (in_gang == gangs && !(c->app && c->app->gathering))
+				lm_seating_add(s, c, 1);
+		}
+	}
+}
+
+static void hold_benches(struct lm_sched *s, double cap_mb)
+{
+	struct lm_seating *t = s->gangs.seating;
+
+	for (size_t i = 0; i < t->nr_benches; i++) {
+		struct lm_bench *bench = t->sorted[i];
+		struct lm_node *node = bench->node;
+
+		if (lm_res_is_zero(&bench->taken))
+			continue;
+		cap_mb -= lm_min(node->free.v[LM_MEMORY_MB], bench->taken.v[LM_MEMORY_MB]);
+		if (cap_mb < 0)
+			break;
+		node->gang_held = true;
+		node->spare = lm_node_unheld(s, node);
+		lm_res_add(&node->spare, &bench->taken, -1, s->nr_res);
+	}
+}
+
+/*
+ * With no limits to go by, it keeps all the room that is free, and each look
+ * adds what has come free since. But while it cannot start without another
+ * gang's room, which will come free all at once, it keeps none.
+ */
+static bool hold_as_it_comes(struct lm_sched *s, struct lm_app *app)
+{
+	struct lm_seating *t = lm_seating_start(s, app, LM_ROOM_FREE);
+	s64 patience_ms = app->gang->ready_ms + s->tun.gang_patience_ms;
+	double part = lm_now(s) < patience_ms ? s->tun.gang_max_held : 1;
+
+	wake_at(s, patience_ms);
+	sort_by_free_memory(t, -1);
+	lm_seating_fill(s, false);
+	add_running(s, false);
+	if (lm_seating_fill(s, false)) {
+		hold_benches(s, part * s->capacity.v[LM_MEMORY_MB]);
+		return true;
+	}
+	add_running(s, true);
+	return lm_seating_fill(s, false);
+}
+
+static bool hold_everything(struct lm_sched *s)
+{
+	struct lm_node *node;
+
+	lm_pool_for_each(node, &s->pools[LM_POOL_NODES], host) {
+		node->gang_held = true;
+		node->spare = lm_res_all(-1);
+	}
+	return true;
+}
+
+bool lm_gang_hold(struct lm_sched *s, struct lm_app *app)
+{
+	bool first_come_first_served = s->picker->order;
+
+	s->gangs.start_ms = LM_UNLIMITED;
+	if (first_come_first_served ? hold_everything(s) :
+				      hold_by_limits(s, app) || hold_as_it_comes(s, app))
+		s->gangs.holder = app;
+	return s->gangs.holder;
+}

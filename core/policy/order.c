@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: Apache-2.0
+/* The orders in which a leaf can keep its applications. */
+#include "core/sched/sched.h"
+
+/* Under an order that starts with the priority, the bits left for the rest. */
+#define PRIORITY_SHIFT 46
+
+const struct lm_knob lm_deadline_knobs[] = {
+	{
+		.name = "deadline.stretch",
+		LM_TUNABLE(deadline_stretch),
+		.type = LM_KNOB_REAL,
+		.unit = "times",
+		.def = 3,
+		.max = 1000,
+		.help = "A job's deadline is its arrival plus this times its limit. More favours short jobs; 0 is first come, first served.",
+	},
+	{
+		.name = "deadline.default_limit_ms",
+		LM_TUNABLE(deadline_default_limit_ms),
+		.unit = "ms",
+		.def = 3600000,
+		.max = 365 * LM_DAY_MS,
+		.help = "The limit from which a job that states none gets its deadline.",
+	},
+	{ 0 },
+};
+
+s64 lm_app_deadline(const struct lm_sched *s, const struct lm_app *app)
+{
+	s64 limit = app->limit_ms ?: s->tun.deadline_default_limit_ms;
+
+	return app->arrived_ms + (s64)(s->tun.deadline_stretch * limit);
+}
+
+static u64 fair_key(const struct lm_app *app, double usage)
+{
+	return lm_usage_key(&app->standing, usage, LM_KEY_BITS);
+}
+
+static u64 priority_rank(const struct lm_app *app)
+{
+	return (u64)(LM_MAX_PRIORITY - app->priority) << PRIORITY_SHIFT;
+}
+
+static u64 priority_key(const struct lm_app *app, double usage)
+{
+	return priority_rank(app) | lm_usage_key(&app->standing, usage, PRIORITY_SHIFT);
+}
+
+static u64 fifo_rank(const struct lm_app *app)
+{
+	return priority_rank(app) | app->ent.seq * LM_KEY_STEP;
+}
+
+static u64 deadline_rank(const struct lm_app *app)
+{
+	return app->deadline_ms * LM_KEY_STEP;
+}
+
+const struct lm_order lm_orders[] = {
+	[LM_POLICY_FAIR] = { "fair", .key = fair_key },
+	[LM_POLICY_DRF] = { "drf", .dominant = true, .key = fair_key },
+	[LM_POLICY_FIFO] = { "fifo", .rank = fifo_rank },
+	[LM_POLICY_PRIORITY] = { "priority", .key = priority_key, .rank = priority_rank },
+	[LM_POLICY_DEADLINE] = { "deadline", .rank = deadline_rank },
+	[LM_POLICY_PLAN] = { "plan", .key = fair_key },
+};
+
+const char *lm_policy_name(int policy)
+{
+	return (size_t)policy < ARRAY_SIZE(lm_orders) ? lm_orders[policy].name : NULL;
+}

@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: Apache-2.0
+/* lm_ask(): first all that can fail, for the whole batch; then the changes. */
+#include <inttypes.h>
+
+#include "core/sched/sched.h"
+
+#define SMALL_BATCH 8
+
+/**
+ * struct step - one request of a batch
+ * @anywhere: Its last count for LM_ANYWHERE, if any.
+ * @shape:    A reference, unless the request is being dropped.
+ */
+struct step {
+	const struct lm_request *given;
+	const struct lm_count *anywhere;
+	struct lm_request_state *req;
+	struct lm_shape *shape;
+};
+
+struct batch {
+	struct lm_app *app;
+	struct step *steps;
+	size_t nr;
+	size_t nr_places;
+	struct lm_error *err;
+};
+
+void lm_round_size(const struct lm_sched *s, struct lm_res *size)
+{
+	if (!s->config->rounds)
+		return;
+	lm_for_each_res(r, s->nr_res) {
+		s64 amount = lm_max(size->v[r], s->config->min_container.v[r]);
+		s64 step = s->config->increment.v[r];
+
+		if (step > 1)
+			amount = (amount + step - 1) / step * step;
+		size->v[r] = lm_min(amount, LM_MAX_AMOUNT);
+	}
+}
+
+/* Most asks only change counts. */
+static bool keeps_shape(const struct lm_request_state *req,
+			const struct lm_request *given)
+{
+	const struct lm_form *form = &req->shape->form;
+	u64 flags = given->flags & LM_REQUEST_MASTER ? LM_FORM_MASTER : 0;
+
+	return form->flags == flags && lm_res_equal(&form->size, &given->size) &&
+	       lm_res_is_zero(&given->peak);
+}
+
+static int get_shape(struct lm_sched *s, const struct batch *b, struct step *step)
+{
+	const struct lm_res *largest = &b->app->queue->conf.max_container;
+	const struct lm_request *given = step->given;
+	struct lm_form form;
+
+	if (step->req->shape && keeps_shape(step->req, given) &&
+!s->config->rounds && lm_res_fits(&given->size, largest, s->nr_res)) {
+		step->shape = step->req->shape;
+		step->shape->refs++;
+		return 0;
+	}
+	if (!lm_res_valid(&given->size, s->nr_res) ||
+	    !lm_res_valid(&given->peak, s->nr_res))
+		return lm_fail(b->err, -EINVAL,
+			       "a size is out of range, or uses a resource that is not defined");
+	form.flags = given->flags & LM_REQUEST_MASTER ? LM_FORM_MASTER : 0;
+	form.size = given->size;
+	form.peak = given->peak;
+	lm_res_raise(&form.peak, &form.size);
+	lm_round_size(s, &form.size);
+	lm_round_size(s, &form.peak);
+	if (!s->tun.phase_enabled)
+		form.size = form.peak;
+	else if (!lm_res_is_zero(&given->peak))
+		form.flags |= LM_FORM_PHASED;
+	if (!lm_res_fits(&form.peak, largest, s->nr_res))
+		return lm_fail(b->err, -E2BIG,
+			       "a container of %s is larger than the %s that queue %s allows",
+			       lm_res_text(s, &form.peak), lm_res_text(s, largest),
+			       b->app->queue->name);
+	step->shape = lm_shape_get(s, &form);
+	return step->shape ? 0 : -ENOMEM;
+}
+
+/* Return: how many places may be new, or -EINVAL. */
+static long scan_counts(struct lm_sched *s, struct step *step)
+{
+	const struct lm_request *given = step->given;
+	long nr_new = 0;
+
+	if ((given->nr_counts && !given->counts) || given->nr_counts > INT32_MAX ||
+	    (given->flags & ~(LM_REQUEST_MASTER | LM_REQUEST_REPLACE)))
+		return -EINVAL;
+	for (size_t i = 0; i < given->nr_counts; i++) {
+		const struct lm_count *count = &given->counts[i];
+
+		if (count->count < 0)
+			return -EINVAL;
+		if (count->place == LM_ANYWHERE) {
+			step->anywhere = count;
+			continue;
+		}
+		if (!lm_place_exists(s, count->place))
+			return -EINVAL;
+		if (lm_place_type(count->place) == LM_HOST && s->picker->uses_trees)
+			prefetch(lm_place_at(s, count->place));
+		nr_new += count->count || count->strict;
+	}
+	return nr_new;
+}
+
+static int prepare(struct lm_sched *s, struct batch *b, struct step *step)
+{
+	const struct lm_request *given = step->given;
+	long nr_new = scan_counts(s, step);
+	struct lm_request_state *req;
+	int err;
+
+	if (nr_new < 0)
+		return lm_fail(b->err, -EINVAL,
+			       "a request has a negative count, an unknown place or an unknown flag");
+	b->nr_places += nr_new;
+	req = lm_request_find(s, b->app, given->priority, given->allocation_id);
+	if (!req) {
+		err = lm_request_create(s, b->app, given->priority,
+					given->allocation_id, &req);
+		if (err)
+			return err;
+	}
+	step->req = req;
+	if (req->preparing)
+		nr_new = b->nr_places;
+	req->preparing = true;
+	if (step->anywhere && !step->anywhere->count)
+		return 0;
+	err = lm_request_reserve(s, req, lm_min(nr_new, LM_MAX_PLACES));
+	if (err)
+		return err;
+	for (size_t i = 0; i < given->nr_counts; i++)
+		lm_spots_prefetch(&req->spots, given->counts[i].place);
+	return get_shape(s, b, step);
+}
+
+/* Masters repeat their counts, which is no reason to forget the plan. */
+static bool plan_still_holds(const struct step *step)
+{
+	return step->shape == step->req->shape && step->given->nr_counts == 1 &&
+	       step->anywhere && !step->anywhere->strict &&
+	       step->anywhere->count <= step->req->count;
+}
+
+static void commit(struct lm_sched *s, const struct step *step)
+{
+	const struct lm_request *given = step->given;
+	struct lm_request_state *req = step->req;
+	bool replace = given->flags & LM_REQUEST_REPLACE;
+
+	req->stamp = lm_next_seq(&s->stamps);
+	if (unlikely(req->planned) ? !plan_still_holds(step) : !step->shape || replace)
+		lm_request_clear_places(s, req);
+	if (step->shape && step->shape != req->shape)
+		lm_request_set_shape(s, req, step->shape);
+	if (step->anywhere || replace) {
+		req->strict = step->shape && step->anywhere && step->anywhere->strict;
+		lm_request_set_count(s, req, step->anywhere ? step->anywhere->count : 0);
+	}
+	if (!step->shape)
+		return;
+	for (size_t i = 0; i < given->nr_counts; i++) {
+		const struct lm_count *count = &given->counts[i];
+
+		if (count->place != LM_ANYWHERE)
+			lm_request_set_place(s, req, count->place, count->count,
+					     count->strict);
+	}
+}
+
+/* Settles each request once, whether or not the batch was committed. */
+static void finish(struct lm_sched *s, const struct batch *b, bool committed)
+{
+	for (size_t i = 0; i < b->nr; i++) {
+		struct lm_request_state *req = b->steps[i].req;
+
+		if (b->steps[i].shape)
+			lm_shape_put(s, b->steps[i].shape);
+		if (!req || !req->preparing)
+			continue;
+		req->preparing = false;
+		if (!req->shape ||
+		    (committed && !req->count && !req->spots.count)) {
+			lm_request_destroy(s, req);
+			continue;
+		}
+		lm_index_revive(s, req);
+		lm_request_requeue(s, req);
+	}
+}
+
+static int ask(struct lm_sched *s, struct batch *b,
+	       const struct lm_request *requests, size_t nr)
+{
+	struct lm_app *app = b->app;
+	bool was_asking;
+	int err = 0;
+
+	lm_app_prefetch(app);
+	while (!err && b->nr < nr) {
+		b->steps[b->nr] = (struct step){ .given = &requests[b->nr] };
+		err = prepare(s, b, &b->steps[b->nr++]);
+	}
+	was_asking = app->books.nr_pending;
+	for (size_t i = 0; !err && i < nr; i++)
+		commit(s, &b->steps[i]);
+	finish(s, b, !err);
+	if (err)
+		return err;
+	if (!was_asking) {
+		app->asking_ms = app->fed_ms = lm_now(s);
+		lm_app_set_credit(s, app, 0);
+	}
+	if (unlikely(s->tun.size_based_weight))
+		lm_app_requeue(s, app, false);
+	lm_gang_touch(s, app);
+	return 0;
+}
+
+int lm_ask(struct lm_sched *s, uint64_t app, const struct lm_request *requests,
+	   size_t nr, struct lm_error *err)
+{
+	struct step few[SMALL_BATCH];
+	struct batch b = { .steps = few, .err = err };
+	int ret;
+
+	if (!s || (nr && !requests) || nr > LM_MAX_REQUESTS)
+		return lm_fail(err, -EINVAL, "the requests are missing, or too many");
+	if (nr > SMALL_BATCH)
+		b.steps = lm_malloc(nr * sizeof(*b.steps));
+	if (!b.steps)
+		return lm_fail_errno(err, -ENOMEM);
+	b.app = lm_app_lock(s, app);
+	if (b.app) {
+		ret = ask(s, &b, requests, nr);
+		lm_unlock(s);
+	} else {
+		ret = lm_fail(err, -ENOENT, "there is no application %" PRIu64, app);
+	}
+	if (b.steps != few)
+		lm_free(b.steps);
+	return ret ? lm_fail_errno(err, ret) : 0;
+}

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: Apache-2.0
+/* Copies queues and applications for the update pass, a slice at a time. */
+#include "core/sched/sched.h"
+
+#define PREFETCH_AHEAD 8
+
+static void copy_queue(struct lm_census *census, struct lm_queue *q)
+{
+	struct lm_queue_row *row = &census->queues[census->nr_queues++];
+	const struct lm_books *books = &q->books;
+
+	row->q = q;
+	row->seq = q->ent.seq;
+	row->index = q->index;
+	row->parent = q->parent ? census->row_of[q->parent->index] - 1 : 0;
+	row->nr_children = 0;
+	row->dominant = q->order->dominant;
+	row->is_group = !q->name;
+	row->holds_apps = lm_queue_holds_apps(q);
+	row->active = q->nr_running;
+	row->weight = q->conf.weight;
+	row->quantum = 0;
+	row->min = q->conf.min;
+	row->max = q->max;
+	row->usable = q->state != LM_QUEUE_STOPPED;
+	if (books->containers + books->nr_pending > q->max_containers)
+		row->usable *= (double)lm_max(q->max_containers - books->containers, 0) /
+			       lm_max(books->nr_pending, 1);
+	lm_for_each_res(r, census->nr_res)
+		row->used[r] = row->pending[r] = row->share[r] = 0;
+	census->row_of[q->index] = census->nr_queues;
+}
+
+static void copy_app(struct lm_census *census, const struct lm_app *app, u32 index)
+{
+	double used[LM_MAX_RESOURCES], demand[LM_MAX_RESOURCES], part;
+	const struct lm_order *order = app->group->order;
+	u32 slot = app->group->index;
+	struct lm_queue_row *parent;
+	struct lm_app_row *row;
+
+	/* Its queue is newer than this census; the next will count them both. */
+	if (slot >= census->nr_slots || !census->row_of[slot])
+		return;
+	parent = &census->queues[census->row_of[slot] - 1];
+	if (!parent->holds_apps)
+		return;
+	row = &census->apps[census->nr_apps++];
+	row->index = index;
+	row->seq = app->ent.seq;
+	row->parent = parent - census->queues;
+	row->claim.weight = LM_KEY_SCALE / app->standing.scale;
+	row->claim.min = 0;
+	row->claim.rank = order->rank ? order->rank(app) : 0;
+	parent->nr_children++;
+	parent->quantum = lm_fmax(parent->quantum, app->standing.quantum);
+
+	lm_for_each_res(r, census->nr_res) {
+		used[r] = app->books.used.v[r];
+		demand[r] = app->runnable ? app->books.pending.v[r] : 0;
+	}
+	part = lm_part_that_fits(used, demand, &census->capacity, census->nr_res);
+	lm_for_each_res(r, census->nr_res) {
+		parent->used[r] += used[r];
+		parent->pending[r] += demand[r] * part;
+		demand[r] = used[r] + demand[r] * part;
+	}
+	lm_claim_set_demand(census, &row->claim, parent->dominant, demand);
+}
+
+static int make_room(struct lm_census *c, size_t nr_slots, size_t nr_apps)
+{
+	if (lm_array_reserve(&c->queues, &c->queues_capacity, nr_slots) ||
+	    lm_array_reserve(&c->row_of, &c->slots_capacity, nr_slots) ||
+	    lm_array_reserve(&c->apps, &c->apps_capacity, nr_apps) ||
+	    lm_array_reserve(&c->claims, &c->claims_capacity, nr_slots + nr_apps))
+		return -ENOMEM;
+	memset(c->row_of, 0, nr_slots * sizeof(*c->row_of));
+	c->nr_slots = nr_slots;
+	c->nr_queues = c->nr_apps = 0;
+	return 0;
+}
+
+int lm_census_take(struct lm_sched *s, struct lm_census *census)
+{
+	const struct lm_pool *apps = &s->pools[LM_POOL_APPS];
+	u32 nr_apps = apps->top, steps = 0;
+	struct lm_queue *q;
+	int err = make_room(census, s->pools[LM_POOL_QUEUES].top, nr_apps);
+
+	if (err)
+		return err;
+	census->nr_res = s->nr_res;
+	census->capacity = s->capacity;
+	memcpy(census->dominance, s->dominance, sizeof(s->dominance));
+	lm_list_for_each(q, &s->queues, link) {
+		if (q->index >= census->nr_slots)
+			break;
+		copy_queue(census, q);
+		lm_lock_break(s, &steps);
+	}
+	for (u32 i = 0; i < nr_apps; i++) {
+		const struct lm_app *app = lm_pool_at(apps, i);
+
+		lm_app_prefetch(app + PREFETCH_AHEAD);
+		if (app->ent.seq)
+			copy_app(census, app, i);
+		lm_lock_break(s, &steps);
+	}
+	return 0;
+}
+
+void lm_census_exit(struct lm_census *census)
+{
+	lm_free(census->queues);
+	lm_free(census->apps);
+	lm_free(census->claims);
+	lm_free(census->row_of);
+	lm_shares_free(census->spare);
+}

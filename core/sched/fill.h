@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Weighted water-filling over several resources. It knows no scheduler. */
+#ifndef CORE_SCHED_FILL_H
+#define CORE_SCHED_FILL_H
+
+#include "core/sched/util.h"
+
+/**
+ * struct lm_claim - one sibling, in the measure of their parent
+ * @rank: Lower ranks are filled first, after all the minima.
+ * @got:  The answer.
+ * @unit: What one unit of the measure takes of each resource.
+ */
+struct lm_claim {
+	double weight;
+	double min;
+	double max;
+	double got;
+	u64 rank;
+	double unit[LM_MAX_RESOURCES];
+};
+
+/*
+ * Gives each claim weight x level, kept between its min and max, at the highest
+ * level that @budget allows. Claims that need none of a resource that has run
+ * out rise further. Minima that exceed the budget are scaled down together.
+ * It reorders @claims.
+ */
+void lm_fill(struct lm_claim **claims, size_t nr, const double *budget, u32 nr_res);
+
+/*
+ * FairScheduler's way with one resource: whole numbers, the lowest level that
+ * gives out all of @budget, and minima that stand whatever they add up to.
+ */
+void lm_fill_whole(struct lm_claim **claims, size_t nr, double budget);
+
+#endif

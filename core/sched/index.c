@@ -1,0 +1,328 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "core/sched/sched.h"
+#include "rbtree/update.h"
+
+LM_RB_INLINE bool entry_less(const struct lm_rb_node *a,
+			     const struct lm_rb_node *b)
+{
+	return ((const struct lm_entry *)a)->key <
+	       ((const struct lm_entry *)b)->key;
+}
+
+LM_RB_INLINE bool entry_summarise(void *base, struct lm_rb_node *node)
+{
+	struct lm_entry *entry = (struct lm_entry *)node;
+	u32 before = entry->below;
+
+	entry->below = lm_entry_class_bit(entry);
+	for (int side = LM_RB_LEFT; side <= LM_RB_RIGHT; side++)
+		if (node->child[side])
+			entry->below |=
+				lm_entry_at(base, node->child[side])->below;
+	return entry->below != before;
+}
+
+/* Equal applications tie differently at each place, or one would win all. */
+static u64 entry_key(const struct lm_app *app, const struct lm_place *place,
+		     u32 class)
+{
+	u32 tie = (app->ent.seq + place->id * 0x85ebca6bU) * 0x9e3779b1U;
+
+	return (app->ent.key & -LM_KEY_STEP) |
+	       (u64)(tie >> (32 - LM_KEY_SPARE_BITS + LM_CLASS_BITS))
+		       << LM_CLASS_BITS |
+	       class;
+}
+
+/* Where all are of one class, no summary can change, so none need be read. */
+static bool uniform_with(void *base, const struct lm_tree *tree,
+			 const struct lm_entry *entry)
+{
+	return !tree->root.top || lm_entry_at(base, tree->root.top)->below ==
+					  lm_entry_class_bit(entry);
+}
+
+static void tree_insert(void *base, struct lm_tree *tree, struct lm_entry *entry)
+{
+	entry->below = lm_entry_class_bit(entry);
+	if (likely(uniform_with(base, tree, entry)))
+		lm_rb_insert(base, &tree->root, &entry->rb, entry_less, NULL);
+	else
+		lm_rb_insert(base, &tree->root, &entry->rb, entry_less,
+			     entry_summarise);
+	tree->count++;
+}
+
+static void tree_erase(void *base, struct lm_tree *tree, struct lm_entry *entry)
+{
+	if (likely(uniform_with(base, tree, entry)))
+		lm_rb_erase(base, &tree->root, &entry->rb, NULL);
+	else
+		lm_rb_erase(base, &tree->root, &entry->rb, entry_summarise);
+	tree->count--;
+}
+
+static void apply(struct lm_sched *s, const struct lm_change *change)
+{
+	struct lm_place *place = change->place;
+	struct lm_tree *tree = lm_place_tree(place, change->group);
+	struct lm_entry *entry = change->entry;
+
+	switch (change->type) {
+	case LM_FILE:
+		place->arriving--;
+		if (!tree->group)
+			lm_place_add_tree(place, tree, change->group);
+		tree_insert(s->base, tree, entry);
+		break;
+	case LM_UNFILE:
+		tree_erase(s->base, tree, entry);
+		if (!tree->count)
+			lm_place_remove_tree(place, tree);
+		lm_pool_free(&s->pools[LM_POOL_ENTRIES], entry);
+		break;
+	case LM_REKEY:
+		tree_erase(s->base, tree, entry);
+		entry->key = entry_key(lm_app_at(s, entry->app), place,
+				       entry->key % LM_NR_CLASSES);
+		tree_insert(s->base, tree, entry);
+		break;
+	}
+}
+
+static void prefetch_ref(void *base, u32 ref)
+{
+	if (ref)
+		prefetch(lm_rb_at(base, ref));
+}
+
+static void prefetch_children(void *base, u32 ref)
+{
+	if (!ref)
+		return;
+	prefetch_ref(base, lm_rb_at(base, ref)->child[LM_RB_LEFT]);
+	prefetch_ref(base, lm_rb_at(base, ref)->child[LM_RB_RIGHT]);
+}
+
+/* Walks every insertion's path a level at a time, so that the misses overlap. */
+static void warm(struct lm_sched *s)
+{
+	const struct lm_index *index = &s->index;
+	struct {
+		u64 key;
+		u32 at;
+	} paths[LM_INDEX_BATCH];
+	u32 parents[LM_INDEX_BATCH], nr_paths = 0, nr_parents = 0;
+	void *base = s->base;
+
+	for (u32 i = 0; i < index->nr_changes; i++) {
+		const struct lm_change *change = &index->changes[i];
+		const struct lm_entry *entry = change->entry;
+		u32 top = lm_place_tree(change->place, change->group)->root.top;
+
+		prefetch_ref(base, top);
+		if (change->type != LM_FILE) {
+			parents[nr_parents] = lm_rb_parent(&entry->rb);
+			prefetch_ref(base, parents[nr_parents++]);
+			prefetch_children(base, lm_rb_ref(base, &entry->rb));
+		}
+		if (change->type != LM_UNFILE && top) {
+			paths[nr_paths].key =
+				change->type == LM_FILE ?
+					entry->key :
+					lm_app_at(s, entry->app)->ent.key;
+			paths[nr_paths++].at = top;
+		}
+	}
+	for (u32 i = 0; i < nr_parents; i++)
+		prefetch_children(base, parents[i]);
+	while (nr_paths) {
+		u32 going = 0;
+
+		for (u32 i = 0; i < nr_paths; i++) {
+			struct lm_entry *at = lm_entry_at(base, paths[i].at);
+			u32 next = at->rb.child[paths[i].key >= at->key];
+
+			prefetch_ref(base, next);
+			paths[going].key = paths[i].key;
+			paths[going].at = next;
+			going += next != 0;
+		}
+		nr_paths = going;
+	}
+}
+
+void lm_index_flush(struct lm_sched *s)
+{
+	warm(s);
+	for (u32 i = 0; i < s->index.nr_changes; i++)
+		apply(s, &s->index.changes[i]);
+	s->index.nr_changes = 0;
+}
+
+static void submit(struct lm_sched *s, struct lm_change change)
+{
+	if (s->index.nr_changes == LM_INDEX_BATCH)
+		lm_index_flush(s);
+	prefetch(lm_place_home(change.place, change.group));
+	prefetch(change.entry);
+	s->index.changes[s->index.nr_changes++] = change;
+}
+
+static void file(struct lm_sched *s, struct lm_request_state *req,
+		 struct lm_spot *spot)
+{
+	struct lm_place *place = lm_place_at(s, spot->place);
+	struct lm_pool *pool = &s->pools[LM_POOL_ENTRIES];
+	struct lm_app *app = req->app;
+	u32 group = app->group->index;
+	struct lm_entry *entry;
+
+	if (unlikely(lm_pool_reserve(pool, 1) ||
+		     lm_place_reserve(s, place, group))) {
+		req->parked = true;
+		if (!lm_list_linked(&app->stale_link))
+			lm_list_add(&app->stale_link, &s->index.stale);
+		return;
+	}
+	entry = lm_pool_alloc(pool);
+	entry->key = entry_key(app, place, req->shape->class);
+	entry->request = lm_rb_ref(s->base, &req->ent.rb);
+	entry->app = lm_rb_ref(s->base, &app->ent.rb);
+	spot->entry = lm_rb_ref(s->base, &entry->rb);
+	submit(s, (struct lm_change){ place, entry, group, LM_FILE });
+	place->arriving++;
+}
+
+static void unfile(struct lm_sched *s, struct lm_request_state *req,
+		   struct lm_spot *spot)
+{
+	struct lm_entry *entry = lm_entry_at(s->base, spot->entry);
+
+	submit(s, (struct lm_change){ lm_place_at(s, spot->place), entry,
+				      req->app->group->index, LM_UNFILE });
+	entry->request = 0;
+	spot->entry = 0;
+}
+
+void lm_index_sync(struct lm_sched *s, struct lm_request_state *req,
+		   struct lm_spot *spot)
+{
+	bool belongs = spot->count && req->filed[lm_place_type(spot->place)] &&
+		       !spot->strict;
+
+	if (belongs == (spot->entry != 0))
+		return;
+	if (!belongs)
+		unfile(s, req, spot);
+	else if (lm_request_is_open(req))
+		file(s, req, spot);
+	else
+		req->parked = true;
+}
+
+void lm_index_park(struct lm_sched *s, struct lm_request_state *req,
+		   struct lm_spot *spot)
+{
+	if (spot->entry)
+		unfile(s, req, spot);
+	req->parked = true;
+}
+
+void lm_index_park_all(struct lm_sched *s, struct lm_request_state *req)
+{
+	struct lm_spot *spot;
+
+	lm_spots_for_each(spot, &req->spots)
+		lm_index_park(s, req, spot);
+}
+
+void lm_index_revive(struct lm_sched *s, struct lm_request_state *req)
+{
+	struct lm_spot *spot;
+
+	if (!req->parked || !lm_request_is_open(req))
+		return;
+	req->parked = false;
+	lm_spots_for_each(spot, &req->spots)
+		lm_index_sync(s, req, spot);
+}
+
+void lm_index_revive_app(struct lm_sched *s, struct lm_app *app)
+{
+	for (struct lm_request_state *req = lm_request_first(s, app); req;
+	     req = lm_request_next(s, req))
+		lm_index_revive(s, req);
+}
+
+void lm_index_retry(struct lm_sched *s)
+{
+	struct lm_app *app;
+
+	lm_list_for_each_safe(app, &s->index.stale, stale_link) {
+		lm_list_del(&app->stale_link);
+		lm_index_revive_app(s, app);
+		if (lm_list_linked(&app->stale_link))
+			break;
+	}
+}
+
+void lm_index_rekey(struct lm_sched *s, struct lm_place *place, u32 group,
+		    struct lm_entry *entry)
+{
+	submit(s, (struct lm_change){ place, entry, group, LM_REKEY });
+}
+
+struct harvest {
+	void *base;
+	u32 classes;
+	u32 nr, max;
+	struct lm_entry **found;
+};
+
+static void take(struct harvest *h, struct lm_entry *entry)
+{
+	if (!entry->request || !(lm_entry_class_bit(entry) & h->classes))
+		return;
+	prefetch(lm_rb_at(h->base, entry->app));
+	h->found[h->nr++] = entry;
+}
+
+static void take_subtree(struct harvest *h, u32 ref)
+{
+	while (ref && h->nr < h->max) {
+		struct lm_entry *entry = lm_entry_at(h->base, ref);
+
+		if (!(entry->below & h->classes))
+			return;
+		prefetch_ref(h->base, entry->rb.child[LM_RB_RIGHT]);
+		take_subtree(h, entry->rb.child[LM_RB_LEFT]);
+		if (h->nr < h->max)
+			take(h, entry);
+		ref = entry->rb.child[LM_RB_RIGHT];
+	}
+}
+
+/* Up the left edge: each node on it, and then what hangs to its right. */
+u32 lm_tree_leftmost(void *base, const struct lm_tree *tree, u32 classes,
+		     struct lm_entry **found, u32 max)
+{
+	struct harvest h = { base, classes, 0, max, found };
+	u32 ref = tree->root.leftmost;
+
+	prefetch_ref(base, tree->root.top);
+	while (ref && h.nr < max) {
+		struct lm_entry *entry = lm_entry_at(base, ref);
+
+		ref = lm_rb_parent(&entry->rb);
+		prefetch_ref(base, ref);
+		take(&h, entry);
+		take_subtree(&h, entry->rb.child[LM_RB_RIGHT]);
+	}
+	return h.nr;
+}
+
+long lm_tree_check(void *base, const struct lm_tree *tree)
+{
+	return lm_rb_check(base, &tree->root, entry_less, entry_summarise);
+}

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "core/sched/pool.h"
+
+#include <sys/mman.h>
+
+#define SMALL_STEP ((size_t)64 << 10)
+#define HUGE_PAGE  ((size_t)2 << 20)
+
+static size_t round_up(size_t value, size_t step)
+{
+	return (value + step - 1) / step * step;
+}
+
+static size_t span(const struct lm_pool *pool)
+{
+	return round_up((size_t)pool->limit * pool->size, HUGE_PAGE);
+}
+
+int lm_arena_init(struct lm_arena *arena, struct lm_pool *pools, size_t nr)
+{
+	size_t size = HUGE_PAGE;
+	char *base, *at;
+
+	for (size_t i = 0; i < nr; i++)
+		size += span(&pools[i]);
+	base = mmap(NULL, size, PROT_NONE,
+		    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	if (base == MAP_FAILED)
+		return -ENOMEM;
+	*arena = (struct lm_arena){ base, size };
+
+	/* Always above the base, which is the trees' null reference. */
+	at = base + HUGE_PAGE - (uintptr_t)base % HUGE_PAGE;
+	for (size_t i = 0; i < nr; i++) {
+		pools[i].start = at;
+		at += span(&pools[i]);
+	}
+	return 0;
+}
+
+void lm_arena_exit(struct lm_arena *arena)
+{
+	if (arena->base)
+		munmap(arena->base, arena->size);
+}
+
+/* A small pool stays on small pages, so that a small scheduler stays small. */
+int __lm_pool_grow(struct lm_pool *pool, size_t more)
+{
+	size_t need = (pool->count + more) * pool->size;
+	bool huge = need > HUGE_PAGE / 8;
+	int err;
+
+	if (more > pool->limit - pool->count)
+		return -ENOSPC;
+	need = round_up(need, huge ? HUGE_PAGE : SMALL_STEP);
+	err = lm_commit(pool->start + pool->committed, need - pool->committed);
+	if (err)
+		return err;
+	if (huge)
+		madvise(pool->start, need, MADV_HUGEPAGE);
+	pool->committed = need;
+	return 0;
+}

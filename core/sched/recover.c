@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: Apache-2.0
+/* Containers that outlived a restart. The core stores nothing: hosts retell. */
+#include "core/sched/sched.h"
+
+#define RUNNING_FLAGS (LM_CONTAINER_MASTER | LM_CONTAINER_GANG)
+
+/* Makes the container and claims its id, but enters it in no books. */
+static int prepare(struct lm_sched *s, const struct lm_running *running,
+		   struct lm_res *total)
+{
+	struct lm_form form = { .size = running->size, .peak = running->peak };
+	struct lm_container *c;
+	struct lm_shape *shape;
+
+	if (!running->container || (running->flags & ~RUNNING_FLAGS) ||
+	    !lm_res_valid(&form.size, s->nr_res) ||
+	    !lm_res_valid(&form.peak, s->nr_res))
+		return -EINVAL;
+	lm_res_add(total, &form.size, 1, s->nr_res);
+	if (!lm_res_valid(total, s->nr_res))
+		return -EINVAL;
+	if (!lm_app_find(s, running->app))
+		return -ENOENT;
+	if (lm_container_find(s, running->container))
+		return -EEXIST;
+	if (running->flags & LM_CONTAINER_MASTER)
+		form.flags |= LM_FORM_MASTER;
+	if (!lm_res_is_zero(&form.peak))
+		form.flags |= LM_FORM_PHASED;
+	lm_res_raise(&form.peak, &form.size);
+	shape = lm_shape_get(s, &form);
+	if (!shape)
+		return -ENOMEM;
+
+	c = lm_pool_alloc(&s->pools[LM_POOL_CONTAINERS]);
+	c->id = running->container;
+	c->shape = shape;
+	lm_map_insert(&s->recovered_ids, c->id, c);
+	return 0;
+}
+
+static void unprepare(struct lm_sched *s, const struct lm_running *running)
+{
+	struct lm_container *c = lm_container_find(s, running->container);
+
+	lm_map_remove(&s->recovered_ids, c->id, c);
+	lm_shape_put(s, c->shape);
+	lm_pool_free(&s->pools[LM_POOL_CONTAINERS], c);
+}
+
+static void commit(struct lm_sched *s, struct lm_node *node,
+		   const struct lm_running *running)
+{
+	struct lm_container *c = lm_container_find(s, running->container);
+	struct lm_app *app = lm_app_find(s, running->app);
+
+	c->app = app;
+	c->node = node;
+	c->flags = LM_CONTAINER_RECOVERED;
+	if (app->gang && !(running->flags & LM_CONTAINER_MASTER)) {
+		c->flags |= running->flags & LM_CONTAINER_GANG;
+		lm_gang_recovered(s, app);
+	}
+	if (c->shape->form.flags & LM_FORM_PHASED)
+		lm_class_activate(s, LM_CLASS_PHASE);
+	s->serial++;
+	lm_container_start(s, c);
+	/* It was running, whichever application came back first. */
+	if (!app->held)
+		lm_app_set_runnable(s, app, true);
+}
+
+int lm_containers_recover(struct lm_sched *s, struct lm_node *node,
+			  const struct lm_running *running, size_t nr)
+{
+	struct lm_res total = node->capacity;
+	size_t done;
+	int err;
+
+	if (!nr)
+		return 0;
+	if (!running)
+		return -EINVAL;
+	if (nr > LM_MAX_CONTAINERS)
+		return -ENOSPC;
+	err = lm_pool_reserve(&s->pools[LM_POOL_CONTAINERS], nr) ?:
+		      lm_map_reserve(&s->recovered_ids, nr);
+	if (err)
+		return err;
+	lm_res_add(&total, &node->free, -1, s->nr_res);
+	for (done = 0; done < nr; done++) {
+		err = prepare(s, &running[done], &total);
+		if (err)
+			goto err_unprepare;
+	}
+	for (size_t i = 0; i < nr; i++)
+		commit(s, node, &running[i]);
+	s->gangs.dirty = true;
+	return 0;
+
+err_unprepare:
+	while (done--)
+		unprepare(s, &running[done]);
+	return err;
+}
+
+int lm_recover(struct lm_sched *s, uint64_t id, const struct lm_running *running,
+	       size_t nr)
+{
+	struct lm_node *node;
+	int err;
+
+	if (!s)
+		return -EINVAL;
+	node = lm_node_lock(s, id);
+	if (!node)
+		return -ENOENT;
+	err = lm_containers_recover(s, node, running, nr);
+	lm_unlock(s);
+	return err;
+}

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: Apache-2.0
+/*
+ * Changing the configuration or the knobs. The new snapshots are built without
+ * the lock. Under it, all that can fail comes first and is easy to undo.
+ */
+#include "core/sched/sched.h"
+
+static int create_declared(struct lm_sched *s, const struct lm_compiled *config)
+{
+	struct lm_queue *q;
+	int err = 0;
+
+	for (size_t i = 0; !err && i < config->nr_queues; i++)
+		err = lm_queue_get(s, config->queues[i].name, &q);
+	return err;
+}
+
+/* Makes the groups that @q's applications will move to. */
+static int create_groups(struct lm_sched *s, struct lm_queue *q,
+			 const struct lm_compiled *config,
+			 const struct lm_knobs *knobs)
+{
+	struct lm_queue_conf conf;
+	enum lm_grouping grouping;
+	struct lm_queue *group;
+	struct lm_app *app;
+	int err;
+
+	if (lm_list_empty(&q->apps))
+		return 0;
+	lm_queue_resolve(config, knobs, q->name, NULL, q->conf.is_leaf, &conf);
+	grouping = lm_queue_grouping(q, &conf);
+	if (grouping == q->grouping)
+		return 0;
+	lm_list_for_each(app, &q->apps, queue_link) {
+		err = lm_group_get(s, q, grouping, app->user, &group);
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+static int prepare(struct lm_sched *s, const struct lm_compiled *config,
+		   const struct lm_knobs *knobs)
+{
+	struct lm_queue *newest = lm_queue_newest(s), *q;
+	int err = config == s->config ? 0 : create_declared(s, config);
+
+	lm_list_for_each(q, &s->queues, link)
+		if (!err)
+			err = create_groups(s, q, config, knobs);
+	if (err)
+		lm_queues_undo(s, newest);
+	return err;
+}
+
+/* Whether applications' keys or lanes depend on what has changed. */
+static bool affects_apps(const struct lm_tunables *a, const struct lm_tunables *b)
+{
+	return a->size_based_weight != b->size_based_weight ||
+	       a->node_delay_ms != b->node_delay_ms ||
+	       a->rack_delay_ms != b->rack_delay_ms ||
+	       a->deadline_stretch != b->deadline_stretch ||
+	       a->deadline_default_limit_ms != b->deadline_default_limit_ms;
+}
+
+static void commit(struct lm_sched *s, struct lm_compiled *config,
+		   struct lm_knobs *knobs)
+{
+	bool all_apps = affects_apps(&s->tun, &knobs->tunables);
+	struct lm_queue *q;
+	struct lm_app *app;
+
+	if (config != s->config)
+		for (u32 i = 0; i < config->nr_resources; i++)
+			lm_res_define(s, config->resources[i]);
+	s->config = config;
+	s->tun = knobs->tunables;
+	lm_rcu_publish(s->knobs, knobs);
+
+	/* Parents come first. An order that changes marks its queue. */
+	lm_list_for_each(q, &s->queues, link)
+		lm_queue_reconfigure(s, q);
+	lm_list_for_each(q, &s->queues, link) {
+		if (all_apps || q->reordered)
+			lm_list_for_each(app, &q->apps, queue_link)
+				lm_app_reconfigure(s, app);
+		q->reordered = false;
+	}
+	lm_queues_requeue(s);
+	lm_users_reconfigure(s);
+	lm_apps_admit(s);
+	if (s->tun.preempt_enabled)
+		lm_class_activate(s, LM_CLASS_PREEMPT);
+	s->upheavals++;
+}
+
+/* Takes over @config and @knobs. Context: holds @s->config_lock. */
+static int install(struct lm_sched *s, struct lm_compiled *config,
+		   struct lm_knobs *knobs, struct lm_error *err)
+{
+	struct lm_compiled *old_config = s->config;
+	struct lm_knobs *old_knobs = s->knobs;
+	int ret;
+
+	lm_lock(s);
+	ret = prepare(s, config, knobs);
+	if (!ret)
+		commit(s, config, knobs);
+	lm_unlock(s);
+	if (!ret) {
+		lm_thread_wake(s);
+		lm_rcu_synchronize();
+	}
+	if (config != old_config)
+		lm_compiled_free(ret ? config : old_config);
+	lm_knobs_free(ret ? knobs : old_knobs);
+	return lm_fail_errno(err, ret);
+}
+
+int lm_configure(struct lm_sched *s, const struct lm_config *given,
+		 struct lm_error *err)
+{
+	struct lm_compiled *compiled = NULL;
+	struct lm_config config = { 0 };
+	struct lm_knobs *knobs;
+	int ret;
+
+	if (!s || lm_sized_read(&config, sizeof(config), given))
+		return lm_fail(err, -EINVAL, "the configuration's struct_size is wrong");
+	pthread_mutex_lock(&s->config_lock);
+	ret = lm_config_compile(s, &config, &compiled, err);
+	if (!ret)
+		ret = lm_knobs_derive(s->knobs, LM_LAYER_CONFIG, config.knobs,
+				      config.nr_knobs, NULL, &knobs, err);
+	if (ret)
+		lm_compiled_free(compiled);
+	else
+		ret = install(s, compiled, knobs, err);
+	pthread_mutex_unlock(&s->config_lock);
+	return ret;
+}
+
+int lm_knobs_set(struct lm_sched *s, enum lm_layer layer,
+		 const struct lm_setting *settings, size_t nr, size_t *bad,
+		 struct lm_error *err)
+{
+	struct lm_knobs *knobs;
+	int ret;
+
+	if (!s || (layer != LM_LAYER_START && layer != LM_LAYER_LIVE))
+		return lm_fail(err, -EINVAL, "that layer cannot be set");
+	pthread_mutex_lock(&s->config_lock);
+	ret = lm_knobs_derive(s->knobs, layer, settings, nr, bad, &knobs, err);
+	if (!ret)
+		ret = install(s, s->config, knobs, err);
+	pthread_mutex_unlock(&s->config_lock);
+	return ret;
+}

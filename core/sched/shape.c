@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <math.h>
+
+#include "core/sched/sched.h"
+
+/* Past this many classes, only a size unlike all the others opens a new one. */
+#define EXACT_CLASSES 20
+
+static u64 form_hash(const struct lm_form *form)
+{
+	u64 hash = form->flags;
+
+	lm_for_each_res(r, LM_MAX_RESOURCES)
+		hash = (hash + form->size.v[r]) * 0x9e3779b97f4a7c15ULL +
+		       form->peak.v[r];
+	return hash;
+}
+
+static bool form_matches(const void *shape, const void *form)
+{
+	return !memcmp(&((const struct lm_shape *)shape)->form, form,
+		       sizeof(struct lm_form));
+}
+
+struct lm_shape *lm_shape_get(struct lm_sched *s, const struct lm_form *form)
+{
+	struct lm_map *map = &s->shapes.by_form;
+	u64 hash = form_hash(form);
+	struct lm_shape *shape = lm_map_match(map, hash, form_matches, form);
+
+	if (!shape) {
+		if (lm_map_reserve(map, 1))
+			return NULL;
+		shape = lm_zalloc(sizeof(*shape));
+		if (!shape)
+			return NULL;
+		shape->form = *form;
+		lm_map_insert(map, hash, shape);
+	}
+	shape->refs++;
+	return shape;
+}
+
+void __lm_shape_free(struct lm_sched *s, struct lm_shape *shape)
+{
+	lm_map_remove(&s->shapes.by_form, form_hash(&shape->form), shape);
+	lm_free(shape);
+}
+
+/* In doublings. Masters and workers meet different limits, so lie far apart. */
+static double distance(const struct lm_form *a, const struct lm_form *b)
+{
+	double sum = a->flags == b->flags ? 0 : 64;
+
+	lm_for_each_res(r, LM_MAX_RESOURCES)
+		if (a->size.v[r] != b->size.v[r])
+			sum += fabs(log2((a->size.v[r] + 0.5) /
+					 (b->size.v[r] + 0.5)));
+	return sum;
+}
+
+/* Return: the class that @form should share, or -1 if it should have its own. */
+static int class_to_share(const struct lm_shapes *shapes,
+			  const struct lm_form *form)
+{
+	int used = __builtin_popcount(shapes->used), nearest = -1;
+	double least = used < LM_NR_CLASSES ? 1 : INFINITY;
+	u32 class;
+
+	if (used < EXACT_CLASSES)
+		return -1;
+	lm_for_each_bit(class, shapes->used) {
+		double d = distance(&shapes->floor[class], form);
+
+		if (d < least) {
+			least = d;
+			nearest = class;
+		}
+	}
+	return nearest;
+}
+
+void lm_shape_join(struct lm_sched *s, struct lm_shape *shape)
+{
+	struct lm_shapes *shapes = &s->shapes;
+	struct lm_form *floor, before;
+	int shared;
+	u32 bit;
+
+	if (shape->requests++)
+		return;
+	shared = class_to_share(shapes, &shape->form);
+	shape->class = shared < 0 ? __builtin_ctz(~shapes->used) : shared;
+	bit = 1U << shape->class;
+	floor = &shapes->floor[shape->class];
+	if (shared < 0)
+		*floor = shape->form;
+	else
+		shapes->mixed |= bit;
+	shapes->used |= bit;
+	shapes->members[shape->class]++;
+
+	before = *floor;
+	floor->flags &= shape->form.flags;
+	lm_res_lower(&floor->size, &shape->form.size);
+	lm_res_lower(&floor->peak, &shape->form.peak);
+	shapes->masters &= ~bit;
+	if (floor->flags & LM_FORM_MASTER)
+		shapes->masters |= bit;
+	/* A queue that had no room for the class may have some now. */
+	if (memcmp(&before, floor, sizeof(before)) != 0)
+		lm_queues_requeue(s);
+}
+
+void lm_shape_leave(struct lm_sched *s, struct lm_shape *shape)
+{
+	u32 bit = 1U << shape->class;
+
+	if (--shape->requests || --s->shapes.members[shape->class])
+		return;
+	s->shapes.used &= ~bit;
+	s->shapes.mixed &= ~bit;
+	s->shapes.masters &= ~bit;
+}
+
+void lm_shapes_exit(struct lm_shapes *shapes)
+{
+	struct lm_shape *shape;
+
+	lm_map_for_each(shape, &shapes->by_form)
+		lm_free(shape);
+	lm_map_exit(&shapes->by_form);
+}

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/*
+ * Container sizes, shared by all that have them, and sorted into 32 classes.
+ *
+ * A set of classes is one word, so every tree can record which classes lie
+ * below each of its nodes, and a search can pass over whole subtrees that are
+ * too large for the room on offer or for a queue. While few sizes are in use,
+ * each has a class to itself. After that a class is "mixed": its floor is only
+ * a lower bound, and what a search finds is checked again.
+ */
+#ifndef CORE_SCHED_SHAPE_H
+#define CORE_SCHED_SHAPE_H
+
+#include "core/sched/map.h"
+#include "core/sched/res.h"
+
+#define LM_CLASS_BITS 5
+#define LM_NR_CLASSES (1 << LM_CLASS_BITS)
+
+#define LM_FORM_MASTER (1U << 0)
+#define LM_FORM_PHASED (1U << 1) /* it may pause until it can grow */
+
+/* @peak is never below @size, and equals it unless the form is phased. */
+struct lm_form {
+	u64 flags;
+	struct lm_res size;
+	struct lm_res peak;
+};
+
+/**
+ * struct lm_shape - an interned form; guarded by lm_sched.lock
+ * @refs:     Requests and containers.
+ * @requests: While this is not 0, the shape is a member of @class.
+ */
+struct lm_shape {
+	u32 refs;
+	u32 requests;
+	u32 class;
+	struct lm_form form;
+};
+
+/**
+ * struct lm_shapes - guarded by lm_sched.lock
+ * @used:    Classes that have members.
+ * @mixed:   Those whose members may be larger than the floor.
+ * @masters: Those whose members are all masters.
+ */
+struct lm_shapes {
+	struct lm_map by_form;
+	u32 used;
+	u32 mixed;
+	u32 masters;
+	u32 members[LM_NR_CLASSES];
+	struct lm_form floor[LM_NR_CLASSES];
+};
+
+/* Return: a new reference, or NULL if memory ran out. */
+struct lm_shape *lm_shape_get(struct lm_sched *s, const struct lm_form *form);
+void __lm_shape_free(struct lm_sched *s, struct lm_shape *shape);
+
+static inline void lm_shape_put(struct lm_sched *s, struct lm_shape *shape)
+{
+	if (!--shape->refs)
+		__lm_shape_free(s, shape);
+}
+
+/* Counts one more, or one fewer, request of this shape. */
+void lm_shape_join(struct lm_sched *s, struct lm_shape *shape);
+void lm_shape_leave(struct lm_sched *s, struct lm_shape *shape);
+
+/* Those of @classes whose floor fits in @room. */
+static inline u32 lm_shapes_fitting(const struct lm_shapes *shapes, u32 classes,
+				    const struct lm_res *room, u32 nr_res)
+{
+	u32 class;
+
+	lm_for_each_bit(class, classes)
+		if (!lm_res_fits(&shapes->floor[class].size, room, nr_res))
+			classes &= ~(1U << class);
+	return classes;
+}
+
+void lm_shapes_exit(struct lm_shapes *shapes);
+
+#endif

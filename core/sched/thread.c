@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: Apache-2.0
+/* The background thread, which runs update passes. */
+#include <signal.h>
+
+#include "core/sched/sched.h"
+
+static s64 interval_ms(struct lm_sched *s)
+{
+	s64 interval;
+
+	lm_rcu_read_lock();
+	interval = lm_rcu_read(s->knobs)->tunables.update_interval_ms;
+	lm_rcu_read_unlock();
+	return interval;
+}
+
+/* Return: false when it is time to stop. */
+static bool await_pass(struct lm_sched *s)
+{
+	struct lm_thread *thread = &s->thread;
+	s64 since = lm_monotonic_ms(CLOCK_MONOTONIC);
+	bool stop;
+
+	pthread_mutex_lock(&thread->lock);
+	while (!thread->stop) {
+		s64 interval = interval_ms(s), due = since + interval;
+		struct timespec until = { due / 1000, due % 1000 * 1000000 };
+
+		if (!interval)
+			pthread_cond_wait(&thread->wake, &thread->lock);
+		else if (pthread_cond_timedwait(&thread->wake, &thread->lock, &until))
+			break;
+	}
+	stop = thread->stop;
+	pthread_mutex_unlock(&thread->lock);
+	return !stop;
+}
+
+static void *thread_main(void *s)
+{
+	pthread_setname_np(pthread_self(), "leftmost-update");
+	while (await_pass(s))
+		if (lm_update(s))
+			lm_log(s, LM_LOG_ERROR,
+			       "an update pass ran out of memory; shares are as they were");
+	return NULL;
+}
+
+int lm_thread_start(struct lm_sched *s)
+{
+	struct lm_thread *thread = &s->thread;
+	pthread_condattr_t attr;
+	sigset_t all, before;
+	int err;
+
+	pthread_mutex_init(&thread->lock, NULL);
+	pthread_condattr_init(&attr);
+	pthread_condattr_setclock(&attr, CLOCK_MONOTONIC);
+	pthread_cond_init(&thread->wake, &attr);
+	pthread_condattr_destroy(&attr);
+
+	/* The host's signals are not ours to take. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	err = pthread_create(&thread->id, NULL, thread_main, s);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	thread->running = !err;
+	return -err;
+}
+
+static void signal_thread(struct lm_thread *thread, bool stop)
+{
+	pthread_mutex_lock(&thread->lock);
+	thread->stop = stop;
+	pthread_cond_signal(&thread->wake);
+	pthread_mutex_unlock(&thread->lock);
+}
+
+void lm_thread_wake(struct lm_sched *s)
+{
+	if (s->thread.running)
+		signal_thread(&s->thread, false);
+}
+
+void lm_thread_stop(struct lm_sched *s)
+{
+	if (!s->thread.running)
+		return;
+	signal_thread(&s->thread, true);
+	pthread_join(s->thread.id, NULL);
+	pthread_cond_destroy(&s->thread.wake);
+	pthread_mutex_destroy(&s->thread.lock);
+}

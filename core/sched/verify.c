@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: Apache-2.0
+/* lm_verify(): recounts everything. It allocates nothing, so it cannot fail. */
+#include <inttypes.h>
+
+#include "core/sched/sched.h"
+
+#define FAULT(err, ...) lm_fail(err, -EUCLEAN, __VA_ARGS__)
+
+static bool same_lanes(struct lm_lanes a, const struct lm_lanes *b)
+{
+	return !memcmp(&a, b, sizeof(a));
+}
+
+static bool entry_is_true(struct lm_sched *s, struct lm_request_state *req,
+			  const struct lm_spot *spot)
+{
+	const struct lm_entry *entry = lm_entry_at(s->base, spot->entry);
+	const struct lm_place *place = lm_place_at(s, spot->place);
+	u32 top = spot->entry, group = req->app->group->index;
+
+	while (lm_rb_parent(lm_rb_at(s->base, top)))
+		top = lm_rb_parent(lm_rb_at(s->base, top));
+	return spot->count && lm_request_at(s, entry->request) == req &&
+	       lm_entry_class_bit(entry) == 1U << req->shape->class &&
+	       lm_place_has_tree(place, group) &&
+	       lm_place_tree(place, group)->root.top == top;
+}
+
+static bool request_is_true(struct lm_sched *s, struct lm_request_state *req,
+			    u64 *entries)
+{
+	u32 nr_places[2] = { 0 }, nr_spots = 0;
+	struct lm_spot *spot;
+
+	lm_spots_for_each(spot, &req->spots) {
+		enum lm_place_type type = lm_place_type(spot->place);
+
+		nr_spots++;
+		nr_places[type] += spot->count > 0;
+		*entries += spot->entry != 0;
+		if (lm_spots_find(&req->spots, spot->place) != spot)
+			return false;
+		if (spot->entry ? !entry_is_true(s, req, spot) :
+				  spot->count && !spot->strict && req->filed[type] &&
+					  !req->parked)
+			return false;
+	}
+	return nr_spots == req->spots.count && req->count >= 0 &&
+	       req->nr_held <= (u32)req->count &&
+	       !memcmp(nr_places, req->nr_places, sizeof(nr_places)) &&
+	       same_lanes(lm_request_lanes(req), &req->ent.own);
+}
+
+static void count_containers(struct lm_sched *s, struct lm_app *app,
+			     struct lm_books *books)
+{
+	struct lm_container *c;
+	struct lm_node *node;
+
+	lm_list_for_each(c, &app->containers, app_link) {
+		const struct lm_form *form = &c->shape->form;
+		bool master = c->flags & LM_CONTAINER_MASTER;
+
+		books->containers++;
+		books->nr_masters += master;
+		books->promised_mb += form->peak.v[LM_MEMORY_MB] - form->size.v[LM_MEMORY_MB];
+		lm_res_add(&books->used, &form->size, 1, s->nr_res);
+		lm_res_add(&books->masters, &form->size, master, s->nr_res);
+		lm_res_add(&books->doomed, &form->size, !!c->victim, s->nr_res);
+	}
+	lm_list_for_each(node, &app->holds, hold.link)
+		lm_res_add(&books->held, lm_request_size(node->hold.req),
+			   node->hold.count, s->nr_res);
+}
+
+static int verify_app(struct lm_sched *s, struct lm_app *app, u64 *entries,
+		      struct lm_error *err)
+{
+	struct lm_lanes lanes = lm_timeline_lanes(s->base, &app->requests);
+	struct lm_books books = { 0 };
+
+	if (lm_timeline_check(s->base, &app->requests) < 0)
+		return FAULT(err, "application %s: its tree of requests is broken", app->name);
+	for (struct lm_request_state *req = lm_request_first(s, app); req;
+	     req = lm_request_next(s, req)) {
+		if (!request_is_true(s, req, entries))
+			return FAULT(err, "application %s: the request at priority %d is not filed as it asks",
+				     app->name, lm_request_priority(req));
+		books.nr_pending += req->count;
+		lm_for_each_res(r, s->nr_res)
+			books.pending.v[r] += lm_demand(lm_request_size(req)->v[r], req->count);
+	}
+	count_containers(s, app, &books);
+	if (memcmp(&books, &app->books, sizeof(books)) != 0)
+		return FAULT(err, "application %s: its books differ from its containers and requests",
+			     app->name);
+	lanes.lane[LM_LANE_ACCEPT] = ~app->shuns;
+	if (!app->runnable || !lanes.lane[LM_LANE_WANT])
+		lanes = (struct lm_lanes){ 0 };
+	if (!same_lanes(lanes, &app->ent.own) || !lm_queue_holds_apps(app->group))
+		return FAULT(err, "application %s is not queued as it asks", app->name);
+	return 0;
+}
+
+static int verify_queue(struct lm_sched *s, struct lm_queue *q, long *queued,
+			struct lm_error *err)
+{
+	const char *name = q->name ?: q->parent->name;
+	long count = lm_timeline_check(s->base, &q->timeline);
+	u32 wanted = lm_timeline_lanes(s->base, &q->timeline).lane[LM_LANE_WANT];
+
+	if (count < 0)
+		return FAULT(err, "queue %s: its timeline is broken", name);
+	if (lm_queue_fitting(s, q, wanted) != lm_entity_wants(&q->ent))
+		return FAULT(err, "queue %s is not queued as its limits allow", name);
+	*queued += count - (q->parent && lm_entity_wants(&q->ent));
+	return 0;
+}
+
+/* With every application taken off them, the queues' books must be empty. */
+static int verify_queue_books(struct lm_sched *s, struct lm_error *err)
+{
+	static const struct lm_books empty;
+	struct lm_queue *q;
+	struct lm_app *app;
+	int ret = 0;
+
+	lm_pool_for_each(app, &s->pools[LM_POOL_APPS], ent.seq)
+		lm_app_add_books(s, app, -1);
+	lm_list_for_each(q, &s->queues, link)
+		if (q->nr_apps || q->nr_running ||
+		    memcmp(&q->books, &empty, sizeof(empty)) != 0)
+			ret = FAULT(err, "queue %s: its books differ from its applications'",
+				    q->name ?: q->parent->name);
+	lm_pool_for_each(app, &s->pools[LM_POOL_APPS], ent.seq)
+		lm_app_add_books(s, app, 1);
+	return ret;
+}
+
+static int verify_nodes(struct lm_sched *s, struct lm_error *err)
+{
+	struct lm_res capacity = { 0 }, used = { 0 };
+	s64 containers = 0, owned = 0, idle = 0;
+	struct lm_container *c;
+	struct lm_node *node;
+
+	lm_pool_for_each(node, &s->pools[LM_POOL_NODES], host) {
+		struct lm_res free = node->capacity;
+		u32 count = 0;
+
+		lm_list_for_each(c, &node->containers, node_link) {
+			count += c->node == node && lm_container_find(s, c->id) == c;
+			owned += c->app != NULL;
+			lm_res_add(&free, lm_container_size(c), -1, s->nr_res);
+			lm_res_add(&used, lm_container_size(c), 1, s->nr_res);
+		}
+		if (count != node->nr_containers || !lm_res_equal(&free, &node->free))
+			return FAULT(err, "node %" PRIu64 ": its books differ from its containers",
+				     node->id);
+		lm_res_add(&capacity, &node->capacity, 1, s->nr_res);
+		containers += count;
+		idle += node->idle;
+	}
+	if (!lm_res_equal(&capacity, &s->capacity) || !lm_res_equal(&used, &s->used) ||
+	    containers != s->pools[LM_POOL_CONTAINERS].count ||
+	    owned != s->root->books.containers || idle != s->idle_nodes)
+		return FAULT(err, "the cluster's totals differ from its nodes'");
+	return 0;
+}
+
+static int verify_places(struct lm_sched *s, u64 entries, struct lm_error *err)
+{
+	struct lm_place *place;
+
+	if (entries != s->pools[LM_POOL_ENTRIES].count)
+		return FAULT(err, "there are entries that belong to no request");
+	for (int type = LM_HOST; type <= LM_RACK; type++) {
+		lm_pool_for_each(place, &s->pools[LM_POOL_HOSTS + type], id) {
+			for (u32 i = 0; i < place->size; i++) {
+				const struct lm_tree *tree = &place->trees[i];
+
+				if (lm_tree_check(s->base, tree) != tree->count)
+					return FAULT(err, "%s: a tree is broken", place->name);
+				entries -= tree->count;
+			}
+		}
+	}
+	return entries ? FAULT(err, "there are entries in no tree") : 0;
+}
+
+static int verify(struct lm_sched *s, struct lm_error *err)
+{
+	struct lm_queue *q;
+	struct lm_app *app;
+	u64 entries = 0;
+	long queued = 0;
+
+	lm_index_flush(s);
+	lm_pool_for_each(app, &s->pools[LM_POOL_APPS], ent.seq) {
+		if (verify_app(s, app, &entries, err))
+			return -EUCLEAN;
+		queued -= lm_entity_wants(&app->ent) != 0;
+	}
+	lm_list_for_each(q, &s->queues, link)
+		if (verify_queue(s, q, &queued, err))
+			return -EUCLEAN;
+	if (queued)
+		return FAULT(err, "the timelines do not hold all who want something");
+	if (verify_queue_books(s, err) || verify_nodes(s, err))
+		return -EUCLEAN;
+	return verify_places(s, entries, err);
+}
+
+int lm_verify(struct lm_sched *s, struct lm_error *err)
+{
+	int ret;
+
+	if (!s)
+		return -EINVAL;
+	lm_lock(s);
+	ret = verify(s, err);
+	lm_unlock(s);
+	return ret;
+}

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "core/sched/sched.h"
+
+struct lm_app *lm_walk_apps(const struct lm_sched *s, const struct lm_queue *q,
+			    struct lm_filter filter, lm_visit_fn visit, void *ctx)
+{
+	struct lm_entity *ent;
+
+	filter.classes &= lm_entity_wants(&q->ent);
+	if (!lm_lanes_pass(&q->ent.own, filter))
+		return NULL;
+	lm_timeline_for_each(ent, s->base, &q->timeline, filter) {
+		struct lm_app *app;
+
+		if (!lm_queue_holds_apps(q))
+			app = lm_walk_apps(s, lm_queue_of(ent), filter, visit, ctx);
+		else if (!visit || visit(lm_app_of(ent), filter.classes, ctx))
+			app = lm_app_of(ent);
+		else
+			app = NULL;
+		if (app)
+			return app;
+	}
+	return NULL;
+}
+
+struct lm_app *lm_front_app(const struct lm_sched *s, u32 classes)
+{
+	return lm_walk_apps(s, s->root, lm_filter_want(classes), NULL, NULL);
+}
+
+struct branch {
+	const struct lm_entity *ent;
+	const struct lm_standing *standing;
+	const struct lm_queue *parent;
+};
+
+static struct branch queue_branch(const struct lm_queue *q)
+{
+	return (struct branch){ &q->ent, &q->standing, q->parent };
+}
+
+static struct branch app_branch(const struct lm_app *app)
+{
+	return (struct branch){ &app->ent, &app->standing, app->group };
+}
+
+static void climb_to_siblings(struct branch *a, struct branch *b)
+{
+	while (a->parent != b->parent) {
+		if (a->parent->depth >= b->parent->depth)
+			*a = queue_branch(a->parent);
+		else
+			*b = queue_branch(b->parent);
+	}
+}
+
+static bool branch_before(struct branch a, struct branch b)
+{
+	climb_to_siblings(&a, &b);
+	return lm_entity_before(a.ent, b.ent);
+}
+
+bool lm_app_before(const struct lm_app *a, const struct lm_app *b)
+{
+	return branch_before(app_branch(a), app_branch(b));
+}
+
+bool lm_group_before(const struct lm_queue *a, const struct lm_queue *b)
+{
+	return branch_before(queue_branch(a), queue_branch(b));
+}
+
+bool lm_app_far_before(const struct lm_sched *s, const struct lm_app *app_a,
+		       const struct lm_app *app_b, const struct lm_res *size,
+		       double slack)
+{
+	struct branch a = app_branch(app_a), b = app_branch(app_b);
+	const struct lm_order *order;
+	double tolerance;
+
+	climb_to_siblings(&a, &b);
+	if (!lm_entity_before(a.ent, b.ent))
+		return false;
+	order = a.parent->order;
+	if (lm_queue_holds_apps(a.parent) ?
+		    !order->key :
+		    a.ent->key >> LM_KEY_BITS == LM_TIER_UNDER_MIN)
+		return true;
+	tolerance = lm_fmax(lm_measure(s, order, size),
+			    s->tun.tolerance * a.standing->share);
+	return (double)(b.ent->key - a.ent->key) >
+	       slack * tolerance * a.standing->scale;
+}
+
+u32 lm_group_classes(struct lm_queue *group, u32 classes)
+{
+	lm_for_each_ancestor(q, group)
+		classes &= lm_entity_wants(&q->ent);
+	return classes;
+}
