@@ -64,8 +64,9 @@ static inline struct lm_rb_node *lm_rb_first(void *base,
 }
 
 /* The neighbour in order on @side of @node, or NULL. */
-static inline struct lm_rb_node *
-lm_rb_step(void *base, const struct lm_rb_node *node, int side)
+static inline struct lm_rb_node *lm_rb_step(void *base,
+					    const struct lm_rb_node *node,
+					    int side)
 {
 	struct lm_rb_node *at;
 

@@ -61,8 +61,8 @@ struct batch {
 
 static bool may_plan(const struct lm_request_state *req)
 {
-	return lm_request_is_open(req) && !req->strict && !req->shape->form.flags &&
-	       (req->planned || !req->spots.count) &&
+	return lm_request_is_open(req) && !req->strict &&
+	       !req->shape->form.flags && (req->planned || !req->spots.count) &&
 	       req->app->queue->conf.policy == LM_POLICY_PLAN;
 }
 
@@ -74,7 +74,8 @@ static bool has_stalled(struct lm_sched *s, struct lm_request_state *req,
 		req->seen_count = req->count;
 		req->progress_ms = lm_now(s) + 1;
 	}
-	return lm_now(s) - req->progress_ms > exp(kind->mean_log + sqrt(kind->spread));
+	return lm_now(s) - req->progress_ms >
+	       exp(kind->mean_log + sqrt(kind->spread));
 }
 
 static void unplan(struct lm_sched *s, struct lm_request_state *req)
@@ -137,7 +138,8 @@ static void list_tasks(struct batch *b)
 			b->row_of[b->nr_tasks++] = row;
 }
 
-static s64 slots_of(const struct lm_sched *s, const struct batch *b, const struct lm_node *node)
+static s64 slots_of(const struct lm_sched *s, const struct batch *b,
+		    const struct lm_node *node)
 {
 	struct lm_res room = node->capacity;
 
@@ -150,14 +152,19 @@ static double remaining_ms(struct lm_sched *s, const struct lm_container *c)
 {
 	const struct lm_kind *kind = c->app ? c->app->kind : NULL;
 	double elapsed = lm_now(s) - c->started_ms;
-	double estimate = kind && kind->mean_log > 0 ? lm_kind_estimate_ms(s, kind, c->node) : 0;
+	double estimate = kind && kind->mean_log > 0 ?
+				  lm_kind_estimate_ms(s, kind, c->node) :
+				  0;
 
-	return elapsed < estimate ? estimate - elapsed : (elapsed - estimate) / 2;
+	return elapsed < estimate ? estimate - elapsed :
+				    (elapsed - estimate) / 2;
 }
 
-static void add_machines(struct lm_sched *s, struct batch *b, struct lm_node *node, u32 *at)
+static void add_machines(struct lm_sched *s, struct batch *b,
+			 struct lm_node *node, u32 *at)
 {
-	s64 slots = slots_of(s, b, node), machines = b->per_node ? !!slots : slots;
+	s64 slots = slots_of(s, b, node),
+	    machines = b->per_node ? !!slots : slots;
 	s64 busy = slots - lm_res_times(&b->slot, &node->free, slots), next = 0;
 	double speedup = b->per_node ? slots : 1;
 	struct lm_container *c;
@@ -165,19 +172,25 @@ static void add_machines(struct lm_sched *s, struct batch *b, struct lm_node *no
 	if (!slots)
 		return;
 	lm_list_for_each(c, &node->containers, node_link) {
-		s64 taken = lm_max(lm_res_times(&b->slot, lm_container_size(c), slots), 1);
+		s64 taken = lm_max(
+			lm_res_times(&b->slot, lm_container_size(c), slots), 1);
 
-		for (; taken && next < busy && !(c->flags & LM_CONTAINER_MASTER); taken--)
-			b->ready[*at + next++ % machines] += remaining_ms(s, c) / speedup;
+		for (;
+		     taken && next < busy && !(c->flags & LM_CONTAINER_MASTER);
+		     taken--)
+			b->ready[*at + next++ % machines] +=
+				remaining_ms(s, c) / speedup;
 	}
 	for (u32 row = 0; row < b->nr_rows; row++) {
 		const struct lm_request_state *req = row_request(b, row);
 		double time = NEVER_MS;
 
 		if (req && !lm_app_refuses(req->app, node))
-			time = lm_kind_estimate_ms(s, req->app->kind, node) * b->bundle / speedup;
+			time = lm_kind_estimate_ms(s, req->app->kind, node) *
+			       b->bundle / speedup;
 		for (s64 i = 0; i < machines; i++)
-			b->etc[row * b->nr_machines + *at + i] = lm_fmin(time, NEVER_MS);
+			b->etc[row * b->nr_machines + *at + i] =
+				lm_fmin(time, NEVER_MS);
 	}
 	while (machines--)
 		b->hosts[(*at)++] = node->host->id;
@@ -205,11 +218,13 @@ static bool list_machines(struct lm_sched *s, struct batch *b)
 /* It drops the lock. */
 static bool solve(struct lm_sched *s, struct batch *b)
 {
-	struct lm_plan_problem problem = LM_INIT(
-		lm_plan_problem, .tasks = b->nr_tasks, .machines = b->nr_machines,
-		.rows = b->nr_rows, .etc = b->etc, .row_of = b->row_of, .ready = b->ready);
-	struct lm_plan_opts opts = LM_INIT(lm_plan_opts, .seed = s->plans,
-					   .iterations = s->tun.plan_iterations);
+	struct lm_plan_problem problem =
+		LM_INIT(lm_plan_problem, .tasks = b->nr_tasks,
+			.machines = b->nr_machines, .rows = b->nr_rows,
+			.etc = b->etc, .row_of = b->row_of, .ready = b->ready);
+	struct lm_plan_opts opts =
+		LM_INIT(lm_plan_opts, .seed = s->plans,
+			.iterations = s->tun.plan_iterations);
 	int err;
 
 	lm_unlock(s);
@@ -221,7 +236,8 @@ static bool solve(struct lm_sched *s, struct batch *b)
 static void prefer(struct lm_sched *s, const struct batch *b, u32 row,
 		   struct lm_request_state *req)
 {
-	if (lm_request_reserve(s, req, lm_min(b->nr_machines, b->rows[row].count)))
+	if (lm_request_reserve(s, req,
+			       lm_min(b->nr_machines, b->rows[row].count)))
 		return;
 	req->planned = s->planner->in_force = true;
 	for (u32 task = 0; task < b->nr_tasks; task++) {
@@ -231,7 +247,10 @@ static void prefer(struct lm_sched *s, const struct batch *b, u32 row,
 		if (b->row_of[task] != row)
 			continue;
 		spot = lm_spots_find(&req->spots, host);
-		lm_request_set_place(s, req, host, lm_min((spot ? spot->count : 0) + b->bundle, INT32_MAX), false);
+		lm_request_set_place(
+			s, req, host,
+			lm_min((spot ? spot->count : 0) + b->bundle, INT32_MAX),
+			false);
 	}
 	lm_request_requeue(s, req);
 }
@@ -272,7 +291,9 @@ static void update(struct lm_sched *s)
 	struct batch *b;
 
 	if (!planner || !s->picker->uses_trees ||
-	    (lm_now(s) < planner->next_ms && planner->upheavals == s->upheavals) || !has_work(s))
+	    (lm_now(s) < planner->next_ms &&
+	     planner->upheavals == s->upheavals) ||
+	    !has_work(s))
 		return;
 	b = lm_zalloc(sizeof(*b));
 	if (!b)
@@ -284,7 +305,8 @@ static void update(struct lm_sched *s)
 
 static s64 next_timer(struct lm_sched *s)
 {
-	return s->planner && s->planner->in_force ? s->planner->next_ms : LM_UNLIMITED;
+	return s->planner && s->planner->in_force ? s->planner->next_ms :
+						    LM_UNLIMITED;
 }
 
 const struct lm_class lm_plan_class = {

@@ -7,8 +7,8 @@
 #define MAX_SAMPLES (1 << 22)
 
 /* Older runs fade, so that a node which slows down is noticed. */
-#define NODE_MEMORY  16
-#define NOISE_MEMORY 256
+#define NODE_MEMORY   16
+#define NOISE_MEMORY  256
 #define LEAST_REPEATS 4
 
 struct lm_planner *lm_planner_of(struct lm_sched *s)
@@ -48,10 +48,12 @@ static struct lm_kind **free_slot(struct lm_planner *planner)
 {
 	struct lm_kind **oldest = NULL;
 
-	for (struct lm_kind **slot = planner->kinds; slot < planner->kinds + LM_MAX_KINDS; slot++) {
+	for (struct lm_kind **slot = planner->kinds;
+	     slot < planner->kinds + LM_MAX_KINDS; slot++) {
 		if (!*slot)
 			return slot;
-		if (!(*slot)->nr_apps && (!oldest || (*slot)->used_ms < (*oldest)->used_ms))
+		if (!(*slot)->nr_apps &&
+		    (!oldest || (*slot)->used_ms < (*oldest)->used_ms))
 			oldest = slot;
 	}
 	if (oldest)
@@ -81,13 +83,16 @@ static struct lm_sample *sample_for(struct lm_sched *s, struct lm_kind *kind,
 
 	if (index >= before) {
 		if (s->planner->nr_samples > MAX_SAMPLES ||
-		    lm_array_reserve(&kind->samples, &kind->nr_samples, index + 1))
+		    lm_array_reserve(&kind->samples, &kind->nr_samples,
+				     index + 1))
 			return NULL;
-		memset(kind->samples + before, 0, (kind->nr_samples - before) * sizeof(*kind->samples));
+		memset(kind->samples + before, 0,
+		       (kind->nr_samples - before) * sizeof(*kind->samples));
 		s->planner->nr_samples += kind->nr_samples - before;
 	}
 	if (kind->samples[index].node_seq != node->seq)
-		kind->samples[index] = (struct lm_sample){ .node_seq = node->seq };
+		kind->samples[index] =
+			(struct lm_sample){ .node_seq = node->seq };
 	return &kind->samples[index];
 }
 
@@ -107,9 +112,11 @@ void lm_speed_learn(struct lm_sched *s, struct lm_container *c, u32 flags)
 	if (!sample)
 		return;
 	kind->used_ms = lm_now(s);
-	error = log(lm_max(kind->used_ms - c->started_ms, 1)) - sample->mean_log;
+	error = log(lm_max(kind->used_ms - c->started_ms, 1)) -
+		sample->mean_log;
 	if (sample->count) {
-		double variance = error * error * sample->count / (sample->count + 1.0);
+		double variance = error * error * sample->count /
+				  (sample->count + 1.0);
 
 		kind->nr_repeats += kind->nr_repeats < NOISE_MEMORY;
 		kind->noise += (variance - kind->noise) / kind->nr_repeats;
@@ -118,17 +125,20 @@ void lm_speed_learn(struct lm_sched *s, struct lm_container *c, u32 flags)
 	sample->mean_log += error / lm_min(sample->count, NODE_MEMORY);
 }
 
-static const struct lm_sample *sample_of(const struct lm_sched *s, const struct lm_kind *kind,
+static const struct lm_sample *sample_of(const struct lm_sched *s,
+					 const struct lm_kind *kind,
 					 const struct lm_node *node)
 {
 	u32 index = lm_pool_index(&s->pools[LM_POOL_NODES], node);
 
-	if (index >= kind->nr_samples || kind->samples[index].node_seq != node->seq)
+	if (index >= kind->nr_samples ||
+	    kind->samples[index].node_seq != node->seq)
 		return NULL;
 	return &kind->samples[index];
 }
 
-static double noise_in(const struct lm_kind *kind, const struct lm_sample *sample)
+static double noise_in(const struct lm_kind *kind,
+		       const struct lm_sample *sample)
 {
 	return kind->noise / lm_min(sample->count, NODE_MEMORY);
 }
@@ -154,7 +164,8 @@ void lm_kind_summarise(struct lm_sched *s, struct lm_kind *kind)
 	kind->mean_log = sum / nr;
 	/* Twice the noise, so that chance alone seldom makes like nodes look unlike. */
 	if (kind->nr_repeats >= LEAST_REPEATS)
-		kind->spread = lm_fmax((squares - sum * sum / nr - 2 * noise) / nr, 0);
+		kind->spread =
+			lm_fmax((squares - sum * sum / nr - 2 * noise) / nr, 0);
 }
 
 double lm_kind_estimate_ms(const struct lm_sched *s, const struct lm_kind *kind,

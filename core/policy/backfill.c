@@ -7,13 +7,14 @@
 /* A look is linear in the nodes, so on a large cluster not every heartbeat has one. */
 #define NODES_PER_HEARTBEAT 128
 
-static void grant_seats(struct lm_sched *s, struct lm_beat *beat, struct lm_app *app,
-			bool borrows)
+static void grant_seats(struct lm_sched *s, struct lm_beat *beat,
+			struct lm_app *app, bool borrows)
 {
 	const struct lm_seating *t = s->gangs.seating;
 
 	lm_gang_set_gathering(s, app, false);
-	app->standing.quantum = lm_measure(s, app->group->order, &app->gang->need);
+	app->standing.quantum = lm_measure(s, app->group->order,
+					   &app->gang->need);
 	for (size_t i = 0; i < t->nr_seats; i++) {
 		struct lm_request_state *req = t->seats[i].req;
 		struct lm_node *node = t->seats[i].node;
@@ -24,32 +25,39 @@ static void grant_seats(struct lm_sched *s, struct lm_beat *beat, struct lm_app 
 		if (node->gang_held && borrows)
 			flags |= LM_CONTAINER_LENT;
 		else if (node->gang_held)
-			lm_res_add(&node->spare, lm_request_size(req), -1, s->nr_res);
-		lm_grant(s, beat, node, req, lm_request_match(req, node), flags);
+			lm_res_add(&node->spare, lm_request_size(req), -1,
+				   s->nr_res);
+		lm_grant(s, beat, node, req, lm_request_match(req, node),
+			 flags);
 	}
 }
 
-static bool find_seats(struct lm_sched *s, struct lm_app *app, bool borrows, bool arranged)
+static bool find_seats(struct lm_sched *s, struct lm_app *app, bool borrows,
+		       bool arranged)
 {
 	struct lm_seating *t = lm_seating_start(s, app, LM_ROOM_FREE);
 	enum lm_placement placement = app->queue->conf.placement;
 
-	for (size_t i = 0; s->gangs.holder && !borrows && i < t->nr_benches; i++)
+	for (size_t i = 0; s->gangs.holder && !borrows && i < t->nr_benches;
+	     i++)
 		if (t->benches[i].node->gang_held)
-			lm_res_lower(&t->benches[i].room, &t->benches[i].node->spare);
+			lm_res_lower(&t->benches[i].room,
+				     &t->benches[i].node->spare);
 	if (arranged)
 		lm_seating_arrange(t, app, placement);
 	return lm_seating_fill(s, arranged && placement == LM_SPREAD);
 }
 
 /* Return: 1 if it started, 0 if it has no room, or -ENOMEM. */
-static int try_start(struct lm_sched *s, struct lm_beat *beat, struct lm_app *app)
+static int try_start(struct lm_sched *s, struct lm_beat *beat,
+		     struct lm_app *app)
 {
 	bool borrows = s->gangs.holder && lm_may_borrow(s, app);
 	struct lm_res free = lm_cluster_free(s);
 	int err;
 
-	if (!lm_res_fits(&app->gang->need, &free, s->nr_res) || !lm_gang_queues_fit(s, app))
+	if (!lm_res_fits(&app->gang->need, &free, s->nr_res) ||
+	    !lm_gang_queues_fit(s, app))
 		return 0;
 	err = lm_seating_reserve(s, app);
 	if (err || !find_seats(s, app, borrows, false))
@@ -70,7 +78,8 @@ static bool in_turn(struct lm_sched *s, const struct lm_app *app)
 	const struct lm_app *front = lm_front_app(s, ~0U);
 	struct lm_res free = lm_cluster_free(s);
 
-	if (!front || app->has_holds || s->idle_nodes || !lm_app_before(front, app) ||
+	if (!front || app->has_holds || s->idle_nodes ||
+	    !lm_app_before(front, app) ||
 	    lm_res_fits(&s->root->books.pending, &free, s->nr_res))
 		return true;
 	/* Whoever is ahead may be waiting for something that never comes. */
@@ -87,7 +96,8 @@ static bool goes_before(const struct lm_sched *s, const struct lm_app *a,
 	if (a->has_holds != b->has_holds)
 		return a->has_holds;
 	/* Short jobs first: they are the likeliest to fit before the holder. */
-	if (s->gangs.holder && a->group == b->group && a->limit_ms != b->limit_ms &&
+	if (s->gangs.holder && a->group == b->group &&
+	    a->limit_ms != b->limit_ms &&
 	    a->queue->conf.policy == LM_POLICY_DEADLINE)
 		return (u64)a->limit_ms - 1 < (u64)b->limit_ms - 1;
 	return lm_app_before(a, b);
@@ -133,7 +143,8 @@ static bool narrow_to_backfill(struct lm_sched *s)
 {
 	struct lm_res free = lm_cluster_free(s);
 	struct lm_gang *gang;
-	bool patient = lm_now(s) < s->gangs.holder->gang->ready_ms + s->tun.gang_patience_ms;
+	bool patient = lm_now(s) < s->gangs.holder->gang->ready_ms +
+					   s->tun.gang_patience_ms;
 
 	if (s->picker->order || (s->gangs.start_ms == LM_UNLIMITED && !patient))
 		return false;
@@ -157,10 +168,12 @@ static int look(struct lm_sched *s, struct lm_beat *beat)
 			continue;
 		}
 		ret = try_start(s, beat, app);
-		if (ret || gangs->holder || app->queue->state == LM_QUEUE_STOPPED)
+		if (ret || gangs->holder ||
+		    app->queue->state == LM_QUEUE_STOPPED)
 			continue;
 		ret = lm_seating_reserve(s, app);
-		if (ret || (lm_gang_queues_fit(s, app) && !lm_gang_hold(s, app)))
+		if (ret ||
+		    (lm_gang_queues_fit(s, app) && !lm_gang_hold(s, app)))
 			continue;
 		lm_gang_claim(s, app);
 		if (gangs->holder && !narrow_to_backfill(s))
@@ -179,11 +192,14 @@ static bool look_is_due(const struct lm_sched *s)
 
 	if (gangs->urgent)
 		return true;
-	return (gangs->dirty || gangs->out_of_turn || gangs->upheavals != s->upheavals) &&
-	       s->heartbeats - gangs->looked_at > s->node_ids.count / NODES_PER_HEARTBEAT;
+	return (gangs->dirty || gangs->out_of_turn ||
+		gangs->upheavals != s->upheavals) &&
+	       s->heartbeats - gangs->looked_at >
+		       s->node_ids.count / NODES_PER_HEARTBEAT;
 }
 
-static struct lm_choice find_borrower(struct lm_sched *s, const struct lm_offer *offer)
+static struct lm_choice find_borrower(struct lm_sched *s,
+				      const struct lm_offer *offer)
 {
 	struct lm_choice best = { 0 };
 	struct lm_app *app;
@@ -194,9 +210,12 @@ static struct lm_choice find_borrower(struct lm_sched *s, const struct lm_offer 
 		if (!lm_entity_wants(&app->ent) || !lm_may_borrow(s, app) ||
 		    (best.req && !lm_app_before(app, best.req->app)))
 			continue;
-		choice = lm_app_choose(s, offer, app, lm_group_classes(app->group, offer->classes), choice);
+		choice = lm_app_choose(
+			s, offer, app,
+			lm_group_classes(app->group, offer->classes), choice);
 		/* A master starts no clock, so nothing says when it would end. */
-		if (choice.req && !(choice.req->shape->form.flags & LM_FORM_MASTER))
+		if (choice.req &&
+		    !(choice.req->shape->form.flags & LM_FORM_MASTER))
 			best = choice;
 	}
 	return best;
@@ -252,7 +271,8 @@ static void reclaim(struct lm_sched *s, struct lm_app *app)
 			with |= c->flags & LM_CONTAINER_GANG;
 	lm_list_for_each(c, &app->containers, app_link)
 		if ((blocks_holder(c) || (c->flags & with)) &&
-		    (c->victim || !lm_victim_warn(s, c, s->gangs.holder, lm_now(s))))
+		    (c->victim ||
+		     !lm_victim_warn(s, c, s->gangs.holder, lm_now(s))))
 			lm_victim_kill(s, c->victim);
 }
 
@@ -267,6 +287,7 @@ void lm_gangs_update(struct lm_sched *s)
 	if (!gangs->holder || now < gangs->start_ms)
 		return;
 	lm_list_for_each(app, &gangs->limited, limited_link)
-		if (app->started_ms >= 0 && now >= lm_app_end(app, now) + s->tun.gang_overrun_ms)
+		if (app->started_ms >= 0 &&
+		    now >= lm_app_end(app, now) + s->tun.gang_overrun_ms)
 			reclaim(s, app);
 }

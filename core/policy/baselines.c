@@ -13,18 +13,19 @@ struct offering {
 };
 
 /* The first request, by priority, that would be no further off than @reach. */
-static bool ask_app(struct offering *o, struct lm_app *app, u32 classes, int reach)
+static bool ask_app(struct offering *o, struct lm_app *app, u32 classes,
+		    int reach)
 {
 	const struct lm_node *node = o->offer->node;
 	struct lm_entity *ent;
 
-	lm_timeline_for_each(ent, o->s->base, &app->requests, lm_filter_want(classes)) {
+	lm_timeline_for_each(ent, o->s->base, &app->requests,
+			     lm_filter_want(classes)) {
 		struct lm_request_state *req = lm_request_of(ent);
 		int locality;
 
 		/* One hash probe settles the usual case. */
-		if (req->nr_places[LM_HOST] &&
-		    reach == LM_NODE_LOCAL &&
+		if (req->nr_places[LM_HOST] && reach == LM_NODE_LOCAL &&
 		    !lm_spots_find(&req->spots, node->host->id))
 			continue;
 		locality = lm_request_match(req, node);
@@ -50,13 +51,15 @@ static bool offer_with_delay(struct lm_app *app, u32 classes, void *ctx)
 	int reach = LM_NODE_LOCAL;
 
 	if (app->credit_ms >= tun->node_delay_ms)
-		reach = app->credit_ms >= tun->node_delay_ms + tun->rack_delay_ms ?
+		reach = app->credit_ms >= tun->node_delay_ms +
+						  tun->rack_delay_ms ?
 				LM_OFF_RACK :
 				LM_RACK_LOCAL;
 	if (!ask_app(o, app, classes, reach)) {
 		if (o->elapsed_ms)
-			app->credit_ms += lm_min(o->elapsed_ms,
-						 o->s->offered_ms - app->asking_ms);
+			app->credit_ms +=
+				lm_min(o->elapsed_ms,
+				       o->s->offered_ms - app->asking_ms);
 		return false;
 	}
 	if (o->choice.locality == LM_NODE_LOCAL)
@@ -75,13 +78,16 @@ static struct lm_choice offer_in_order(struct offering o, lm_visit_fn visit)
 	return o.choice;
 }
 
-static struct lm_choice pick_app_first(struct lm_sched *s, const struct lm_offer *offer)
+static struct lm_choice pick_app_first(struct lm_sched *s,
+				       const struct lm_offer *offer)
 {
 	s64 before = s->offered_ms;
 
 	s->offered_ms = lm_now(s);
-	return offer_in_order((struct offering){ s, offer, .elapsed_ms = s->offered_ms - before },
-			      offer_with_delay);
+	return offer_in_order(
+		(struct offering){ s, offer,
+				   .elapsed_ms = s->offered_ms - before },
+		offer_with_delay);
 }
 
 const struct lm_picker_ops lm_picker_app_first = {
@@ -93,9 +99,11 @@ static bool offer_at_once(struct lm_app *app, u32 classes, void *ctx)
 	return ask_app(ctx, app, classes, LM_OFF_RACK);
 }
 
-static struct lm_choice pick_fifo(struct lm_sched *s, const struct lm_offer *offer)
+static struct lm_choice pick_fifo(struct lm_sched *s,
+				  const struct lm_offer *offer)
 {
-	return offer_in_order((struct offering){ s, .offer = offer }, offer_at_once);
+	return offer_in_order((struct offering){ s, .offer = offer },
+			      offer_at_once);
 }
 
 static u64 arrival_rank(const struct lm_app *app)

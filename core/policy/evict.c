@@ -5,7 +5,8 @@
 #define CLAIM_SLACK_MS 60000
 
 static double left_after(const struct lm_sched *s, const struct lm_order *order,
-			 const struct lm_books *books, const struct lm_res *loss)
+			 const struct lm_books *books,
+			 const struct lm_res *loss)
 {
 	struct lm_res left = books->used;
 
@@ -20,19 +21,23 @@ bool lm_evict_considers(const struct lm_sched *s, const struct lm_container *c)
 
 	/* One that the last pass did not see has no share yet to be over. */
 	return app && !c->victim && app->counted &&
-	       left_after(s, app->group->order, &app->books, &(struct lm_res){ 0 }) >
+	       left_after(s, app->group->order, &app->books,
+			  &(struct lm_res){ 0 }) >
 		       app->standing.share * (1 + 1e-9) &&
 	       !(app->queue->conf.flags & LM_QUEUE_NO_PREEMPT);
 }
 
-static bool spares_masters(const struct lm_sched *s, const struct lm_queue *leaf)
+static bool spares_masters(const struct lm_sched *s,
+			   const struct lm_queue *leaf)
 {
 	if (leaf->conf.flags & LM_QUEUE_SPARE_MASTERS)
 		return true;
-	return !s->tun.preempt_masters && !(leaf->conf.flags & LM_QUEUE_TAKE_MASTERS);
+	return !s->tun.preempt_masters &&
+	       !(leaf->conf.flags & LM_QUEUE_TAKE_MASTERS);
 }
 
-static struct lm_res loss_of(const struct lm_sched *s, const struct lm_container *c)
+static struct lm_res loss_of(const struct lm_sched *s,
+			     const struct lm_container *c)
 {
 	struct lm_res loss = { 0 };
 	struct lm_container *member;
@@ -41,7 +46,8 @@ static struct lm_res loss_of(const struct lm_sched *s, const struct lm_container
 		return *lm_container_size(c);
 	lm_list_for_each(member, &c->app->containers, app_link)
 		if (member->flags & LM_CONTAINER_GANG)
-			lm_res_add(&loss, lm_container_size(member), 1, s->nr_res);
+			lm_res_add(&loss, lm_container_size(member), 1,
+				   s->nr_res);
 	return loss;
 }
 
@@ -59,13 +65,15 @@ bool lm_evict_may_take(const struct lm_sched *s, const struct lm_container *c,
 	const struct lm_app *app = c->app;
 	struct lm_res loss;
 
-	if (round == LM_TAKE_NOTHING || app == heir || !lm_evict_considers(s, c))
+	if (round == LM_TAKE_NOTHING || app == heir ||
+	    !lm_evict_considers(s, c))
 		return false;
 	if ((c->flags & LM_CONTAINER_MASTER) &&
 	    (round < LM_TAKE_MASTERS || spares_masters(s, app->queue)))
 		return false;
 	/* Taking its master ends a gang, which must go whole or not at all. */
-	if ((c->flags & LM_CONTAINER_MASTER) && app->gang && app->books.containers > 1)
+	if ((c->flags & LM_CONTAINER_MASTER) && app->gang &&
+	    app->books.containers > 1)
 		return false;
 	if ((c->flags & LM_CONTAINER_GANG) && round < LM_TAKE_ROUNDING)
 		return false;
@@ -79,7 +87,8 @@ bool lm_evict_may_take(const struct lm_sched *s, const struct lm_container *c,
 	    left_after(s, app->group->order, &app->books, &loss) <
 		    app->standing.share * (1 - 1e-9))
 		return false;
-	for (const struct lm_queue *q = app->group; !lies_within(heir, q); q = q->parent)
+	for (const struct lm_queue *q = app->group; !lies_within(heir, q);
+	     q = q->parent)
 		if (left_after(s, q->parent->order, &q->books, &loss) <
 		    q->standing.share * (1 - 1e-9))
 			return false;
@@ -105,7 +114,8 @@ static int warn(struct lm_sched *s, struct lm_container *c, struct lm_app *heir,
 	if (!(c->flags & LM_CONTAINER_GANG))
 		return lm_victim_warn(s, c, heir, kill_ms);
 	lm_list_for_each(member, &c->app->containers, app_link)
-		if (!err && (member->flags & LM_CONTAINER_GANG) && !member->victim)
+		if (!err && (member->flags & LM_CONTAINER_GANG) &&
+		    !member->victim)
 			err = lm_victim_warn(s, member, heir, kill_ms);
 	return err;
 }
@@ -115,25 +125,28 @@ static struct lm_res unclaimed(const struct lm_sched *s, struct lm_node *node)
 	struct lm_res room = lm_node_coming(s, node, true);
 
 	if (node->hold.expires_ms)
-		lm_res_add(&room, lm_request_size(node->hold.req), -node->hold.count,
-			   s->nr_res);
+		lm_res_add(&room, lm_request_size(node->hold.req),
+			   -node->hold.count, s->nr_res);
 	return room;
 }
 
 /* Newest first. Return: whether there is room now. */
 static bool warn_enough(struct lm_sched *s, struct lm_node *node,
-			struct lm_request_state *req, enum lm_round round, s64 kill_ms)
+			struct lm_request_state *req, enum lm_round round,
+			s64 kill_ms)
 {
 	const struct lm_res *size = lm_request_size(req);
 	struct lm_res room = unclaimed(s, node);
 
-	for (struct lm_list *at = node->containers.prev; at != &node->containers;
-	     at = at->prev) {
-		struct lm_container *c = container_of(at, struct lm_container, node_link);
+	for (struct lm_list *at = node->containers.prev;
+	     at != &node->containers; at = at->prev) {
+		struct lm_container *c = container_of(at, struct lm_container,
+						      node_link);
 
 		if (lm_res_fits(size, &room, s->nr_res))
 			break;
-		if (!helps(s, c, size, &room) || !lm_evict_may_take(s, c, req->app, round))
+		if (!helps(s, c, size, &room) ||
+		    !lm_evict_may_take(s, c, req->app, round))
 			continue;
 		if (warn(s, c, req->app, kill_ms))
 			return false;
@@ -143,7 +156,8 @@ static bool warn_enough(struct lm_sched *s, struct lm_node *node,
 }
 
 /* A strict request can use no more of a node than it has asked for there. */
-static bool has_use_for(const struct lm_request_state *req, const struct lm_node *node)
+static bool has_use_for(const struct lm_request_state *req,
+			const struct lm_node *node)
 {
 	int locality = lm_request_match(req, node);
 	const struct lm_spot *rack = lm_spots_find(&req->spots, node->rack->id);
@@ -151,22 +165,25 @@ static bool has_use_for(const struct lm_request_state *req, const struct lm_node
 
 	if (locality > LM_RACK_LOCAL || !rack)
 		return locality != LM_NOWHERE;
-	if (rack->strict && lm_spots_find(&req->spots, node->host->id)->count <= claimed)
+	if (rack->strict &&
+	    lm_spots_find(&req->spots, node->host->id)->count <= claimed)
 		return false;
 	return !(req->strict || rack->strict) || rack->count > claimed;
 }
 
-bool lm_evict(struct lm_sched *s, struct lm_node *node, struct lm_request_state *req,
-	      enum lm_round round)
+bool lm_evict(struct lm_sched *s, struct lm_node *node,
+	      struct lm_request_state *req, enum lm_round round)
 {
 	const struct lm_list *mark = s->preemption.victims.prev;
 	s64 kill_ms = lm_now(s) + s->tun.preempt_grace_ms;
 
-	if (node->draining || (node->hold.expires_ms && node->hold.req != req) ||
+	if (node->draining ||
+	    (node->hold.expires_ms && node->hold.req != req) ||
 	    !lm_res_fits(&req->shape->form.peak, &node->capacity, s->nr_res) ||
 	    !has_use_for(req, node))
 		return false;
-	for (enum lm_round r = lm_min(round, LM_TAKE_SURPLUS); r <= round; r++) {
+	for (enum lm_round r = lm_min(round, LM_TAKE_SURPLUS); r <= round;
+	     r++) {
 		if (warn_enough(s, node, req, r, kill_ms)) {
 			lm_hold_add(s, node, req, kill_ms + CLAIM_SLACK_MS);
 			return true;

@@ -20,7 +20,7 @@ bool lm_evict_may_take(const struct lm_sched *s, const struct lm_container *c,
 		       const struct lm_app *heir, enum lm_round round);
 
 /* Warns enough of @node's containers and claims the room, or does nothing. */
-bool lm_evict(struct lm_sched *s, struct lm_node *node, struct lm_request_state *req,
-	      enum lm_round round);
+bool lm_evict(struct lm_sched *s, struct lm_node *node,
+	      struct lm_request_state *req, enum lm_round round);
 
 #endif

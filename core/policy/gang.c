@@ -67,7 +67,8 @@ static void set_waiting(struct lm_sched *s, struct lm_app *app, bool waiting)
 		lm_gang_unhold(s);
 }
 
-void lm_gang_set_gathering(struct lm_sched *s, struct lm_app *app, bool gathering)
+void lm_gang_set_gathering(struct lm_sched *s, struct lm_app *app,
+			   bool gathering)
 {
 	set_waiting(s, app, gathering);
 	lm_app_relane(s, app);
@@ -133,7 +134,8 @@ void lm_gang_drop_claim(struct lm_sched *s, struct lm_app *app)
 }
 
 static bool fits_beside(const struct lm_sched *s, const struct lm_gang *gang,
-			const struct lm_queue *q, struct lm_res others, s64 nr_others)
+			const struct lm_queue *q, struct lm_res others,
+			s64 nr_others)
 {
 	lm_res_add(&others, &gang->need, 1, s->nr_res);
 	return lm_res_fits(&others, &q->max, s->nr_res) &&
@@ -155,14 +157,16 @@ bool lm_gang_queues_fit(const struct lm_sched *s, const struct lm_app *app)
 		lm_res_add(&others, &gang->need, -gang->claiming, s->nr_res);
 		if (q->state == LM_QUEUE_STOPPED ||
 		    !fits_beside(s, gang, q, others,
-				 q->books.containers + q->gang_members - gang->claiming * gang->size))
+				 q->books.containers + q->gang_members -
+					 gang->claiming * gang->size))
 			return false;
 	}
 	return true;
 }
 
 /* Return: how many of its workers are asked for. Memory counts at its peak. */
-static s64 sum_need(const struct lm_sched *s, const struct lm_app *app, struct lm_res *need)
+static s64 sum_need(const struct lm_sched *s, const struct lm_app *app,
+		    struct lm_res *need)
 {
 	s64 asked = 0;
 
@@ -192,7 +196,8 @@ static enum lm_gang_verdict judge(struct lm_sched *s, struct lm_app *app)
 		return LM_GANG_INCOMPLETE;
 	lm_for_each_ancestor(q, app->queue) {
 		gang->limiter = q;
-		if (!fits_beside(s, gang, q, app->books.used, app->books.containers))
+		if (!fits_beside(s, gang, q, app->books.used,
+				 app->books.containers))
 			return LM_GANG_PAST_MAX;
 	}
 	lm_seating_start(s, app, LM_ROOM_CAPACITY);
@@ -213,7 +218,8 @@ void lm_gang_assess(struct lm_sched *s, struct lm_app *app)
 		lm_notice_withdraw(&gang->refusal);
 	else if (before <= LM_GANG_READY)
 		lm_notice_post(s, &gang->refusal,
-			       (struct lm_notice){ LM_NOTICE_GANG_REFUSED, .app = app->id });
+			       (struct lm_notice){ LM_NOTICE_GANG_REFUSED,
+						   .app = app->id });
 	if (gang->verdict != before)
 		gang->ready_ms = lm_now(s);
 }
@@ -241,17 +247,20 @@ int lm_gang_take_back(struct lm_sched *s, struct lm_app *app)
 	return 0;
 }
 
-static void container_ending(struct lm_sched *s, struct lm_container *c, u32 flags)
+static void container_ending(struct lm_sched *s, struct lm_container *c,
+			     u32 flags)
 {
 	struct lm_gang *gang = c->app->gang;
 
 	lm_gang_touch(s, c->app);
-	if (!(c->flags & LM_CONTAINER_GANG) || (c->flags & LM_CONTAINER_UNDONE) ||
-	    (flags & LM_RELEASE_FINISHED) || gang->broken)
+	if (!(c->flags & LM_CONTAINER_GANG) ||
+	    (c->flags & LM_CONTAINER_UNDONE) || (flags & LM_RELEASE_FINISHED) ||
+	    gang->broken)
 		return;
 	gang->broken = true;
 	lm_notice_post(s, &gang->breakage,
-		       (struct lm_notice){ LM_NOTICE_GANG_BROKEN, c->app->id, c->id, c->node->id });
+		       (struct lm_notice){ LM_NOTICE_GANG_BROKEN, c->app->id,
+					   c->id, c->node->id });
 }
 
 static void app_ending(struct lm_sched *s, struct lm_app *app)
@@ -263,27 +272,40 @@ static void app_ending(struct lm_sched *s, struct lm_app *app)
 	lm_notice_withdraw(&app->gang->breakage);
 }
 
-static bool explain_room(struct lm_sched *s, struct lm_app *app, struct lm_why *why)
+static bool explain_room(struct lm_sched *s, struct lm_app *app,
+			 struct lm_why *why)
 {
 	const struct lm_gangs *gangs = &s->gangs;
 	struct lm_res free = lm_cluster_free(s);
 	char next[2 * LM_MAX_NAME];
 
 	if (!lm_gang_queues_fit(s, app))
-		snprintf(next, sizeof(next), "Queue %s holds %s, which leaves too little under a maximum.",
-			 app->queue->name, lm_res_text(s, &app->queue->books.used));
+		snprintf(
+			next, sizeof(next),
+			"Queue %s holds %s, which leaves too little under a maximum.",
+			app->queue->name,
+			lm_res_text(s, &app->queue->books.used));
 	else if (gangs->holder && gangs->holder != app)
-		snprintf(next, sizeof(next), "Room is held first for the gang of %s.", gangs->holder->name);
+		snprintf(next, sizeof(next),
+			 "Room is held first for the gang of %s.",
+			 gangs->holder->name);
 	else if (gangs->holder && gangs->start_ms != LM_UNLIMITED)
-		snprintf(next, sizeof(next), "Room is held for it, and it should start within %" PRId64 " s.",
-			 (lm_max(gangs->start_ms - lm_now(s), 0) + 999) / 1000);
+		snprintf(
+			next, sizeof(next),
+			"Room is held for it, and it should start within %" PRId64
+			" s.",
+			(lm_max(gangs->start_ms - lm_now(s), 0) + 999) / 1000);
 	else if (gangs->holder)
-		snprintf(next, sizeof(next), "It is the first gang in line, but what it waits for has no time limit.");
+		snprintf(
+			next, sizeof(next),
+			"It is the first gang in line, but what it waits for has no time limit.");
 	else
 		snprintf(next, sizeof(next), "No room is held for it yet.");
 	return lm_because(why, LM_WAIT_GANG_ROOM,
-			  "Its gang of %" PRId64 " needs %s at once, and the cluster has %s free. %s",
-			  app->gang->size, lm_res_text(s, &app->gang->need), lm_res_text(s, &free), next);
+			  "Its gang of %" PRId64
+			  " needs %s at once, and the cluster has %s free. %s",
+			  app->gang->size, lm_res_text(s, &app->gang->need),
+			  lm_res_text(s, &free), next);
 }
 
 static bool explain(struct lm_sched *s, struct lm_app *app, struct lm_why *why)
@@ -297,22 +319,34 @@ static bool explain(struct lm_sched *s, struct lm_app *app, struct lm_why *why)
 		lm_gang_assess(s, app);
 	if (gang->verdict == LM_GANG_INCOMPLETE)
 		return lm_because(why, LM_WAIT_GANG_INCOMPLETE,
-				  "It is a gang of %" PRId64 ", and has so far asked for %" PRId64 " workers.",
+				  "It is a gang of %" PRId64
+				  ", and has so far asked for %" PRId64
+				  " workers.",
 				  gang->size, sum_need(s, app, &need));
-	if (gang->verdict == LM_GANG_PAST_MAX && gang->size + app->books.containers > gang->limiter->max_containers)
-		return lm_because(why, LM_WAIT_GANG_REFUSED,
-				  "Its gang of %" PRId64 " can never run in queue %s, whose limit is %" PRId64 " containers.",
-				  gang->size, gang->limiter->name, gang->limiter->max_containers);
+	if (gang->verdict == LM_GANG_PAST_MAX &&
+	    gang->size + app->books.containers > gang->limiter->max_containers)
+		return lm_because(
+			why, LM_WAIT_GANG_REFUSED,
+			"Its gang of %" PRId64
+			" can never run in queue %s, whose limit is %" PRId64
+			" containers.",
+			gang->size, gang->limiter->name,
+			gang->limiter->max_containers);
 	if (gang->verdict == LM_GANG_PAST_MAX)
-		return lm_because(why, LM_WAIT_GANG_REFUSED,
-				  "Its gang of %" PRId64 " needs %s beside the %s that it holds, and so can never run in queue %s, whose maximum is %s.",
-				  gang->size, lm_res_text(s, &gang->need), lm_res_text(s, &app->books.used),
-				  gang->limiter->name, lm_res_text(s, &gang->limiter->max));
+		return lm_because(
+			why, LM_WAIT_GANG_REFUSED,
+			"Its gang of %" PRId64
+			" needs %s beside the %s that it holds, and so can never run in queue %s, whose maximum is %s.",
+			gang->size, lm_res_text(s, &gang->need),
+			lm_res_text(s, &app->books.used), gang->limiter->name,
+			lm_res_text(s, &gang->limiter->max));
 	if (gang->verdict == LM_GANG_PAST_CLUSTER)
-		return lm_because(why, LM_WAIT_GANG_REFUSED,
-				  "Its gang of %" PRId64 " needs %s, and would not fit the nodes that it may use even if they were empty. The cluster has %u nodes and %s.",
-				  gang->size, lm_res_text(s, &gang->need), s->node_ids.count,
-				  lm_res_text(s, &s->capacity));
+		return lm_because(
+			why, LM_WAIT_GANG_REFUSED,
+			"Its gang of %" PRId64
+			" needs %s, and would not fit the nodes that it may use even if they were empty. The cluster has %u nodes and %s.",
+			gang->size, lm_res_text(s, &gang->need),
+			s->node_ids.count, lm_res_text(s, &s->capacity));
 	return explain_room(s, app, why);
 }
 
@@ -320,7 +354,8 @@ static s64 next_timer(struct lm_sched *s)
 {
 	if (!s->gangs.nr_waiting)
 		return LM_UNLIMITED;
-	return s->gangs.out_of_turn && s->idle_nodes ? lm_now(s) : s->gangs.timer_ms;
+	return s->gangs.out_of_turn && s->idle_nodes ? lm_now(s) :
+						       s->gangs.timer_ms;
 }
 
 static void gangs_exit(struct lm_sched *s)

@@ -43,7 +43,8 @@ struct lm_gang {
 
 static inline bool lm_gang_is_ready(const struct lm_app *app)
 {
-	return app->runnable && !app->gang->changed && app->gang->verdict == LM_GANG_READY;
+	return app->runnable && !app->gang->changed &&
+	       app->gang->verdict == LM_GANG_READY;
 }
 
 /* gang.c */
@@ -52,7 +53,8 @@ static inline bool lm_gang_is_ready(const struct lm_app *app)
 void lm_gang_assess(struct lm_sched *s, struct lm_app *app);
 bool lm_gang_queues_fit(const struct lm_sched *s, const struct lm_app *app);
 void lm_gang_claim(struct lm_sched *s, struct lm_app *app);
-void lm_gang_set_gathering(struct lm_sched *s, struct lm_app *app, bool gathering);
+void lm_gang_set_gathering(struct lm_sched *s, struct lm_app *app,
+			   bool gathering);
 
 /* When its time limit runs out, were it to start now if it has not. */
 static inline s64 lm_app_end(const struct lm_app *app, s64 now)

@@ -19,7 +19,8 @@ bool lm_may_borrow(const struct lm_sched *s, const struct lm_app *app)
 {
 	s64 now = lm_now(s), end = lm_app_end(app, now);
 
-	return s->gangs.start_ms != LM_UNLIMITED && end > now && end <= s->gangs.start_ms;
+	return s->gangs.start_ms != LM_UNLIMITED && end > now &&
+	       end <= s->gangs.start_ms;
 }
 
 static void wake_at(struct lm_sched *s, s64 time)
@@ -33,7 +34,8 @@ static int soonest_first(const void *left, const void *right)
 	const struct lm_app *a = *(struct lm_app *const *)left;
 	const struct lm_app *b = *(struct lm_app *const *)right;
 
-	return lm_compare(lm_app_end(a, 0), lm_app_end(b, 0)) ?: lm_compare(a->ent.seq, b->ent.seq);
+	return lm_compare(lm_app_end(a, 0), lm_app_end(b, 0)) ?:
+		       lm_compare(a->ent.seq, b->ent.seq);
 }
 
 static size_t list_ends(struct lm_sched *s)
@@ -49,13 +51,15 @@ static size_t list_ends(struct lm_sched *s)
 }
 
 /* Of a job that has overrun, only what it borrowed can be counted on to end. */
-static void free_by_then(struct lm_sched *s, const struct lm_app *holder, size_t nr_ends)
+static void free_by_then(struct lm_sched *s, const struct lm_app *holder,
+			 size_t nr_ends)
 {
 	struct lm_seating *t = lm_seating_start(s, holder, LM_ROOM_FREE);
 	s64 now = lm_now(s);
 
 	for (size_t i = 0; i < nr_ends; i++) {
-		s64 overrun_ms = lm_app_end(t->ends[i], now) + s->tun.gang_overrun_ms;
+		s64 overrun_ms = lm_app_end(t->ends[i], now) +
+				 s->tun.gang_overrun_ms;
 		struct lm_container *c;
 
 		lm_list_for_each(c, &t->ends[i]->containers, app_link)
@@ -69,7 +73,8 @@ static void free_by_then(struct lm_sched *s, const struct lm_app *holder, size_t
 static void sort_by_free_memory(struct lm_seating *t, int sign)
 {
 	for (size_t i = 0; i < t->nr_benches; i++)
-		t->benches[i].order = sign * t->benches[i].node->free.v[LM_MEMORY_MB];
+		t->benches[i].order = sign *
+				      t->benches[i].node->free.v[LM_MEMORY_MB];
 	lm_seating_sort(t);
 }
 
@@ -113,7 +118,8 @@ static void add_running(struct lm_sched *s, bool gangs)
 	struct lm_container *c;
 
 	for (size_t i = 0; i < t->nr_benches; i++) {
-		lm_list_for_each(c, &t->benches[i].node->containers, node_link) {
+		lm_list_for_each(c, &t->benches[i].node->containers,
+				 node_link) {
 			bool in_gang = c->app && (c->flags & LM_CONTAINER_GANG);
 
 			if (in_gang == gangs && !(c->app && c->app->gathering))
@@ -132,7 +138,8 @@ static void hold_benches(struct lm_sched *s, double cap_mb)
 
 		if (lm_res_is_zero(&bench->taken))
 			continue;
-		cap_mb -= lm_min(node->free.v[LM_MEMORY_MB], bench->taken.v[LM_MEMORY_MB]);
+		cap_mb -= lm_min(node->free.v[LM_MEMORY_MB],
+				 bench->taken.v[LM_MEMORY_MB]);
 		if (cap_mb < 0)
 			break;
 		node->gang_held = true;
@@ -180,8 +187,9 @@ bool lm_gang_hold(struct lm_sched *s, struct lm_app *app)
 	bool first_come_first_served = s->picker->order;
 
 	s->gangs.start_ms = LM_UNLIMITED;
-	if (first_come_first_served ? hold_everything(s) :
-				      hold_by_limits(s, app) || hold_as_it_comes(s, app))
+	if (first_come_first_served ?
+		    hold_everything(s) :
+		    hold_by_limits(s, app) || hold_as_it_comes(s, app))
 		s->gangs.holder = app;
 	return s->gangs.holder;
 }

@@ -45,7 +45,8 @@ static u64 priority_rank(const struct lm_app *app)
 
 static u64 priority_key(const struct lm_app *app, double usage)
 {
-	return priority_rank(app) | lm_usage_key(&app->standing, usage, PRIORITY_SHIFT);
+	return priority_rank(app) |
+	       lm_usage_key(&app->standing, usage, PRIORITY_SHIFT);
 }
 
 static u64 fifo_rank(const struct lm_app *app)
@@ -62,12 +63,14 @@ const struct lm_order lm_orders[] = {
 	[LM_POLICY_FAIR] = { "fair", .key = fair_key },
 	[LM_POLICY_DRF] = { "drf", .dominant = true, .key = fair_key },
 	[LM_POLICY_FIFO] = { "fifo", .rank = fifo_rank },
-	[LM_POLICY_PRIORITY] = { "priority", .key = priority_key, .rank = priority_rank },
+	[LM_POLICY_PRIORITY] = { "priority", .key = priority_key,
+				 .rank = priority_rank },
 	[LM_POLICY_DEADLINE] = { "deadline", .rank = deadline_rank },
 	[LM_POLICY_PLAN] = { "plan", .key = fair_key },
 };
 
 const char *lm_policy_name(int policy)
 {
-	return (size_t)policy < ARRAY_SIZE(lm_orders) ? lm_orders[policy].name : NULL;
+	return (size_t)policy < ARRAY_SIZE(lm_orders) ? lm_orders[policy].name :
+							NULL;
 }

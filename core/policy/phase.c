@@ -85,7 +85,8 @@ static bool is_safe(struct lm_node *node, const struct lm_container *replaced,
 		settle(&l, form);
 		lm_list_for_each(c, &node->containers, node_link) {
 			if (!c->app)
-				l.freed += lm_container_size(c)->v[LM_MEMORY_MB];
+				l.freed +=
+					lm_container_size(c)->v[LM_MEMORY_MB];
 			else if (c != replaced)
 				settle(&l, &c->shape->form);
 		}
@@ -108,7 +109,8 @@ static bool within_overcommit(const struct lm_sched *s, struct lm_node *node,
 }
 
 /* A task without phases will end whatever happens, so it can do no harm. */
-static bool admits(struct lm_sched *s, struct lm_node *node, const struct lm_form *form)
+static bool admits(struct lm_sched *s, struct lm_node *node,
+		   const struct lm_form *form)
 {
 	if ((form->flags & LM_FORM_PHASED) && !within_overcommit(s, node, form))
 		return false;
@@ -141,8 +143,11 @@ static const struct lm_queue *queue_in_the_way(const struct lm_sched *s,
 			s64 more = memory ? form->peak.v[r] - old->peak.v[r] :
 					    form->size.v[r] - old->size.v[r];
 
-			if (more > 0 && q->books.used.v[r] + more + (memory ? q->books.promised_mb : 0) >
-						q->max.v[r])
+			if (more > 0 &&
+			    q->books.used.v[r] + more +
+					    (memory ? q->books.promised_mb :
+						      0) >
+				    q->max.v[r])
 				return q;
 		}
 	}
@@ -155,7 +160,8 @@ static bool has_room(struct lm_sched *s, const struct lm_growth *growth)
 	struct lm_res room = c->node->free;
 
 	/* A reservation could be waiting for this very task to end. */
-	if (c->node->hold.expires_ms && !(c->shape->form.flags & LM_FORM_PHASED))
+	if (c->node->hold.expires_ms &&
+	    !(c->shape->form.flags & LM_FORM_PHASED))
 		room = lm_node_unheld(s, c->node);
 	lm_res_add(&room, lm_container_size(c), 1, s->nr_res);
 	return lm_res_fits(&growth->want->form.size, &room, s->nr_res);
@@ -167,7 +173,8 @@ static bool may_grow(struct lm_sched *s, const struct lm_growth *growth)
 	const struct lm_container *c = growth->container;
 
 	return !queue_in_the_way(s, c, &growth->want->form) &&
-	       (is_safe(c->node, c, &growth->want->form) || !is_safe(c->node, c, &c->shape->form));
+	       (is_safe(c->node, c, &growth->want->form) ||
+		!is_safe(c->node, c, &c->shape->form));
 }
 
 /* Progress comes first, unless a new task is needier by a margin that widens. */
@@ -177,21 +184,25 @@ static bool yields_to_new_task(struct lm_sched *s, struct lm_turn *turn,
 	struct lm_choice choice = { 0 };
 	struct lm_offer offer;
 
-	if (waited >= 1 || !lm_turn_open(turn) || turn->node->held || turn->node->gang_held)
+	if (waited >= 1 || !lm_turn_open(turn) || turn->node->held ||
+	    turn->node->gang_held)
 		return false;
 	lm_offer_init(s, &offer, turn->node, &turn->node->free);
 	if (offer.classes)
 		choice = s->picker->pick(s, &offer);
 	return choice.req && choice.req->app != growth->container->app &&
 	       lm_app_far_before(s, choice.req->app, growth->container->app,
-				 &growth->want->form.size, PROGRESS_BIAS / (1 - waited));
+				 &growth->want->form.size,
+				 PROGRESS_BIAS / (1 - waited));
 }
 
-static int grow(struct lm_sched *s, struct lm_beat *beat, struct lm_growth *growth)
+static int grow(struct lm_sched *s, struct lm_beat *beat,
+		struct lm_growth *growth)
 {
 	struct lm_container *c = growth->container;
 
-	if (lm_array_reserve(&beat->grants, &beat->capacity, beat->nr_grants + 1))
+	if (lm_array_reserve(&beat->grants, &beat->capacity,
+			     beat->nr_grants + 1))
 		return -ENOMEM;
 	growth->want->refs++;
 	lm_container_reshape(s, c, growth->want);
@@ -212,8 +223,10 @@ static int heartbeat(struct lm_sched *s, struct lm_turn *turn)
 	struct lm_growth *growth;
 
 	lm_list_for_each_safe(growth, &turn->node->growing, link) {
-		double waited = (lm_now(s) - growth->since_ms + 1.0) / (s->tun.phase_patience_ms + 1);
-		bool paused = growth->container->shape->form.flags & LM_FORM_PHASED;
+		double waited = (lm_now(s) - growth->since_ms + 1.0) /
+				(s->tun.phase_patience_ms + 1);
+		bool paused = growth->container->shape->form.flags &
+			      LM_FORM_PHASED;
 
 		if (!may_grow(s, growth))
 			continue;
@@ -229,7 +242,8 @@ static int heartbeat(struct lm_sched *s, struct lm_turn *turn)
 	return 0;
 }
 
-static bool could_ever_fit(const struct lm_sched *s, const struct lm_container *c,
+static bool could_ever_fit(const struct lm_sched *s,
+			   const struct lm_container *c,
 			   const struct lm_res *size)
 {
 	lm_for_each_ancestor(q, c->app->queue)
@@ -239,7 +253,8 @@ static bool could_ever_fit(const struct lm_sched *s, const struct lm_container *
 	       lm_res_fits(size, &c->app->queue->conf.max_container, s->nr_res);
 }
 
-static struct lm_form resized(const struct lm_form *old, const struct lm_res *size)
+static struct lm_form resized(const struct lm_form *old,
+			      const struct lm_res *size)
 {
 	struct lm_form form = *old;
 
@@ -251,7 +266,8 @@ static struct lm_form resized(const struct lm_form *old, const struct lm_res *si
 	return form;
 }
 
-static int resize_now(struct lm_sched *s, struct lm_container *c, const struct lm_res *size)
+static int resize_now(struct lm_sched *s, struct lm_container *c,
+		      const struct lm_res *size)
 {
 	struct lm_form form = resized(&c->shape->form, size);
 	struct lm_shape *shape = lm_shape_get(s, &form);
@@ -264,7 +280,8 @@ static int resize_now(struct lm_sched *s, struct lm_container *c, const struct l
 }
 
 static int start_growth(struct lm_sched *s, struct lm_container *c,
-			const struct lm_form *meanwhile, const struct lm_form *want)
+			const struct lm_form *meanwhile,
+			const struct lm_form *want)
 {
 	struct lm_growth *growth = lm_zalloc(sizeof(*growth));
 	struct lm_shape *shape;
@@ -280,7 +297,8 @@ static int start_growth(struct lm_sched *s, struct lm_container *c,
 
 	growth->container = c;
 	growth->since_ms = c->growth ? c->growth->since_ms : lm_now(s);
-	lm_list_add(&growth->link, c->growth ? &c->growth->link : &c->node->growing);
+	lm_list_add(&growth->link,
+		    c->growth ? &c->growth->link : &c->node->growing);
 	end_growth(s, c);
 	c->growth = growth;
 	s->nr_growing++;
@@ -311,12 +329,14 @@ static int resize_later(struct lm_sched *s, struct lm_container *c,
 		kept = LM_RES(kept.v[LM_MEMORY_MB], 0);
 	meanwhile = resized(pause ? &want : old, &kept);
 	if (meanwhile.peak.v[LM_MEMORY_MB] > old->peak.v[LM_MEMORY_MB] &&
-	    (!is_safe(c->node, c, &meanwhile) || queue_in_the_way(s, c, &meanwhile)))
+	    (!is_safe(c->node, c, &meanwhile) ||
+	     queue_in_the_way(s, c, &meanwhile)))
 		return -EDEADLK;
 	return start_growth(s, c, &meanwhile, &want);
 }
 
-static int resize(struct lm_sched *s, struct lm_container *c, struct lm_res size, u32 flags)
+static int resize(struct lm_sched *s, struct lm_container *c,
+		  struct lm_res size, u32 flags)
 {
 	if (!c || !c->app)
 		return -ENOENT;
@@ -332,8 +352,8 @@ static int resize(struct lm_sched *s, struct lm_container *c, struct lm_res size
 	return resize_later(s, c, &size, flags & LM_RESIZE_PAUSE);
 }
 
-int lm_resize(struct lm_sched *s, uint64_t id, const struct lm_res *size, uint32_t flags,
-	      struct lm_res *held)
+int lm_resize(struct lm_sched *s, uint64_t id, const struct lm_res *size,
+	      uint32_t flags, struct lm_res *held)
 {
 	struct lm_container *c;
 	int ret;
@@ -349,7 +369,8 @@ int lm_resize(struct lm_sched *s, uint64_t id, const struct lm_res *size, uint32
 	return ret;
 }
 
-static void container_ending(struct lm_sched *s, struct lm_container *c, u32 flags)
+static void container_ending(struct lm_sched *s, struct lm_container *c,
+			     u32 flags)
 {
 	(void)flags;
 	end_growth(s, c);
@@ -365,13 +386,17 @@ static bool explain(struct lm_sched *s, struct lm_app *app, struct lm_why *why)
 		if (!c->growth)
 			continue;
 		q = queue_in_the_way(s, c, &c->growth->want->form);
-		return lm_because(why, LM_WAIT_GROWTH,
-				  "A container on %s has waited %" PRId64 " ms to grow from %s to %s. The node has %s free%s%s.",
-				  c->node->host->name, lm_now(s) - c->growth->since_ms,
-				  lm_res_text(s, lm_container_size(c)),
-				  lm_res_text(s, &c->growth->want->form.size),
-				  lm_res_text(s, &c->node->free),
-				  q ? ", but there is too little under the maximum of queue " : "", q ? q->name : "");
+		return lm_because(
+			why, LM_WAIT_GROWTH,
+			"A container on %s has waited %" PRId64
+			" ms to grow from %s to %s. The node has %s free%s%s.",
+			c->node->host->name, lm_now(s) - c->growth->since_ms,
+			lm_res_text(s, lm_container_size(c)),
+			lm_res_text(s, &c->growth->want->form.size),
+			lm_res_text(s, &c->node->free),
+			q ? ", but there is too little under the maximum of queue " :
+			    "",
+			q ? q->name : "");
 	}
 	return false;
 }

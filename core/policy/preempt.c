@@ -76,7 +76,8 @@ static double with_held(const struct lm_sched *s, const struct lm_order *order,
 
 static double min_due(const struct lm_sched *s, const struct lm_queue *q)
 {
-	return lm_fmin(lm_measure(s, q->parent->order, &q->conf.min), q->standing.share) *
+	return lm_fmin(lm_measure(s, q->parent->order, &q->conf.min),
+		       q->standing.share) *
 	       (1 - 1e-9);
 }
 
@@ -89,7 +90,9 @@ static double fair_due(const struct lm_sched *s, const struct lm_app *app)
 	if (!leaf->order->rank)
 		could = lm_measure(s, leaf->order, &leaf->fair_share) /
 			lm_max(leaf->nr_running, 1);
-	return lm_fmin(share, leaf->conf.fair_threshold * lm_fmax(share, could)) * (1 - 1e-9);
+	return lm_fmin(share,
+		       leaf->conf.fair_threshold * lm_fmax(share, could)) *
+	       (1 - 1e-9);
 }
 
 static bool timed_out(struct hunt *h, s64 since, s64 timeout)
@@ -97,7 +100,8 @@ static bool timed_out(struct hunt *h, s64 since, s64 timeout)
 	s64 due = lm_after(since, timeout);
 
 	if (due > h->now)
-		h->s->preemption.timer_ms = lm_min(h->s->preemption.timer_ms, due);
+		h->s->preemption.timer_ms = lm_min(h->s->preemption.timer_ms,
+						   due);
 	return due <= h->now;
 }
 
@@ -113,8 +117,10 @@ static bool is_starved(struct hunt *h, const struct lm_app *app)
 	    timed_out(h, app->fed_ms, app->queue->conf.fair_timeout_ms))
 		return true;
 	for (const struct lm_queue *q = app->queue; q->parent; q = q->parent)
-		if (q->has_min && with_held(s, q->parent->order, &q->books) < min_due(s, q) &&
-		    timed_out(h, lm_max(q->fed_ms, app->asking_ms), q->conf.min_timeout_ms))
+		if (q->has_min &&
+		    with_held(s, q->parent->order, &q->books) < min_due(s, q) &&
+		    timed_out(h, lm_max(q->fed_ms, app->asking_ms),
+			      q->conf.min_timeout_ms))
 			return true;
 	return false;
 }
@@ -138,11 +144,13 @@ static void list_candidates(struct hunt *h)
 		return;
 	lm_pool_for_each(c, &s->pools[LM_POOL_CONTAINERS], id) {
 		if (h->nr_candidates < most && lm_evict_considers(s, c))
-			h->candidates[h->nr_candidates++] = (struct candidate){ c, c->serial };
+			h->candidates[h->nr_candidates++] =
+				(struct candidate){ c, c->serial };
 		lm_lock_break(s, &h->steps);
 	}
 	lm_unlock(s);
-	qsort(h->candidates, h->nr_candidates, sizeof(*h->candidates), newest_first);
+	qsort(h->candidates, h->nr_candidates, sizeof(*h->candidates),
+	      newest_first);
 	lm_lock(s);
 	h->looks += LOOKS_PER_CANDIDATE * h->nr_candidates;
 }
@@ -154,7 +162,8 @@ static struct lm_node *node_to_try(struct hunt *h, const struct lm_app *heir,
 	struct lm_node *node;
 
 	if (round == LM_TAKE_NOTHING) {
-		node = lm_pool_at(&h->s->pools[LM_POOL_NODES], h->cursor[round]);
+		node = lm_pool_at(&h->s->pools[LM_POOL_NODES],
+				  h->cursor[round]);
 		return node->host ? node : NULL;
 	}
 	candidate = &h->candidates[h->cursor[round]];
@@ -180,13 +189,16 @@ static bool claim_one(struct hunt *h, struct lm_request_state *req)
 	struct lm_sched *s = h->s;
 	u32 seq = req->ent.seq;
 
-	for (enum lm_round round = LM_TAKE_NOTHING; round < LM_NR_ROUNDS; round++) {
-		size_t end = round ? h->nr_candidates : s->pools[LM_POOL_NODES].top;
+	for (enum lm_round round = LM_TAKE_NOTHING; round < LM_NR_ROUNDS;
+	     round++) {
+		size_t end = round ? h->nr_candidates :
+				     s->pools[LM_POOL_NODES].top;
 		u32 attempt = s->preemption.attempt + round;
 
 		if (!round && !room_is_coming(s, lm_request_size(req)))
 			continue;
-		for (; h->cursor[round] < end && h->looks > 0; h->cursor[round]++) {
+		for (; h->cursor[round] < end && h->looks > 0;
+		     h->cursor[round]++) {
 			struct lm_node *node = node_to_try(h, req->app, round);
 
 			h->looks--;
@@ -197,7 +209,8 @@ static bool claim_one(struct hunt *h, struct lm_request_state *req)
 			}
 			if (!req->app->gathering)
 				lm_lock_break(s, &h->steps);
-			if (req->ent.seq != seq || req->nr_held >= (u32)req->count)
+			if (req->ent.seq != seq ||
+			    req->nr_held >= (u32)req->count)
 				return false;
 		}
 	}
@@ -211,7 +224,8 @@ static void start_request(struct hunt *h)
 }
 
 /* Room that its own queues would then refuse it is not worth a kill. */
-static bool queues_take_another(const struct lm_sched *s, const struct lm_request_state *req)
+static bool queues_take_another(const struct lm_sched *s,
+				const struct lm_request_state *req)
 {
 	lm_for_each_ancestor(q, req->app->group) {
 		struct lm_res sum = q->books.used;
@@ -234,8 +248,9 @@ static void feed_tasks(struct hunt *h, struct lm_app *app)
 		u32 seq = req->ent.seq;
 
 		start_request(h);
-		while (lm_request_is_open(req) && req->nr_held < (u32)req->count &&
-		       is_starved(h, app) && queues_take_another(s, req))
+		while (lm_request_is_open(req) &&
+		       req->nr_held < (u32)req->count && is_starved(h, app) &&
+		       queues_take_another(s, req))
 			if (!claim_one(h, req))
 				break;
 		if (req->ent.seq != seq)
@@ -259,13 +274,14 @@ static void feed_gang(struct hunt *h, struct lm_app *app)
 	const struct lm_list *mark = s->preemption.victims.prev;
 	s64 left = app->gang->size;
 
-	if (app->has_holds || !lm_gang_is_ready(app) || !lm_gang_queues_fit(s, app))
+	if (app->has_holds || !lm_gang_is_ready(app) ||
+	    !lm_gang_queues_fit(s, app))
 		return;
-	for (struct lm_request_state *req = lm_request_first(s, app); req && left;
-	     req = lm_request_next(s, req)) {
+	for (struct lm_request_state *req = lm_request_first(s, app);
+	     req && left; req = lm_request_next(s, req)) {
 		start_request(h);
-		while (lm_request_awaits_gang(req) && left && req->nr_held < (u32)req->count &&
-		       claim_one(h, req))
+		while (lm_request_awaits_gang(req) && left &&
+		       req->nr_held < (u32)req->count && claim_one(h, req))
 			left--;
 	}
 	if (left || with_held(s, app->group->order, &app->books) >
@@ -295,7 +311,8 @@ static bool is_starved_but_for_reservations(struct hunt *h, struct lm_app *app)
 static bool cluster_is_busy(const struct lm_sched *s)
 {
 	lm_for_each_res(r, s->nr_res)
-		if (s->used.v[r] > s->tun.preempt_utilization * s->capacity.v[r])
+		if (s->used.v[r] >
+		    s->tun.preempt_utilization * s->capacity.v[r])
 			return true;
 	return false;
 }
@@ -305,12 +322,14 @@ static void look_at_app(struct hunt *h, struct lm_app *app)
 	struct lm_sched *s = h->s;
 	u32 seq = app->ent.seq;
 
-	if (lm_measure(s, app->group->order, &app->books.used) >= fair_due(s, app)) {
+	if (lm_measure(s, app->group->order, &app->books.used) >=
+	    fair_due(s, app)) {
 		app->fed_ms = h->now;
 		if (!app->books.nr_pending)
 			return;
 	}
-	if (h->looks <= 0 || !is_starved_but_for_reservations(h, app) || !cluster_is_busy(s))
+	if (h->looks <= 0 || !is_starved_but_for_reservations(h, app) ||
+	    !cluster_is_busy(s))
 		return;
 	if (!h->listed)
 		list_candidates(h);
@@ -332,7 +351,8 @@ static bool look_at_queues(struct hunt *h)
 	lm_list_for_each(q, &s->queues, link) {
 		if (!q->name || !q->parent)
 			continue;
-		if (!q->has_min || lm_measure(s, q->parent->order, &q->books.used) >= min_due(s, q))
+		if (!q->has_min || lm_measure(s, q->parent->order,
+					      &q->books.used) >= min_due(s, q))
 			q->fed_ms = h->now;
 		any |= q->conf.fair_timeout_ms != LM_UNLIMITED ||
 		       (q->has_min && q->conf.min_timeout_ms != LM_UNLIMITED);
@@ -361,7 +381,8 @@ static void look_at_apps(struct hunt *h)
 
 static void update(struct lm_sched *s)
 {
-	struct hunt h = { s, lm_now(s), .looks = LEAST_LOOKS + s->node_ids.count };
+	struct hunt h = { s, lm_now(s),
+			  .looks = LEAST_LOOKS + s->node_ids.count };
 
 	s->preemption.timer_ms = LM_UNLIMITED;
 	if (s->tun.preempt_enabled && !s->picker->order && look_at_queues(&h))
@@ -375,7 +396,8 @@ static s64 next_timer(struct lm_sched *s)
 	return s->preemption.timer_ms;
 }
 
-static void container_ending(struct lm_sched *s, struct lm_container *c, u32 flags)
+static void container_ending(struct lm_sched *s, struct lm_container *c,
+			     u32 flags)
 {
 	(void)flags;
 	if (c->victim)

@@ -40,13 +40,15 @@ void lm_seating_free(struct lm_seating *t)
 static int hardest_first(const void *left, const void *right)
 {
 	const struct lm_request_state *a = ((const struct lm_party *)left)->req;
-	const struct lm_request_state *b = ((const struct lm_party *)right)->req;
+	const struct lm_request_state *b =
+		((const struct lm_party *)right)->req;
 
 	if (a->strict != b->strict)
 		return b->strict - a->strict;
 	for (int r = LM_VCORES + 1; r < LM_MAX_RESOURCES + LM_VCORES + 1; r++) {
-		int order = lm_compare(lm_request_size(b)->v[r % LM_MAX_RESOURCES],
-				       lm_request_size(a)->v[r % LM_MAX_RESOURCES]);
+		int order =
+			lm_compare(lm_request_size(b)->v[r % LM_MAX_RESOURCES],
+				   lm_request_size(a)->v[r % LM_MAX_RESOURCES]);
 
 		if (order)
 			return order;
@@ -60,19 +62,22 @@ static void list_parties(struct lm_sched *s, const struct lm_app *app)
 	s64 left = app->gang->size;
 
 	t->nr_parties = 0;
-	for (struct lm_request_state *req = lm_request_first(s, app); req && left;
-	     req = lm_request_next(s, req)) {
-		s64 count = lm_request_awaits_gang(req) ? lm_min(req->count, left) : 0;
+	for (struct lm_request_state *req = lm_request_first(s, app);
+	     req && left; req = lm_request_next(s, req)) {
+		s64 count = lm_request_awaits_gang(req) ?
+				    lm_min(req->count, left) :
+				    0;
 
 		if (count)
-			t->parties[t->nr_parties++] = (struct lm_party){ req, count };
+			t->parties[t->nr_parties++] =
+				(struct lm_party){ req, count };
 		left -= count;
 	}
 	qsort(t->parties, t->nr_parties, sizeof(*t->parties), hardest_first);
 }
 
-struct lm_seating *lm_seating_start(struct lm_sched *s, const struct lm_app *app,
-				    enum lm_room room)
+struct lm_seating *lm_seating_start(struct lm_sched *s,
+				    const struct lm_app *app, enum lm_room room)
 {
 	struct lm_seating *t = s->gangs.seating;
 	struct lm_node *node;
@@ -85,8 +90,10 @@ struct lm_seating *lm_seating_start(struct lm_sched *s, const struct lm_app *app
 		if (node->draining)
 			continue;
 		bench->node = node;
-		bench->room = room == LM_ROOM_FREE ? node->free : node->capacity;
-		if (room == LM_ROOM_FREE && node->held && node->hold.req->app != app)
+		bench->room = room == LM_ROOM_FREE ? node->free :
+						     node->capacity;
+		if (room == LM_ROOM_FREE && node->held &&
+		    node->hold.req->app != app)
 			bench->room = lm_node_unheld(s, node);
 		bench->taken = (struct lm_res){ 0 };
 		node->scratch = t->nr_benches;
@@ -112,7 +119,8 @@ static int compare_benches(const void *left, const void *right)
 
 void lm_seating_sort(struct lm_seating *t)
 {
-	qsort(t->sorted, t->nr_benches, sizeof(struct lm_bench *), compare_benches);
+	qsort(t->sorted, t->nr_benches, sizeof(struct lm_bench *),
+	      compare_benches);
 }
 
 /* The smallest rack that takes the whole gang; failing that, the largest first. */
@@ -120,7 +128,9 @@ static s64 rack_order(const struct lm_place *rack, s64 size)
 {
 	s64 seats = lm_min(rack->scratch, LM_MAX_CONTAINERS);
 
-	return (seats >= size ? seats : 2 * (s64)LM_MAX_CONTAINERS + size - seats) << 18 |
+	return (seats >= size ? seats :
+				2 * (s64)LM_MAX_CONTAINERS + size - seats)
+		       << 18 |
 	       rack->id / 2;
 }
 
@@ -142,20 +152,23 @@ void lm_seating_arrange(struct lm_seating *t, const struct lm_app *app,
 		*in_rack += placement == LM_PACK ? seats : seats > 0;
 	}
 	for (size_t i = 0; placement == LM_PACK && i < t->nr_benches; i++)
-		t->benches[i].order |= rack_order(t->benches[i].node->rack, app->gang->size) << 16;
+		t->benches[i].order |=
+			rack_order(t->benches[i].node->rack, app->gang->size)
+			<< 16;
 	lm_seating_sort(t);
 }
 
 /* The scratch of a host or rack counts the seats that this party has there. */
-static s64 wanted_at(const struct lm_request_state *req, const struct lm_place *place)
+static s64 wanted_at(const struct lm_request_state *req,
+		     const struct lm_place *place)
 {
 	const struct lm_spot *spot = lm_spots_find(&req->spots, place->id);
 
 	return spot ? spot->count - place->scratch : 0;
 }
 
-static s64 seats_wanted(const struct lm_party *party, const struct lm_node *node,
-			int locality)
+static s64 seats_wanted(const struct lm_party *party,
+			const struct lm_node *node, int locality)
 {
 	const struct lm_request_state *req = party->req;
 	const struct lm_spot *rack = lm_spots_find(&req->spots, node->rack->id);
@@ -163,7 +176,8 @@ static s64 seats_wanted(const struct lm_party *party, const struct lm_node *node
 	if (req->app->nr_blacklisted && lm_app_refuses(req->app, node))
 		return 0;
 	if (locality == LM_NODE_LOCAL)
-		return lm_min(wanted_at(req, node->host), wanted_at(req, node->rack));
+		return lm_min(wanted_at(req, node->host),
+			      wanted_at(req, node->rack));
 	if (rack && rack->strict)
 		return 0;
 	if (locality == LM_RACK_LOCAL)
@@ -172,7 +186,8 @@ static s64 seats_wanted(const struct lm_party *party, const struct lm_node *node
 }
 
 /* Return: whether it seated any. */
-static bool go_round(struct lm_sched *s, struct lm_party *party, int locality, s64 most)
+static bool go_round(struct lm_sched *s, struct lm_party *party, int locality,
+		     s64 most)
 {
 	const struct lm_res *size = lm_request_size(party->req);
 	struct lm_seating *t = s->gangs.seating;
@@ -183,9 +198,11 @@ static bool go_round(struct lm_sched *s, struct lm_party *party, int locality, s
 		s64 count;
 
 		if (!lm_res_fits(size, &bench->room, s->nr_res) ||
-		    !lm_res_fits(&party->req->shape->form.peak, &bench->node->capacity, s->nr_res))
+		    !lm_res_fits(&party->req->shape->form.peak,
+				 &bench->node->capacity, s->nr_res))
 			continue;
-		count = lm_min(lm_min(most, party->left), seats_wanted(party, bench->node, locality));
+		count = lm_min(lm_min(most, party->left),
+			       seats_wanted(party, bench->node, locality));
 		if (count <= 0)
 			continue;
 		count = lm_res_times(size, &bench->room, count);
@@ -197,12 +214,14 @@ static bool go_round(struct lm_sched *s, struct lm_party *party, int locality, s
 		}
 		party->left -= count;
 		while (count--)
-			t->seats[t->nr_seats++] = (struct lm_seat){ bench->node, party->req };
+			t->seats[t->nr_seats++] =
+				(struct lm_seat){ bench->node, party->req };
 	}
 	return party->left < before;
 }
 
-static void seat_party(struct lm_sched *s, struct lm_party *party, bool one_by_one)
+static void seat_party(struct lm_sched *s, struct lm_party *party,
+		       bool one_by_one)
 {
 	struct lm_seating *t = s->gangs.seating;
 	int locality = LM_OFF_RACK;
@@ -210,10 +229,13 @@ static void seat_party(struct lm_sched *s, struct lm_party *party, bool one_by_o
 	if (party->req->nr_places[LM_RACK]) {
 		locality = LM_NODE_LOCAL;
 		for (size_t i = 0; i < t->nr_benches; i++)
-			t->benches[i].node->host->scratch = t->benches[i].node->rack->scratch = 0;
+			t->benches[i].node->host->scratch =
+				t->benches[i].node->rack->scratch = 0;
 	}
 	while (party->left && locality <= LM_OFF_RACK)
-		if (!go_round(s, party, locality, one_by_one ? 1 : party->left) || !one_by_one)
+		if (!go_round(s, party, locality,
+			      one_by_one ? 1 : party->left) ||
+		    !one_by_one)
 			locality++;
 }
 

@@ -52,7 +52,8 @@ void lm_seating_free(struct lm_seating *seating);
 enum lm_room { LM_ROOM_FREE, LM_ROOM_CAPACITY };
 
 /* Starts afresh. Free room is what is not held for another application. */
-struct lm_seating *lm_seating_start(struct lm_sched *s, const struct lm_app *app,
+struct lm_seating *lm_seating_start(struct lm_sched *s,
+				    const struct lm_app *app,
 				    enum lm_room room);
 
 /* Adds @c's size to its node's room, or with @sign -1 takes it off. */

@@ -1,21 +1,26 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "core/policy/victim.h"
 
-static void book_doomed(struct lm_sched *s, const struct lm_container *c, int sign)
+static void book_doomed(struct lm_sched *s, const struct lm_container *c,
+			int sign)
 {
-	lm_res_add(&c->app->books.doomed, lm_container_size(c), sign, s->nr_res);
+	lm_res_add(&c->app->books.doomed, lm_container_size(c), sign,
+		   s->nr_res);
 	lm_for_each_ancestor(q, c->app->group)
-		lm_res_add(&q->books.doomed, lm_container_size(c), sign, s->nr_res);
+		lm_res_add(&q->books.doomed, lm_container_size(c), sign,
+			   s->nr_res);
 }
 
 static void post(struct lm_sched *s, struct lm_posted *posted,
 		 enum lm_notice_type type, const struct lm_container *c)
 {
-	lm_notice_post(s, posted, (struct lm_notice){ type, c->app->id, c->id, c->node->id });
+	lm_notice_post(s, posted,
+		       (struct lm_notice){ type, c->app->id, c->id,
+					   c->node->id });
 }
 
-int lm_victim_warn(struct lm_sched *s, struct lm_container *c, struct lm_app *heir,
-		   s64 kill_ms)
+int lm_victim_warn(struct lm_sched *s, struct lm_container *c,
+		   struct lm_app *heir, s64 kill_ms)
 {
 	struct lm_victim *victim = lm_zalloc(sizeof(*victim));
 
@@ -58,7 +63,8 @@ void lm_victims_undo(struct lm_sched *s, const struct lm_list *mark)
 	struct lm_list *at = s->preemption.victims.prev;
 
 	while (at != mark) {
-		struct lm_victim *victim = container_of(at, struct lm_victim, link);
+		struct lm_victim *victim = container_of(at, struct lm_victim,
+							link);
 
 		at = at->prev;
 		lm_victim_spare(s, victim);
@@ -72,16 +78,19 @@ struct lm_res lm_node_coming(const struct lm_sched *s, struct lm_node *node,
 	struct lm_container *c;
 
 	lm_list_for_each(c, &node->containers, node_link)
-		if (!c->app || (c->victim && (with_warned || lm_victim_killed(c->victim))))
+		if (!c->app ||
+		    (c->victim && (with_warned || lm_victim_killed(c->victim))))
 			lm_res_add(&room, lm_container_size(c), 1, s->nr_res);
 	return room;
 }
 
-static bool heir_is_short(const struct lm_sched *s, const struct lm_victim *victim)
+static bool heir_is_short(const struct lm_sched *s,
+			  const struct lm_victim *victim)
 {
 	const struct lm_app *heir = victim->heir;
 
-	return heir->ent.seq == victim->heir_seq && heir->has_holds && heir->runnable &&
+	return heir->ent.seq == victim->heir_seq && heir->has_holds &&
+	       heir->runnable &&
 	       lm_measure(s, heir->group->order, &heir->books.used) <
 		       heir->standing.share;
 }
@@ -101,11 +110,13 @@ static bool still_needed(struct lm_sched *s, const struct lm_victim *victim)
 	if (!hold->expires_ms)
 		return false;
 	room = lm_node_coming(s, c->node, false);
-	return lm_res_times(lm_request_size(hold->req), &room, hold->count) < hold->count;
+	return lm_res_times(lm_request_size(hold->req), &room, hold->count) <
+	       hold->count;
 }
 
 /* Whether @victim's owner, having shrunk, would now fall below its share. */
-static bool has_paid_already(const struct lm_sched *s, const struct lm_victim *victim)
+static bool has_paid_already(const struct lm_sched *s,
+			     const struct lm_victim *victim)
 {
 	const struct lm_container *c = victim->container;
 	const struct lm_app *app = c->app;
@@ -115,7 +126,8 @@ static bool has_paid_already(const struct lm_sched *s, const struct lm_victim *v
 		return false;
 	lm_res_add(&left, &app->books.doomed, -1, s->nr_res);
 	lm_res_add(&left, lm_container_size(c), 1, s->nr_res);
-	return lm_measure(s, app->group->order, &left) <= app->standing.share * (1 + 1e-9);
+	return lm_measure(s, app->group->order, &left) <=
+	       app->standing.share * (1 + 1e-9);
 }
 
 /* Gives up what a claim can no longer expect, so that it is sought elsewhere. */
@@ -126,7 +138,8 @@ static void shrink_claim(struct lm_sched *s, struct lm_node *node)
 
 	if (hold->expires_ms)
 		lm_hold_change(s, node,
-			       lm_res_times(lm_request_size(hold->req), &room, hold->count) -
+			       lm_res_times(lm_request_size(hold->req), &room,
+					    hold->count) -
 				       hold->count);
 }
 
@@ -140,8 +153,10 @@ void lm_victims_settle(struct lm_sched *s)
 		struct lm_node *node = victim->container->node;
 
 		if (victim->kill_ms > now) {
-			s->preemption.timer_ms = lm_min(s->preemption.timer_ms, victim->kill_ms);
-		} else if (still_needed(s, victim) && !has_paid_already(s, victim)) {
+			s->preemption.timer_ms = lm_min(s->preemption.timer_ms,
+							victim->kill_ms);
+		} else if (still_needed(s, victim) &&
+			   !has_paid_already(s, victim)) {
 			lm_victim_kill(s, victim);
 		} else {
 			lm_victim_spare(s, victim);

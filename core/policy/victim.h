@@ -21,8 +21,8 @@ struct lm_victim {
 };
 
 /* Counts @c as doomed and posts the warning. Return: 0 or -ENOMEM. */
-int lm_victim_warn(struct lm_sched *s, struct lm_container *c, struct lm_app *heir,
-		   s64 kill_ms);
+int lm_victim_warn(struct lm_sched *s, struct lm_container *c,
+		   struct lm_app *heir, s64 kill_ms);
 void lm_victim_kill(struct lm_sched *s, struct lm_victim *victim);
 
 /* Takes its notices back, if they have not been collected, and frees it. */

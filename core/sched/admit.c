@@ -17,7 +17,8 @@ int lm_user_get(struct lm_sched *s, const char *name, struct lm_user **out)
 {
 	size_t len = strlen(name);
 	u64 hash = lm_hash_bytes(name, len);
-	struct lm_user *user = lm_map_match(&s->users, hash, user_matches, name);
+	struct lm_user *user = lm_map_match(&s->users, hash, user_matches,
+					    name);
 
 	if (!user) {
 		if (lm_map_reserve(&s->users, 1))
@@ -79,7 +80,8 @@ void lm_app_set_runnable(struct lm_sched *s, struct lm_app *app, bool runnable)
 	lm_for_each_ancestor(q, app->group) {
 		q->nr_running += sign;
 		q->books.nr_pending += sign * app->books.nr_pending;
-		lm_res_add(&q->books.pending, &app->books.pending, sign, s->nr_res);
+		lm_res_add(&q->books.pending, &app->books.pending, sign,
+			   s->nr_res);
 	}
 	lm_app_relane(s, app);
 	lm_gang_touch(s, app);
@@ -103,7 +105,8 @@ void lm_app_admit(struct lm_sched *s, struct lm_app *app)
 		return;
 	}
 	while (at->prev != &s->waiting &&
-	       goes_before(app, container_of(at->prev, struct lm_app, waiting_link)))
+	       goes_before(app,
+			   container_of(at->prev, struct lm_app, waiting_link)))
 		at = at->prev;
 	lm_list_add(&app->waiting_link, at);
 }

@@ -38,7 +38,8 @@ void lm_app_add_books(struct lm_sched *s, struct lm_app *app, int sign)
 		lm_res_add(&q->books.masters, &books->masters, sign, s->nr_res);
 		lm_res_add(&q->books.held, &books->held, sign, s->nr_res);
 		lm_res_add(&q->books.doomed, &books->doomed, sign, s->nr_res);
-		lm_res_add(&q->books.pending, &books->pending, asking, s->nr_res);
+		lm_res_add(&q->books.pending, &books->pending, asking,
+			   s->nr_res);
 	}
 }
 
@@ -78,7 +79,8 @@ void lm_app_reconfigure(struct lm_sched *s, struct lm_app *app)
 	struct lm_queue *group;
 
 	/* It cannot fail: the group was made before the change was committed. */
-	if (!lm_group_get(s, app->queue, app->queue->grouping, app->user, &group) &&
+	if (!lm_group_get(s, app->queue, app->queue->grouping, app->user,
+			  &group) &&
 	    group != app->group) {
 		leave_group(s, app);
 		join_group(s, app, group);
@@ -87,7 +89,8 @@ void lm_app_reconfigure(struct lm_sched *s, struct lm_app *app)
 	rekey(s, app);
 }
 
-static int check_leaf(struct lm_queue *leaf, bool any_state, struct lm_error *err)
+static int check_leaf(struct lm_queue *leaf, bool any_state,
+		      struct lm_error *err)
 {
 	lm_for_each_ancestor(q, leaf->parent)
 		if (q->conf.is_leaf)
@@ -95,9 +98,10 @@ static int check_leaf(struct lm_queue *leaf, bool any_state, struct lm_error *er
 				       "queue %s would lie below the leaf %s",
 				       leaf->name, q->name);
 	if (!leaf->conf.is_leaf)
-		return lm_fail(err, -EISDIR,
-			       "queue %s is a parent, and takes no applications",
-			       leaf->name);
+		return lm_fail(
+			err, -EISDIR,
+			"queue %s is a parent, and takes no applications",
+			leaf->name);
 	if (leaf->state != LM_QUEUE_RUNNING && !any_state)
 		return lm_fail(err, -ESHUTDOWN,
 			       "queue %s is %s, and takes no applications",
@@ -139,14 +143,17 @@ static int copy_names(struct lm_app *app, const struct lm_app_opts *opts)
 	app->name = lm_strdup(opts->name ?: decimal);
 	if (opts->kind && *opts->kind)
 		app->kind_name = lm_strdup(opts->kind);
-	return app->name && (app->kind_name || !opts->kind || !*opts->kind) ? 0 : -ENOMEM;
+	return app->name && (app->kind_name || !opts->kind || !*opts->kind) ?
+		       0 :
+		       -ENOMEM;
 }
 
 static void app_start(struct lm_sched *s, struct lm_app *app,
 		      struct lm_queue *group, const struct lm_app_opts *opts)
 {
 	app->ent.seq = lm_next_seq(&s->arrivals);
-	app->priority = lm_clamp(opts->priority, -LM_MAX_PRIORITY, LM_MAX_PRIORITY);
+	app->priority = lm_clamp(opts->priority, -LM_MAX_PRIORITY,
+				 LM_MAX_PRIORITY);
 	app->held = opts->flags & LM_APP_HELD;
 	app->limit_ms = lm_min(opts->limit_ms, MAX_LIMIT_MS);
 	app->arrived_ms = app->fed_ms = lm_now(s);
@@ -184,8 +191,8 @@ static int app_add(struct lm_sched *s, u64 id, const struct lm_app_opts *opts,
 		ret = lm_user_get(s, opts->user ?: "", &app->user);
 	if (!ret)
 		ret = find_seat(s, opts->queue, app->user,
-				opts->flags & LM_APP_RECOVERED, &app->queue, &group,
-				err);
+				opts->flags & LM_APP_RECOVERED, &app->queue,
+				&group, err);
 	if (ret) {
 		lm_queues_undo(s, newest);
 		app_free(s, app);
@@ -200,23 +207,25 @@ static bool too_long(const char *name)
 	return name && *name && !lm_name_ok(name);
 }
 
-int lm_app_add(struct lm_sched *s, uint64_t app, const struct lm_app_opts *given,
-	       struct lm_error *err)
+int lm_app_add(struct lm_sched *s, uint64_t app,
+	       const struct lm_app_opts *given, struct lm_error *err)
 {
 	struct lm_app_opts opts = { 0 };
 	int ret;
 
 	if (!s || (given && lm_sized_read(&opts, sizeof(opts), given)) ||
 	    (opts.flags & ~(LM_APP_HELD | LM_APP_RECOVERED)))
-		return lm_fail(err, -EINVAL, "the struct_size or a flag is wrong");
+		return lm_fail(err, -EINVAL,
+			       "the struct_size or a flag is wrong");
 	if (too_long(opts.user) || too_long(opts.name) || too_long(opts.kind))
 		return lm_fail(err, -EINVAL, "a name is longer than %d bytes",
 			       LM_MAX_NAME - 1);
 	if (opts.gang_size < 0 || opts.gang_size > LM_MAX_CONTAINERS ||
 	    opts.limit_ms < 0)
-		return lm_fail(err, -EINVAL,
-			       "a gang has at most %d workers, and a time limit is not negative",
-			       LM_MAX_CONTAINERS);
+		return lm_fail(
+			err, -EINVAL,
+			"a gang has at most %d workers, and a time limit is not negative",
+			LM_MAX_CONTAINERS);
 	lm_lock(s);
 	ret = app_add(s, app, &opts, err);
 	lm_unlock(s);
@@ -272,8 +281,8 @@ static struct lm_queue *common_ancestor(struct lm_queue *a, struct lm_queue *b)
 	return a;
 }
 
-static int check_move(struct lm_sched *s, struct lm_app *app, struct lm_queue *to,
-		      struct lm_error *err)
+static int check_move(struct lm_sched *s, struct lm_app *app,
+		      struct lm_queue *to, struct lm_error *err)
 {
 	struct lm_queue *end = common_ancestor(app->queue, to);
 	struct lm_queue *full = lm_queue_full_of_apps(to, end);
@@ -287,17 +296,21 @@ static int check_move(struct lm_sched *s, struct lm_app *app, struct lm_queue *t
 		struct lm_res sum = q->books.used;
 
 		lm_res_add(&sum, &app->books.used, 1, s->nr_res);
-		sum.v[LM_MEMORY_MB] += q->books.promised_mb + app->books.promised_mb;
+		sum.v[LM_MEMORY_MB] += q->books.promised_mb +
+				       app->books.promised_mb;
 		if (!lm_res_fits(&sum, &q->max, s->nr_res))
-			return lm_fail(err, -EDQUOT,
-				       "queue %s would hold %s, past its maximum of %s",
-				       q->name, lm_res_text(s, &sum),
-				       lm_res_text(s, &q->max));
-		if (q->books.containers + app->books.containers > q->max_containers)
-			return lm_fail(err, -EDQUOT,
-				       "queue %s would run more than its limit of %" PRId64
-				       " containers",
-				       q->name, q->max_containers);
+			return lm_fail(
+				err, -EDQUOT,
+				"queue %s would hold %s, past its maximum of %s",
+				q->name, lm_res_text(s, &sum),
+				lm_res_text(s, &q->max));
+		if (q->books.containers + app->books.containers >
+		    q->max_containers)
+			return lm_fail(
+				err, -EDQUOT,
+				"queue %s would run more than its limit of %" PRId64
+				" containers",
+				q->name, q->max_containers);
 	}
 	return 0;
 }
@@ -334,7 +347,8 @@ int lm_app_move(struct lm_sched *s, uint64_t id, const char *queue,
 		return lm_fail(err, -EINVAL, "a flag is wrong");
 	app = lm_app_lock(s, id);
 	if (!app)
-		return lm_fail(err, -ENOENT, "there is no application %" PRIu64, id);
+		return lm_fail(err, -ENOENT, "there is no application %" PRIu64,
+			       id);
 	ret = app_move(s, app, queue, flags & LM_MOVE_FORCE, err);
 	lm_unlock(s);
 	return ret;

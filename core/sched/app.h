@@ -87,7 +87,8 @@ static inline struct lm_app *lm_app_of(struct lm_entity *ent)
 /* The lines that a grant or a release touches. */
 static inline void lm_app_prefetch(const struct lm_app *app)
 {
-	for (size_t at = 0; at <= offsetof(struct lm_app, books.pending); at += 64)
+	for (size_t at = 0; at <= offsetof(struct lm_app, books.pending);
+	     at += 64)
 		prefetch((const char *)app + at);
 }
 

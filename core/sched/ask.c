@@ -47,26 +47,30 @@ static bool keeps_shape(const struct lm_request_state *req,
 	const struct lm_form *form = &req->shape->form;
 	u64 flags = given->flags & LM_REQUEST_MASTER ? LM_FORM_MASTER : 0;
 
-	return form->flags == flags && lm_res_equal(&form->size, &given->size) &&
+	return form->flags == flags &&
+	       lm_res_equal(&form->size, &given->size) &&
 	       lm_res_is_zero(&given->peak);
 }
 
-static int get_shape(struct lm_sched *s, const struct batch *b, struct step *step)
+static int get_shape(struct lm_sched *s, const struct batch *b,
+		     struct step *step)
 {
 	const struct lm_res *largest = &b->app->queue->conf.max_container;
 	const struct lm_request *given = step->given;
 	struct lm_form form;
 
 	if (step->req->shape && keeps_shape(step->req, given) &&
-!s->config->rounds && lm_res_fits(&given->size, largest, s->nr_res)) {
+	    !s->config->rounds &&
+	    lm_res_fits(&given->size, largest, s->nr_res)) {
 		step->shape = step->req->shape;
 		step->shape->refs++;
 		return 0;
 	}
 	if (!lm_res_valid(&given->size, s->nr_res) ||
 	    !lm_res_valid(&given->peak, s->nr_res))
-		return lm_fail(b->err, -EINVAL,
-			       "a size is out of range, or uses a resource that is not defined");
+		return lm_fail(
+			b->err, -EINVAL,
+			"a size is out of range, or uses a resource that is not defined");
 	form.flags = given->flags & LM_REQUEST_MASTER ? LM_FORM_MASTER : 0;
 	form.size = given->size;
 	form.peak = given->peak;
@@ -78,10 +82,11 @@ static int get_shape(struct lm_sched *s, const struct batch *b, struct step *ste
 	else if (!lm_res_is_zero(&given->peak))
 		form.flags |= LM_FORM_PHASED;
 	if (!lm_res_fits(&form.peak, largest, s->nr_res))
-		return lm_fail(b->err, -E2BIG,
-			       "a container of %s is larger than the %s that queue %s allows",
-			       lm_res_text(s, &form.peak), lm_res_text(s, largest),
-			       b->app->queue->name);
+		return lm_fail(
+			b->err, -E2BIG,
+			"a container of %s is larger than the %s that queue %s allows",
+			lm_res_text(s, &form.peak), lm_res_text(s, largest),
+			b->app->queue->name);
 	step->shape = lm_shape_get(s, &form);
 	return step->shape ? 0 : -ENOMEM;
 }
@@ -92,7 +97,8 @@ static long scan_counts(struct lm_sched *s, struct step *step)
 	const struct lm_request *given = step->given;
 	long nr_new = 0;
 
-	if ((given->nr_counts && !given->counts) || given->nr_counts > INT32_MAX ||
+	if ((given->nr_counts && !given->counts) ||
+	    given->nr_counts > INT32_MAX ||
 	    (given->flags & ~(LM_REQUEST_MASTER | LM_REQUEST_REPLACE)))
 		return -EINVAL;
 	for (size_t i = 0; i < given->nr_counts; i++) {
@@ -106,7 +112,8 @@ static long scan_counts(struct lm_sched *s, struct step *step)
 		}
 		if (!lm_place_exists(s, count->place))
 			return -EINVAL;
-		if (lm_place_type(count->place) == LM_HOST && s->picker->uses_trees)
+		if (lm_place_type(count->place) == LM_HOST &&
+		    s->picker->uses_trees)
 			prefetch(lm_place_at(s, count->place));
 		nr_new += count->count || count->strict;
 	}
@@ -121,8 +128,9 @@ static int prepare(struct lm_sched *s, struct batch *b, struct step *step)
 	int err;
 
 	if (nr_new < 0)
-		return lm_fail(b->err, -EINVAL,
-			       "a request has a negative count, an unknown place or an unknown flag");
+		return lm_fail(
+			b->err, -EINVAL,
+			"a request has a negative count, an unknown place or an unknown flag");
 	b->nr_places += nr_new;
 	req = lm_request_find(s, b->app, given->priority, given->allocation_id);
 	if (!req) {
@@ -160,13 +168,16 @@ static void commit(struct lm_sched *s, const struct step *step)
 	bool replace = given->flags & LM_REQUEST_REPLACE;
 
 	req->stamp = lm_next_seq(&s->stamps);
-	if (unlikely(req->planned) ? !plan_still_holds(step) : !step->shape || replace)
+	if (unlikely(req->planned) ? !plan_still_holds(step) :
+				     !step->shape || replace)
 		lm_request_clear_places(s, req);
 	if (step->shape && step->shape != req->shape)
 		lm_request_set_shape(s, req, step->shape);
 	if (step->anywhere || replace) {
-		req->strict = step->shape && step->anywhere && step->anywhere->strict;
-		lm_request_set_count(s, req, step->anywhere ? step->anywhere->count : 0);
+		req->strict = step->shape && step->anywhere &&
+			      step->anywhere->strict;
+		lm_request_set_count(
+			s, req, step->anywhere ? step->anywhere->count : 0);
 	}
 	if (!step->shape)
 		return;
@@ -236,7 +247,8 @@ int lm_ask(struct lm_sched *s, uint64_t app, const struct lm_request *requests,
 	int ret;
 
 	if (!s || (nr && !requests) || nr > LM_MAX_REQUESTS)
-		return lm_fail(err, -EINVAL, "the requests are missing, or too many");
+		return lm_fail(err, -EINVAL,
+			       "the requests are missing, or too many");
 	if (nr > SMALL_BATCH)
 		b.steps = lm_malloc(nr * sizeof(*b.steps));
 	if (!b.steps)
@@ -246,7 +258,8 @@ int lm_ask(struct lm_sched *s, uint64_t app, const struct lm_request *requests,
 		ret = ask(s, &b, requests, nr);
 		lm_unlock(s);
 	} else {
-		ret = lm_fail(err, -ENOENT, "there is no application %" PRIu64, app);
+		ret = lm_fail(err, -ENOENT, "there is no application %" PRIu64,
+			      app);
 	}
 	if (b.steps != few)
 		lm_free(b.steps);

@@ -18,8 +18,8 @@ static int compare_places(const void *a, const void *b)
 bool lm_app_lists(const struct lm_app *app, u32 place)
 {
 	return app->nr_blacklisted &&
-	       bsearch(&place, app->blacklist, app->nr_blacklisted, sizeof(place),
-		       compare_places);
+	       bsearch(&place, app->blacklist, app->nr_blacklisted,
+		       sizeof(place), compare_places);
 }
 
 static u32 shun(struct lm_sched *s, struct lm_place *place)

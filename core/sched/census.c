@@ -24,14 +24,17 @@ static void copy_queue(struct lm_census *census, struct lm_queue *q)
 	row->max = q->max;
 	row->usable = q->state != LM_QUEUE_STOPPED;
 	if (books->containers + books->nr_pending > q->max_containers)
-		row->usable *= (double)lm_max(q->max_containers - books->containers, 0) /
-			       lm_max(books->nr_pending, 1);
+		row->usable *=
+			(double)lm_max(q->max_containers - books->containers,
+				       0) /
+			lm_max(books->nr_pending, 1);
 	lm_for_each_res(r, census->nr_res)
 		row->used[r] = row->pending[r] = row->share[r] = 0;
 	census->row_of[q->index] = census->nr_queues;
 }
 
-static void copy_app(struct lm_census *census, const struct lm_app *app, u32 index)
+static void copy_app(struct lm_census *census, const struct lm_app *app,
+		     u32 index)
 {
 	double used[LM_MAX_RESOURCES], demand[LM_MAX_RESOURCES], part;
 	const struct lm_order *order = app->group->order;
@@ -59,7 +62,8 @@ static void copy_app(struct lm_census *census, const struct lm_app *app, u32 ind
 		used[r] = app->books.used.v[r];
 		demand[r] = app->runnable ? app->books.pending.v[r] : 0;
 	}
-	part = lm_part_that_fits(used, demand, &census->capacity, census->nr_res);
+	part = lm_part_that_fits(used, demand, &census->capacity,
+				 census->nr_res);
 	lm_for_each_res(r, census->nr_res) {
 		parent->used[r] += used[r];
 		parent->pending[r] += demand[r] * part;
@@ -73,7 +77,8 @@ static int make_room(struct lm_census *c, size_t nr_slots, size_t nr_apps)
 	if (lm_array_reserve(&c->queues, &c->queues_capacity, nr_slots) ||
 	    lm_array_reserve(&c->row_of, &c->slots_capacity, nr_slots) ||
 	    lm_array_reserve(&c->apps, &c->apps_capacity, nr_apps) ||
-	    lm_array_reserve(&c->claims, &c->claims_capacity, nr_slots + nr_apps))
+	    lm_array_reserve(&c->claims, &c->claims_capacity,
+			     nr_slots + nr_apps))
 		return -ENOMEM;
 	memset(c->row_of, 0, nr_slots * sizeof(*c->row_of));
 	c->nr_slots = nr_slots;

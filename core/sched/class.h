@@ -33,9 +33,11 @@ struct lm_class {
 		       const struct lm_form *form);
 	void (*update)(struct lm_sched *s);
 	s64 (*next_timer)(struct lm_sched *s);
-	void (*container_ending)(struct lm_sched *s, struct lm_container *c, u32 flags);
+	void (*container_ending)(struct lm_sched *s, struct lm_container *c,
+				 u32 flags);
 	void (*app_ending)(struct lm_sched *s, struct lm_app *app);
-	bool (*explain)(struct lm_sched *s, struct lm_app *app, struct lm_why *why);
+	bool (*explain)(struct lm_sched *s, struct lm_app *app,
+			struct lm_why *why);
 	void (*exit)(struct lm_sched *s);
 };
 
@@ -43,11 +45,11 @@ extern const struct lm_class lm_phase_class, lm_gang_class, lm_preempt_class,
 	lm_plan_class;
 extern const struct lm_class *const lm_classes[LM_NR_CLASS_IDS];
 
-#define lm_classes_call(s, op, ...)                                       \
-	do {                                                              \
-		u32 class_id;                                             \
-		lm_for_each_bit(class_id, (s)->active_classes)            \
-			if (lm_classes[class_id]->op)                     \
+#define lm_classes_call(s, op, ...)                                         \
+	do {                                                                \
+		u32 class_id;                                               \
+		lm_for_each_bit(class_id, (s)->active_classes)              \
+			if (lm_classes[class_id]->op)                       \
 				lm_classes[class_id]->op(s, ##__VA_ARGS__); \
 	} while (0)
 

@@ -26,12 +26,14 @@ struct compiler {
 int lm_queue_opts_init(struct lm_queue_opts *opts, size_t struct_size)
 {
 	struct lm_queue_opts defaults = LM_INIT(
-		lm_queue_opts, .weight = 1, .max.amount = lm_res_all(LM_UNLIMITED),
+		lm_queue_opts, .weight = 1,
+		.max.amount = lm_res_all(LM_UNLIMITED),
 		.max_child.amount = lm_res_all(LM_UNLIMITED),
 		.max_container = lm_res_all(LM_INHERIT),
-		.max_running_apps = LM_UNLIMITED, .max_containers = LM_UNLIMITED,
-		.max_master_share = 0.5, .min_timeout_ms = LM_INHERIT,
-		.fair_timeout_ms = LM_INHERIT, .fair_threshold = LM_INHERIT);
+		.max_running_apps = LM_UNLIMITED,
+		.max_containers = LM_UNLIMITED, .max_master_share = 0.5,
+		.min_timeout_ms = LM_INHERIT, .fair_timeout_ms = LM_INHERIT,
+		.fair_threshold = LM_INHERIT);
 
 	if (!opts || struct_size < sizeof(opts->struct_size))
 		return -EINVAL;
@@ -53,15 +55,17 @@ static int map_resources(struct compiler *c, const struct lm_sched *s,
 		int index;
 
 		if (!lm_name_ok(name))
-			return lm_fail(c->err, -EINVAL,
-				       "a resource's name is empty or too long");
+			return lm_fail(
+				c->err, -EINVAL,
+				"a resource's name is empty or too long");
 		index = lm_res_find(s, name);
 		if (index < 0)
 			index = s->nr_res + out->nr_resources;
 		if (index == LM_MAX_RESOURCES)
-			return lm_fail(c->err, -ENOSPC,
-				       "resource '%s' is one too many; the limit is %d",
-				       name, LM_MAX_RESOURCES);
+			return lm_fail(
+				c->err, -ENOSPC,
+				"resource '%s' is one too many; the limit is %d",
+				name, LM_MAX_RESOURCES);
 		for (size_t j = 0; j < i; j++)
 			if (!strcmp(name, config->resources[j]))
 				index = 0;
@@ -69,8 +73,8 @@ static int map_resources(struct compiler *c, const struct lm_sched *s,
 			return lm_fail(c->err, -EINVAL,
 				       "resource '%s' is named twice", name);
 		if (index >= (int)s->nr_res)
-			snprintf(out->resources[out->nr_resources++], LM_MAX_NAME,
-				 "%s", name);
+			snprintf(out->resources[out->nr_resources++],
+				 LM_MAX_NAME, "%s", name);
 		c->source[index] = FIRST_NAMED + i;
 	}
 	return 0;
@@ -124,7 +128,8 @@ static int read_queue(struct compiler *c, const struct lm_queue_opts *given,
 
 	lm_queue_opts_init(opts, sizeof(*opts));
 	if (lm_sized_read(opts, sizeof(*opts), given))
-		return lm_fail(c->err, -EINVAL, "a queue's struct_size is wrong");
+		return lm_fail(c->err, -EINVAL,
+			       "a queue's struct_size is wrong");
 	name = opts->name ?: "(the defaults)";
 	if (opts->policy > LM_POLICY_PLAN || (opts->flags & ~QUEUE_FLAGS))
 		return lm_fail(c->err, -EINVAL,
@@ -133,7 +138,8 @@ static int read_queue(struct compiler *c, const struct lm_queue_opts *given,
 	    !map_bound(c, &opts->max_child) ||
 	    !map_max(c, &opts->max_container, LM_INHERIT))
 		return lm_fail(c->err, -EINVAL,
-			       "queue %s has a negative amount of a resource", name);
+			       "queue %s has a negative amount of a resource",
+			       name);
 	return 0;
 }
 
@@ -166,7 +172,8 @@ static struct lm_queue_opts *find_queue(struct lm_queue_opts *queues, size_t nr,
 {
 	struct lm_queue_opts key = { .name = name };
 
-	return nr ? bsearch(&key, queues, nr, sizeof(key), compare_queues) : NULL;
+	return nr ? bsearch(&key, queues, nr, sizeof(key), compare_queues) :
+		    NULL;
 }
 
 static void sort_queues(struct lm_compiled *out)
@@ -188,7 +195,8 @@ static int list_parents(struct compiler *c, size_t i, size_t nr)
 	snprintf(name, sizeof(name), "%s", out->queues[i].name);
 	while (!err && (dot = strrchr(name, '.'))) {
 		/* Sorted, the descendants of a queue are adjacent. */
-		if (i && !strncmp(out->queues[i - 1].name, name, dot - name + 1))
+		if (i &&
+		    !strncmp(out->queues[i - 1].name, name, dot - name + 1))
 			break;
 		*dot = '\0';
 		parent = find_queue(out->queues, nr, name);
@@ -198,9 +206,10 @@ static int list_parents(struct compiler *c, size_t i, size_t nr)
 		}
 		parent->flags |= LM_QUEUE_PARENT;
 		if (parent->policy > LM_POLICY_DRF)
-			return lm_fail(c->err, -EINVAL,
-				       "queue %s is a parent, so its policy is fair or drf, not %s",
-				       name, lm_policy_name(parent->policy));
+			return lm_fail(
+				c->err, -EINVAL,
+				"queue %s is a parent, so its policy is fair or drf, not %s",
+				name, lm_policy_name(parent->policy));
 	}
 	return err;
 }
@@ -230,7 +239,8 @@ static int compile_queues(struct compiler *c, const struct lm_config *config)
 	sort_queues(out);
 	for (size_t i = 0, nr = out->nr_queues; !err && i < nr; i++) {
 		if (i && !compare_queues(&out->queues[i - 1], &out->queues[i]))
-			return lm_fail(c->err, -EINVAL, "queue %s is listed twice",
+			return lm_fail(c->err, -EINVAL,
+				       "queue %s is listed twice",
 				       out->queues[i].name);
 		err = list_parents(c, i, nr);
 	}
@@ -244,7 +254,8 @@ static int compare_users(const void *a, const void *b)
 		      ((const struct lm_user_limit *)b)->user);
 }
 
-static int compile_users(struct lm_compiled *out, const struct lm_config *config)
+static int compile_users(struct lm_compiled *out,
+			 const struct lm_config *config)
 {
 	out->user_max_apps = LM_UNLIMITED;
 	out->users = lm_malloc(config->nr_users * sizeof(*out->users));
@@ -297,7 +308,8 @@ int lm_config_compile(struct lm_sched *s, const struct lm_config *config,
 	    (config->nr_users && !config->users) ||
 	    (config->nr_resources && !config->resources))
 		return lm_fail(err, -EINVAL, "an array is missing");
-	if (config->nr_queues > LM_MAX_QUEUES || config->nr_users > LM_MAX_APPS ||
+	if (config->nr_queues > LM_MAX_QUEUES ||
+	    config->nr_users > LM_MAX_APPS ||
 	    config->nr_resources > LM_MAX_RESOURCES - FIRST_NAMED)
 		return lm_fail_errno(err, -ENOSPC);
 	c.out = lm_zalloc(sizeof(*c.out));
@@ -334,8 +346,8 @@ void lm_compiled_free(struct lm_compiled *compiled)
 	lm_free(compiled);
 }
 
-const struct lm_queue_opts *lm_compiled_queue(const struct lm_compiled *compiled,
-					      const char *name)
+const struct lm_queue_opts *lm_compiled_queue(
+	const struct lm_compiled *compiled, const char *name)
 {
 	return find_queue(compiled->queues, compiled->nr_queues, name);
 }
@@ -343,9 +355,9 @@ const struct lm_queue_opts *lm_compiled_queue(const struct lm_compiled *compiled
 s64 lm_compiled_user_limit(const struct lm_compiled *compiled, const char *user)
 {
 	struct lm_user_limit key = { .user = user };
-	const struct lm_user_limit *limit =
-		bsearch(&key, compiled->users, compiled->nr_users, sizeof(key),
-			compare_users);
+	const struct lm_user_limit *limit = bsearch(&key, compiled->users,
+						    compiled->nr_users,
+						    sizeof(key), compare_users);
 
 	return limit ? limit->max_running_apps : compiled->user_max_apps;
 }

@@ -60,9 +60,10 @@ int lm_config_compile(struct lm_sched *s, const struct lm_config *config,
 		      struct lm_compiled **out, struct lm_error *err);
 void lm_compiled_free(struct lm_compiled *compiled);
 
-const struct lm_queue_opts *lm_compiled_queue(const struct lm_compiled *compiled,
-					      const char *name);
-s64 lm_compiled_user_limit(const struct lm_compiled *compiled, const char *user);
+const struct lm_queue_opts *lm_compiled_queue(
+	const struct lm_compiled *compiled, const char *name);
+s64 lm_compiled_user_limit(const struct lm_compiled *compiled,
+			   const char *user);
 
 /* @parent is NULL for root. @is_leaf matters only if @name is not declared. */
 void lm_queue_resolve(const struct lm_compiled *config,

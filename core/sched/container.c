@@ -31,7 +31,8 @@ static u64 choose_id(struct lm_sched *s, const struct lm_container *c)
 	return id;
 }
 
-static void book_node(struct lm_sched *s, const struct lm_container *c, int sign)
+static void book_node(struct lm_sched *s, const struct lm_container *c,
+		      int sign)
 {
 	const struct lm_res *size = lm_container_size(c);
 
@@ -51,8 +52,8 @@ static inline void enter(struct lm_books *books, const struct lm_container *c,
 	lm_res_add(&books->used, &form->size, sign, nr_res);
 	if (likely(!form->flags && !c->victim))
 		return;
-	books->promised_mb +=
-		sign * (form->peak.v[LM_MEMORY_MB] - form->size.v[LM_MEMORY_MB]);
+	books->promised_mb += sign * (form->peak.v[LM_MEMORY_MB] -
+				      form->size.v[LM_MEMORY_MB]);
 	if (c->victim)
 		lm_res_add(&books->doomed, &form->size, sign, nr_res);
 	if (c->flags & LM_CONTAINER_MASTER) {
@@ -202,7 +203,8 @@ static bool request_unchanged(const struct lm_container *c)
 	return c->req && c->req->stamp == c->stamp;
 }
 
-int lm_undo_reserve(struct lm_sched *s, const struct lm_container *c, size_t others)
+int lm_undo_reserve(struct lm_sched *s, const struct lm_container *c,
+		    size_t others)
 {
 	if (!request_unchanged(c) || c->locality > LM_RACK_LOCAL)
 		return 0;

@@ -42,7 +42,8 @@ struct lm_container {
 	struct lm_growth *growth;
 } __cacheline;
 
-static inline const struct lm_res *lm_container_size(const struct lm_container *c)
+static inline const struct lm_res *lm_container_size(
+	const struct lm_container *c)
 {
 	return &c->shape->form.size;
 }
@@ -59,10 +60,12 @@ void lm_grant(struct lm_sched *s, struct lm_beat *beat, struct lm_node *node,
 /* Takes over the caller's reference to @shape. */
 void lm_container_reshape(struct lm_sched *s, struct lm_container *c,
 			  struct lm_shape *shape);
-void lm_container_release(struct lm_sched *s, struct lm_container *c, u32 flags);
+void lm_container_release(struct lm_sched *s, struct lm_container *c,
+			  u32 flags);
 
 /* Makes sure that @c and @others of its request can be undone. */
-int lm_undo_reserve(struct lm_sched *s, const struct lm_container *c, size_t others);
+int lm_undo_reserve(struct lm_sched *s, const struct lm_container *c,
+		    size_t others);
 void lm_container_undo(struct lm_sched *s, struct lm_container *c);
 
 /* Enters a container whose id, app, node, shape and flags are set. */

@@ -10,7 +10,8 @@ LM_RB_INLINE bool entity_less(const struct lm_rb_node *a,
 				(const struct lm_entity *)b);
 }
 
-LM_RB_INLINE bool lanes_differ(const struct lm_lanes *a, const struct lm_lanes *b)
+LM_RB_INLINE bool lanes_differ(const struct lm_lanes *a,
+			       const struct lm_lanes *b)
 {
 	return memcmp(a, b, sizeof(*a)) != 0;
 }

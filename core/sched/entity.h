@@ -91,8 +91,9 @@ static inline struct lm_lanes lm_timeline_lanes(void *base,
 }
 
 /* The first entity after @ent that passes @filter, in O(log n); or NULL. */
-static inline struct lm_entity *
-lm_timeline_next(void *base, const struct lm_entity *ent, struct lm_filter filter)
+static inline struct lm_entity *lm_timeline_next(void *base,
+						 const struct lm_entity *ent,
+						 struct lm_filter filter)
 {
 	for (;;) {
 		u32 ref = ent->rb.child[LM_RB_RIGHT];
@@ -120,8 +121,9 @@ lm_timeline_next(void *base, const struct lm_entity *ent, struct lm_filter filte
 	}
 }
 
-static inline struct lm_entity *
-lm_timeline_first(void *base, const struct lm_rb_root *tl, struct lm_filter filter)
+static inline struct lm_entity *lm_timeline_first(void *base,
+						  const struct lm_rb_root *tl,
+						  struct lm_filter filter)
 {
 	struct lm_entity *ent = lm_entity_at(base, tl->leftmost);
 
@@ -132,8 +134,8 @@ lm_timeline_first(void *base, const struct lm_rb_root *tl, struct lm_filter filt
 	return lm_timeline_next(base, ent, filter);
 }
 
-#define lm_timeline_for_each(ent, base, tl, filter)                \
-	for ((ent) = lm_timeline_first(base, tl, filter); (ent);   \
+#define lm_timeline_for_each(ent, base, tl, filter)              \
+	for ((ent) = lm_timeline_first(base, tl, filter); (ent); \
 	     (ent) = lm_timeline_next(base, ent, filter))
 
 void lm_timeline_add(void *base, struct lm_rb_root *tl, struct lm_entity *ent);

@@ -34,7 +34,8 @@ const char *lm_reason_name(int reason)
 	return (size_t)reason < ARRAY_SIZE(names) ? names[reason] : NULL;
 }
 
-bool lm_because(struct lm_why *why, enum lm_reason reason, const char *format, ...)
+bool lm_because(struct lm_why *why, enum lm_reason reason, const char *format,
+		...)
 {
 	va_list args;
 
@@ -50,24 +51,32 @@ static bool explain_admission(const struct lm_app *app, struct lm_why *why)
 	const struct lm_queue *full = lm_queue_full_of_apps(app->queue, NULL);
 
 	if (app->held)
-		return lm_because(why, LM_WAIT_HELD,
-				  "The resource manager holds it back, as it does past a limit on running applications; queue %s runs %u.",
-				  app->queue->name, app->queue->nr_running);
+		return lm_because(
+			why, LM_WAIT_HELD,
+			"The resource manager holds it back, as it does past a limit on running applications; queue %s runs %u.",
+			app->queue->name, app->queue->nr_running);
 	if (!app->runnable && full)
-		return lm_because(why, LM_WAIT_QUEUE_APPS,
-				  "Queue %s runs %u applications, and its limit is %" PRId64 ".",
-				  full->name, full->nr_running, full->conf.max_running_apps);
+		return lm_because(
+			why, LM_WAIT_QUEUE_APPS,
+			"Queue %s runs %u applications, and its limit is %" PRId64
+			".",
+			full->name, full->nr_running,
+			full->conf.max_running_apps);
 	if (!app->runnable)
-		return lm_because(why, LM_WAIT_USER_APPS,
-				  "User %s runs %u applications, and the limit is %" PRId64 ".",
-				  app->user->name, app->user->nr_running, app->user->max_running);
+		return lm_because(
+			why, LM_WAIT_USER_APPS,
+			"User %s runs %u applications, and the limit is %" PRId64
+			".",
+			app->user->name, app->user->nr_running,
+			app->user->max_running);
 	if (app->books.nr_pending)
 		lm_for_each_ancestor(q, app->queue)
 			if (q->conf.state == LM_QUEUE_STOPPED)
-				return lm_because(why, LM_WAIT_QUEUE_STOPPED,
-						  "Queue %s is stopped, so none of its %" PRId64
-						  " pending containers is granted.",
-						  q->name, app->books.nr_pending);
+				return lm_because(
+					why, LM_WAIT_QUEUE_STOPPED,
+					"Queue %s is stopped, so none of its %" PRId64
+					" pending containers is granted.",
+					q->name, app->books.nr_pending);
 	return false;
 }
 
@@ -77,28 +86,36 @@ static bool explain_queue(struct lm_sched *s, const struct lm_queue *q,
 	struct lm_res limit;
 
 	if (!lm_res_fits(&form->peak, &q->max, s->nr_res))
-		return lm_because(why, LM_WAIT_TOO_LARGE,
-				  "A container of %s can never run in queue %s, whose maximum is %s.",
-				  lm_res_text(s, &form->peak), q->name, lm_res_text(s, &q->max));
+		return lm_because(
+			why, LM_WAIT_TOO_LARGE,
+			"A container of %s can never run in queue %s, whose maximum is %s.",
+			lm_res_text(s, &form->peak), q->name,
+			lm_res_text(s, &q->max));
 	switch (lm_queue_objection(s, q, form)) {
 	case LM_WAIT_QUEUE_MAX:
-		return lm_because(why, LM_WAIT_QUEUE_MAX,
-				  "Queue %s holds %s%s, so a container of %s would take it past its maximum of %s.",
-				  q->name, lm_res_text(s, &q->books.used),
-				  q->gang_members || q->books.promised_mb ?
-					  " and has promised more to gangs or phases" : "",
-				  lm_res_text(s, &form->size), lm_res_text(s, &q->max));
+		return lm_because(
+			why, LM_WAIT_QUEUE_MAX,
+			"Queue %s holds %s%s, so a container of %s would take it past its maximum of %s.",
+			q->name, lm_res_text(s, &q->books.used),
+			q->gang_members || q->books.promised_mb ?
+				" and has promised more to gangs or phases" :
+				"",
+			lm_res_text(s, &form->size), lm_res_text(s, &q->max));
 	case LM_WAIT_QUEUE_CONTAINERS:
 		return lm_because(why, LM_WAIT_QUEUE_CONTAINERS,
-				  "Queue %s runs %" PRId64 " containers, and its limit is %" PRId64 ".",
-				  q->name, q->books.containers, q->max_containers);
+				  "Queue %s runs %" PRId64
+				  " containers, and its limit is %" PRId64 ".",
+				  q->name, q->books.containers,
+				  q->max_containers);
 	case LM_WAIT_MASTER_SHARE:
 		limit = lm_queue_master_limit(s, q);
-		return lm_because(why, LM_WAIT_MASTER_SHARE,
-				  "Its master needs %s. Masters in queue %s hold %s of the %s that they may (%g of its share), and all masters hold %s.",
-				  lm_res_text(s, &form->size), q->name,
-				  lm_res_text(s, &q->books.masters), lm_res_text(s, &limit),
-				  q->conf.max_master_share, lm_res_text(s, &s->root->books.masters));
+		return lm_because(
+			why, LM_WAIT_MASTER_SHARE,
+			"Its master needs %s. Masters in queue %s hold %s of the %s that they may (%g of its share), and all masters hold %s.",
+			lm_res_text(s, &form->size), q->name,
+			lm_res_text(s, &q->books.masters),
+			lm_res_text(s, &limit), q->conf.max_master_share,
+			lm_res_text(s, &s->root->books.masters));
 	default:
 		return false;
 	}
@@ -120,13 +137,15 @@ struct survey {
 	struct lm_res largest;
 };
 
-static void survey_node(struct lm_sched *s, struct survey *v, struct lm_node *node,
+static void survey_node(struct lm_sched *s, struct survey *v,
+			struct lm_node *node,
 			const struct lm_request_state *req)
 {
 	const struct lm_form *form = &req->shape->form;
 	bool accepted = !lm_app_refuses(req->app, node);
 	int locality = lm_request_match(req, node);
-	struct lm_res room = node->hold.req == req ? node->free : lm_node_unheld(s, node);
+	struct lm_res room = node->hold.req == req ? node->free :
+						     lm_node_unheld(s, node);
 
 	if (node->capacity.v[LM_MEMORY_MB] >= v->largest.v[LM_MEMORY_MB])
 		v->largest = node->capacity;
@@ -168,42 +187,53 @@ static bool survey(struct lm_sched *s, const struct lm_request_state *req,
 	return true;
 }
 
-static bool explain_places(struct lm_sched *s, const struct lm_request_state *req,
+static bool explain_places(struct lm_sched *s,
+			   const struct lm_request_state *req,
 			   const struct survey *v, struct lm_why *why)
 {
 	const struct lm_app *app = req->app;
 	struct lm_res_text size = __lm_res_text(s, lm_request_size(req));
 
 	if (!v->all.accepted || (v->free.large && !v->free.accepted))
-		return lm_because(why, LM_WAIT_BLACKLIST,
-				  "It has blacklisted %u of the %u nodes that are large enough for %s, and no other has room.",
-				  v->all.large - v->all.accepted, v->all.large, size.text);
+		return lm_because(
+			why, LM_WAIT_BLACKLIST,
+			"It has blacklisted %u of the %u nodes that are large enough for %s, and no other has room.",
+			v->all.large - v->all.accepted, v->all.large,
+			size.text);
 	if (!v->all.matching || (v->free.accepted && !v->free.matching))
-		return lm_because(why, LM_WAIT_STRICT_LOCALITY,
-				  "It will not relax locality. Of the nodes that it names, %u are up, and none has %s free; %u others have.",
-				  v->all.matching, size.text, v->free.accepted);
+		return lm_because(
+			why, LM_WAIT_STRICT_LOCALITY,
+			"It will not relax locality. Of the nodes that it names, %u are up, and none has %s free; %u others have.",
+			v->all.matching, size.text, v->free.accepted);
 	if (!v->unheld && req->nr_held)
-		return lm_because(why, LM_WAIT_RESERVED,
-				  "%u nodes are held for it until %s is free on one.",
-				  app->nr_holds, size.text);
+		return lm_because(
+			why, LM_WAIT_RESERVED,
+			"%u nodes are held for it until %s is free on one.",
+			app->nr_holds, size.text);
 	if (!v->unheld && v->free.matching)
-		return lm_because(why, LM_WAIT_RESERVED,
-				  "%u nodes have %s free, but each is held for a larger container, a starved application or a gang.",
-				  v->free.matching, size.text);
+		return lm_because(
+			why, LM_WAIT_RESERVED,
+			"%u nodes have %s free, but each is held for a larger container, a starved application or a gang.",
+			v->free.matching, size.text);
 	if (v->unheld && !v->allowed && req->planned)
-		return lm_because(why, LM_WAIT_LOCALITY,
-				  "The plan keeps its tasks for %u hosts that will finish them sooner than the %u nodes with room.",
-				  req->nr_places[LM_HOST], v->unheld);
+		return lm_because(
+			why, LM_WAIT_LOCALITY,
+			"The plan keeps its tasks for %u hosts that will finish them sooner than the %u nodes with room.",
+			req->nr_places[LM_HOST], v->unheld);
 	if (v->unheld && !v->allowed)
-		return lm_because(why, LM_WAIT_LOCALITY,
-				  "It waits for one of its %u hosts, though %u other nodes have room. It has waited %" PRId64
-				  " ms; its racks open at %" PRId64 " ms, and any node at %" PRId64 " ms.",
-				  req->nr_places[LM_HOST], v->unheld, app->credit_ms,
-				  s->tun.node_delay_ms, s->tun.node_delay_ms + s->tun.rack_delay_ms);
+		return lm_because(
+			why, LM_WAIT_LOCALITY,
+			"It waits for one of its %u hosts, though %u other nodes have room. It has waited %" PRId64
+			" ms; its racks open at %" PRId64
+			" ms, and any node at %" PRId64 " ms.",
+			req->nr_places[LM_HOST], v->unheld, app->credit_ms,
+			s->tun.node_delay_ms,
+			s->tun.node_delay_ms + s->tun.rack_delay_ms);
 	return false;
 }
 
-static bool explain_order(struct lm_sched *s, const struct lm_request_state *req,
+static bool explain_order(struct lm_sched *s,
+			  const struct lm_request_state *req,
 			  const struct survey *v, struct lm_why *why)
 {
 	const struct lm_app *app = req->app, *front = lm_front_app(s, ~0U);
@@ -213,17 +243,21 @@ static bool explain_order(struct lm_sched *s, const struct lm_request_state *req
 
 	if (v->allowed &&
 	    (!behind || lm_res_fits(&s->root->books.pending, &free, s->nr_res)))
-		return lm_because(why, LM_WAIT_HEARTBEAT,
-				  "%u nodes have %s free for it; it waits only for a heartbeat.",
-				  v->allowed, lm_res_text(s, size));
+		return lm_because(
+			why, LM_WAIT_HEARTBEAT,
+			"%u nodes have %s free for it; it waits only for a heartbeat.",
+			v->allowed, lm_res_text(s, size));
 	if (behind)
-		return lm_because(why, LM_WAIT_FAIR_ORDER,
-				  "It is behind others in fair order: it holds %s of a share of %s. First in line is %s in queue %s, which holds %s.",
-				  lm_res_text(s, &app->books.used), lm_res_text(s, &share),
-				  front->name, front->queue->name, lm_res_text(s, &front->books.used));
-	return lm_because(why, LM_WAIT_NO_ROOM,
-			  "It is first in line, but none of the %u nodes where it may run has %s free; the cluster has %s in all.",
-			  v->all.matching, lm_res_text(s, size), lm_res_text(s, &free));
+		return lm_because(
+			why, LM_WAIT_FAIR_ORDER,
+			"It is behind others in fair order: it holds %s of a share of %s. First in line is %s in queue %s, which holds %s.",
+			lm_res_text(s, &app->books.used),
+			lm_res_text(s, &share), front->name, front->queue->name,
+			lm_res_text(s, &front->books.used));
+	return lm_because(
+		why, LM_WAIT_NO_ROOM,
+		"It is first in line, but none of the %u nodes where it may run has %s free; the cluster has %s in all.",
+		v->all.matching, lm_res_text(s, size), lm_res_text(s, &free));
 }
 
 /* Return: false if it has to start again. */
@@ -243,20 +277,23 @@ static bool explain(struct lm_sched *s, struct lm_app *app, struct lm_why *why)
 			    lm_classes[class]->explain(s, app, why))
 				return true;
 		return lm_because(why, LM_WAIT_NOTHING,
-				  "It asks for nothing; it runs %" PRId64 " containers.",
+				  "It asks for nothing; it runs %" PRId64
+				  " containers.",
 				  app->books.containers);
 	}
 	if (!survey(s, req, &v))
 		return false;
 	if (!v.all.large)
-		return lm_because(why, LM_WAIT_TOO_LARGE,
-				  "No node is large enough for a container of %s: of %u nodes, the largest in service has %s.",
-				  lm_res_text(s, &req->shape->form.peak), s->node_ids.count,
-				  lm_res_text(s, &v.largest));
+		return lm_because(
+			why, LM_WAIT_TOO_LARGE,
+			"No node is large enough for a container of %s: of %u nodes, the largest in service has %s.",
+			lm_res_text(s, &req->shape->form.peak),
+			s->node_ids.count, lm_res_text(s, &v.largest));
 	lm_for_each_ancestor(q, app->queue)
 		if (explain_queue(s, q, &req->shape->form, why))
 			return true;
-	return explain_places(s, req, &v, why) || explain_order(s, req, &v, why);
+	return explain_places(s, req, &v, why) ||
+	       explain_order(s, req, &v, why);
 }
 
 int lm_explain(struct lm_sched *s, uint64_t id, struct lm_why *why)

@@ -24,7 +24,9 @@ static struct tally pour(struct lm_claim **claims, size_t nr, double level,
 	for (size_t i = 0; i < nr; i++) {
 		struct lm_claim *c = claims[i];
 		double height = c->weight * level;
-		double rising = height >= c->min && height < c->max ? c->weight : 0;
+		double rising = height >= c->min && height < c->max ?
+					c->weight :
+					0;
 
 		c->got = lm_fmin(lm_fmax(height, c->min), c->max);
 		lm_for_each_res(r, nr_res) {
@@ -48,7 +50,8 @@ static int judge(const struct tally *t, const double *budget, u32 nr_res)
 	lm_for_each_res(r, nr_res) {
 		if (t->use[r] > budget[r] + margin(budget[r]))
 			return 1;
-		if (t->slope[r] > 0 && t->use[r] >= budget[r] - margin(budget[r]))
+		if (t->slope[r] > 0 &&
+		    t->use[r] >= budget[r] - margin(budget[r]))
 			verdict = 0;
 	}
 	return verdict;
@@ -58,8 +61,8 @@ static int judge(const struct tally *t, const double *budget, u32 nr_res)
  * What is given out is piecewise linear in the level, so Newton's method lands
  * exactly, and in a few steps. Minima can make it overshoot; then it bisects.
  */
-static double find_level(struct lm_claim **claims, size_t nr, const double *budget,
-			 u32 nr_res, struct tally *t)
+static double find_level(struct lm_claim **claims, size_t nr,
+			 const double *budget, u32 nr_res, struct tally *t)
 {
 	double low = 0, high = 0, level = 0;
 
@@ -80,8 +83,9 @@ static double find_level(struct lm_claim **claims, size_t nr, const double *budg
 		*(verdict > 0 ? &high : &low) = level;
 		lm_for_each_res(r, nr_res)
 			if (t->slope[r] > 0)
-				next = lm_fmin(next, level + (budget[r] - t->use[r]) /
-								     t->slope[r]);
+				next = lm_fmin(next,
+					       level + (budget[r] - t->use[r]) /
+							       t->slope[r]);
 		level = next > low && next < high ? next : (low + high) / 2;
 	}
 	*t = pour(claims, nr, low, nr_res);
@@ -95,7 +99,8 @@ static void spend(double *budget, const struct lm_claim *c, double amount,
 		budget[r] -= amount * c->unit[r];
 }
 
-static void fill_rank(struct lm_claim **claims, size_t nr, double *budget, u32 nr_res)
+static void fill_rank(struct lm_claim **claims, size_t nr, double *budget,
+		      u32 nr_res)
 {
 	while (nr) {
 		size_t rising = 0;
@@ -126,7 +131,8 @@ static void fill_rank(struct lm_claim **claims, size_t nr, double *budget, u32 n
 	}
 }
 
-static void fit_minima(struct lm_claim **claims, size_t nr, double *budget, u32 nr_res)
+static void fit_minima(struct lm_claim **claims, size_t nr, double *budget,
+		       u32 nr_res)
 {
 	struct tally t = pour(claims, nr, 0, nr_res);
 	double part = 1;
@@ -146,7 +152,8 @@ static int compare_ranks(const void *a, const void *b)
 			  (*(struct lm_claim *const *)b)->rank);
 }
 
-void lm_fill(struct lm_claim **claims, size_t nr, const double *budget, u32 nr_res)
+void lm_fill(struct lm_claim **claims, size_t nr, const double *budget,
+	     u32 nr_res)
 {
 	bool ranked = false, has_minima = false;
 	double left[LM_MAX_RESOURCES];
@@ -161,9 +168,11 @@ void lm_fill(struct lm_claim **claims, size_t nr, const double *budget, u32 nr_r
 	if (has_minima)
 		fit_minima(claims, nr, left, nr_res);
 	for (size_t first = 0, end = 0; first < nr; first = end) {
-		for (; end < nr && claims[end]->rank == claims[first]->rank; end++)
+		for (; end < nr && claims[end]->rank == claims[first]->rank;
+		     end++)
 			if (has_minima)
-				spend(left, claims[end], -claims[end]->min, nr_res);
+				spend(left, claims[end], -claims[end]->min,
+				      nr_res);
 		fill_rank(claims + first, end - first, left, nr_res);
 	}
 }
@@ -175,7 +184,8 @@ static double pour_whole(struct lm_claim **claims, size_t nr, double level)
 	for (size_t i = 0; i < nr; i++) {
 		struct lm_claim *c = claims[i];
 
-		c->got = (s64)lm_fmin(lm_fmax(c->weight * level, c->min), c->max);
+		c->got = (s64)lm_fmin(lm_fmax(c->weight * level, c->min),
+				      c->max);
 		total += c->got;
 	}
 	return total;

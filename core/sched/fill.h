@@ -26,7 +26,8 @@ struct lm_claim {
  * out rise further. Minima that exceed the budget are scaled down together.
  * It reorders @claims.
  */
-void lm_fill(struct lm_claim **claims, size_t nr, const double *budget, u32 nr_res);
+void lm_fill(struct lm_claim **claims, size_t nr, const double *budget,
+	     u32 nr_res);
 
 /*
  * FairScheduler's way with one resource: whole numbers, the lowest level that

@@ -39,7 +39,8 @@ void lm_turn_grant(struct lm_sched *s, struct lm_turn *turn,
 	s->round.memory_mb += size->v[LM_MEMORY_MB];
 	if (unlikely(node->gang_held) && !(flags & LM_CONTAINER_LENT))
 		lm_res_add(&node->spare, size, -1, s->nr_res);
-	if (s->tun.assign_half && !lm_res_fits(&turn->given, &node->free, s->nr_res))
+	if (s->tun.assign_half &&
+	    !lm_res_fits(&turn->given, &node->free, s->nr_res))
 		turn->quota = 0;
 }
 
@@ -64,7 +65,8 @@ static bool has_its_part(const struct lm_sched *s, const struct lm_turn *turn,
 		return false;
 	ours = turn->node->free.v[LM_MEMORY_MB] + turn->given.v[LM_MEMORY_MB];
 	cluster = free.v[LM_MEMORY_MB] + s->round.memory_mb;
-	return turn->scattered * cluster >= (all->nr_pending + s->round.grants) * ours;
+	return turn->scattered * cluster >=
+	       (all->nr_pending + s->round.grants) * ours;
 }
 
 void lm_offer_init(struct lm_sched *s, struct lm_offer *offer,
@@ -73,8 +75,8 @@ void lm_offer_init(struct lm_sched *s, struct lm_offer *offer,
 	u32 class;
 
 	*offer = (struct lm_offer){ .node = node, .room = room };
-	offer->classes = lm_shapes_fitting(&s->shapes, lm_entity_wants(&s->root->ent),
-					   room, s->nr_res);
+	offer->classes = lm_shapes_fitting(
+		&s->shapes, lm_entity_wants(&s->root->ent), room, s->nr_res);
 	if (unlikely(s->shun_bits))
 		offer->accept = node->host->shun_bit | node->rack->shun_bit;
 	if (unlikely(lm_class_active(s, LM_CLASS_PHASE)))
@@ -84,26 +86,30 @@ void lm_offer_init(struct lm_sched *s, struct lm_offer *offer,
 }
 
 /* The neediest request of all, even if too large for now, may reserve. */
-static struct lm_choice pick_or_reserve(struct lm_sched *s, struct lm_offer offer)
+static struct lm_choice pick_or_reserve(struct lm_sched *s,
+					struct lm_offer offer)
 {
 	u32 large = s->reservable & lm_entity_wants(&s->root->ent);
 	struct lm_node *node = offer.node;
 	struct lm_choice choice = { 0 };
 
-	large &= ~lm_shapes_fitting(&s->shapes, large & ~s->shapes.mixed, offer.room,
-				    s->nr_res);
-	offer.oversize = lm_shapes_fitting(&s->shapes, large, &node->capacity, s->nr_res);
+	large &= ~lm_shapes_fitting(&s->shapes, large & ~s->shapes.mixed,
+				    offer.room, s->nr_res);
+	offer.oversize = lm_shapes_fitting(&s->shapes, large, &node->capacity,
+					   s->nr_res);
 	offer.classes |= offer.oversize;
 	if (offer.oversize)
 		choice = s->picker->pick(s, &offer);
-	if (!choice.req || lm_res_fits(lm_request_size(choice.req), offer.room, s->nr_res))
+	if (!choice.req ||
+	    lm_res_fits(lm_request_size(choice.req), offer.room, s->nr_res))
 		return choice;
 	lm_reserve(s, node, choice.req, choice.locality);
 	return (struct lm_choice){ 0 };
 }
 
 static const struct lm_res *room_of(const struct lm_sched *s,
-				    const struct lm_node *node, struct lm_res *buffer)
+				    const struct lm_node *node,
+				    struct lm_res *buffer)
 {
 	if (likely(!node->held && !node->gang_held))
 		return &node->free;
@@ -125,7 +131,8 @@ static int fill(struct lm_sched *s, struct lm_turn *turn)
 		struct lm_res room;
 
 		lm_offer_init(s, &offer, node, room_of(s, node, &room));
-		if (unlikely(s->reservable) && !node->held && !node->gang_held) {
+		if (unlikely(s->reservable) && !node->held &&
+		    !node->gang_held) {
 			choice = pick_or_reserve(s, offer);
 			if (node->held)
 				continue;
@@ -158,9 +165,11 @@ static void report_reservation(const struct lm_node *node, struct lm_beat *beat)
 		};
 }
 
-static int heartbeat(struct lm_sched *s, struct lm_node *node, struct lm_beat *beat)
+static int heartbeat(struct lm_sched *s, struct lm_node *node,
+		     struct lm_beat *beat)
 {
-	struct lm_turn turn = { node, beat, .quota = s->tun.max_assign ?: LM_UNLIMITED };
+	struct lm_turn turn = { node, beat,
+				.quota = s->tun.max_assign ?: LM_UNLIMITED };
 	int err = 0;
 	u32 class;
 

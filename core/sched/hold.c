@@ -36,11 +36,14 @@ const struct lm_knob lm_reserve_knobs[] = {
 	{ 0 },
 };
 
-void lm_books_add_held(struct lm_sched *s, const struct lm_request_state *req, s64 count)
+void lm_books_add_held(struct lm_sched *s, const struct lm_request_state *req,
+		       s64 count)
 {
-	lm_res_add(&req->app->books.held, lm_request_size(req), count, s->nr_res);
+	lm_res_add(&req->app->books.held, lm_request_size(req), count,
+		   s->nr_res);
 	lm_for_each_ancestor(q, req->app->group)
-		lm_res_add(&q->books.held, lm_request_size(req), count, s->nr_res);
+		lm_res_add(&q->books.held, lm_request_size(req), count,
+			   s->nr_res);
 }
 
 void lm_hold_change(struct lm_sched *s, struct lm_node *node, s64 change)
@@ -89,17 +92,20 @@ void lm_holds_trim(struct lm_sched *s, struct lm_request_state *req)
 	struct lm_list *at = req->app->holds.prev;
 
 	while (req->nr_held > (u32)req->count) {
-		struct lm_node *node = container_of(at, struct lm_node, hold.link);
+		struct lm_node *node = container_of(at, struct lm_node,
+						    hold.link);
 
 		at = at->prev;
 		if (node->hold.req == req)
 			lm_hold_change(s, node,
-				    -lm_min(node->hold.count, req->nr_held - req->count));
+				       -lm_min(node->hold.count,
+					       req->nr_held - req->count));
 	}
 }
 
 /* Masters stay until their tasks have run, so waiting for them could deadlock. */
-static bool waits_on_masters(const struct lm_sched *s, const struct lm_node *node)
+static bool waits_on_masters(const struct lm_sched *s,
+			     const struct lm_node *node)
 {
 	struct lm_res room = node->capacity;
 
@@ -108,7 +114,8 @@ static bool waits_on_masters(const struct lm_sched *s, const struct lm_node *nod
 	       !lm_res_fits(lm_request_size(node->hold.req), &room, s->nr_res);
 }
 
-struct lm_res lm_node_unheld(const struct lm_sched *s, const struct lm_node *node)
+struct lm_res lm_node_unheld(const struct lm_sched *s,
+			     const struct lm_node *node)
 {
 	struct lm_res room = node->free;
 
@@ -215,7 +222,8 @@ bool lm_reserve(struct lm_sched *s, struct lm_node *node,
 	struct lm_app *app = req->app;
 
 	if (req->nr_held >= (u32)req->count ||
-	    !is_large(s, app, lm_request_size(req)) || !lm_app_reservable(s, app))
+	    !is_large(s, app, lm_request_size(req)) ||
+	    !lm_app_reservable(s, app))
 		return false;
 	if (locality == LM_RACK_LOCAL && !rack_has_quota(s, app, node->rack))
 		return false;

@@ -42,7 +42,8 @@ static bool uniform_with(void *base, const struct lm_tree *tree,
 					  lm_entry_class_bit(entry);
 }
 
-static void tree_insert(void *base, struct lm_tree *tree, struct lm_entry *entry)
+static void tree_insert(void *base, struct lm_tree *tree,
+			struct lm_entry *entry)
 {
 	entry->below = lm_entry_class_bit(entry);
 	if (likely(uniform_with(base, tree, entry)))

@@ -7,11 +7,12 @@
 
 #define MAX_OVERRIDES (4 * (size_t)LM_MAX_QUEUES)
 
-static int compare_slots(const struct lm_override *a, const struct lm_override *b)
+static int compare_slots(const struct lm_override *a,
+			 const struct lm_override *b)
 {
-	return strcmp(a->queue, b->queue) ?:
-	       strcmp(a->knob->name, b->knob->name) ?:
-						      lm_compare(a->layer, b->layer);
+	return strcmp(a->queue, b->queue)		    ?:
+		       strcmp(a->knob->name, b->knob->name) ?:
+		       lm_compare(a->layer, b->layer);
 }
 
 static int compare_overrides(const void *left, const void *right)
@@ -36,7 +37,8 @@ static int append(struct lm_knobs *knobs, const struct lm_override *override)
 
 /* A withdrawal is a NaN until settle() drops it, with the value that it hides. */
 static int append_setting(struct lm_knobs *knobs, enum lm_layer layer,
-			  const struct lm_setting *setting, struct lm_error *err)
+			  const struct lm_setting *setting,
+			  struct lm_error *err)
 {
 	char queue[LM_MAX_NAME];
 	struct lm_override new = { queue, .layer = layer, .value = NAN };
@@ -65,7 +67,8 @@ static void settle(struct lm_knobs *knobs)
 	}
 	knobs->nr_overrides = kept;
 
-	for (const struct lm_knob *const *table = lm_knob_tables; *table; table++)
+	for (const struct lm_knob *const *table = lm_knob_tables; *table;
+	     table++)
 		for (const struct lm_knob *knob = *table; knob->name; knob++)
 			lm_knob_store(knob, &knobs->tunables, knob->def);
 	lm_knobs_overlay(knobs, "", &knobs->tunables);
@@ -87,7 +90,8 @@ int lm_knobs_derive(const struct lm_knobs *old, enum lm_layer layer,
 	knobs = lm_zalloc(sizeof(*knobs));
 	if (!knobs)
 		return lm_fail_errno(err, -ENOMEM);
-	knobs->overrides = lm_malloc((nr_old + nr) * sizeof(struct lm_override));
+	knobs->overrides =
+		lm_malloc((nr_old + nr) * sizeof(struct lm_override));
 	if (!knobs->overrides)
 		ret = -ENOMEM;
 

@@ -22,7 +22,8 @@ static enum lm_layer top_layer(const struct lm_knobs *knobs, const char *queue,
 	return layer;
 }
 
-static struct reading read_global(struct lm_sched *s, const struct lm_knob *knob)
+static struct reading read_global(struct lm_sched *s,
+				  const struct lm_knob *knob)
 {
 	const struct lm_knobs *knobs;
 	struct reading r;
@@ -93,9 +94,9 @@ static int visit(const struct walk *w, const char *queue,
 	char value[LM_MAX_KNOB_VALUE], def[LM_MAX_KNOB_VALUE];
 	struct reading r = read_knob(w->s, queue, knob);
 	struct lm_knob_info info = LM_INIT(
-		lm_knob_info, .name = *queue ? name : knob->name, .value = value,
-		.default_value = def, .unit = knob->unit ?: "", .bounds = bounds,
-		.help = knob->help, .layer = r.layer);
+		lm_knob_info, .name = *queue ? name : knob->name,
+		.value = value, .default_value = def, .unit = knob->unit ?: "",
+		.bounds = bounds, .help = knob->help, .layer = r.layer);
 
 	snprintf(name, sizeof(name), "queue.%s.%s", queue, knob->name);
 	lm_knob_format(knob, r.value, value);
@@ -135,7 +136,8 @@ static int visit_absent_queues(const struct walk *w)
 		const struct lm_override *o = &copy->overrides[i];
 		bool absent;
 
-		if (!*o->queue || o->layer != top_layer(copy, o->queue, o->knob))
+		if (!*o->queue ||
+		    o->layer != top_layer(copy, o->queue, o->knob))
 			continue;
 		lm_lock(w->s);
 		absent = !lm_queue_find(w->s, o->queue);

@@ -30,7 +30,8 @@ static size_t edit_distance(const char *typed, const char *row)
 			size_t swap = diagonal + (typed[i] != row[j - 1]);
 
 			diagonal = cost[j];
-			cost[j] = lm_min(swap, lm_min(cost[j], cost[j - 1]) + 1);
+			cost[j] = lm_min(swap,
+					 lm_min(cost[j], cost[j - 1]) + 1);
 		}
 	}
 	return cost[len];
@@ -69,9 +70,10 @@ static int find_queue_knob(const char *name, const struct lm_knob **knob,
 	snprintf(typed, sizeof(typed), "%.*s", (int)lm_max(last - 1 - path, 0),
 		 path);
 	if (lm_queue_full_name(typed, queue, NULL))
-		return lm_fail(err, -ENOENT,
-			       "unknown knob '%s'; a queue's looks like 'queue.root.default.%s'",
-			       name, (*knob)->name);
+		return lm_fail(
+			err, -ENOENT,
+			"unknown knob '%s'; a queue's looks like 'queue.root.default.%s'",
+			name, (*knob)->name);
 	if (strcmp(last, (*knob)->name) != 0)
 		return lm_fail(err, -ENOENT,
 			       "unknown knob '%s'; did you mean 'queue.%s.%s'?",
@@ -111,13 +113,16 @@ static bool parse_value(const struct lm_knob *knob, const char *text,
 			double *value)
 {
 	static const char *const truth[] = { "false", "true" };
-	bool is_switch = knob->type == LM_KNOB_INT && !knob->min && knob->max == 1;
+	bool is_switch = knob->type == LM_KNOB_INT && !knob->min &&
+			 knob->max == 1;
 	locale_t previous;
 	char *end;
 
-	for (int i = 0; knob->choice ? !!knob->choice(i) : is_switch && i < 2; i++) {
+	for (int i = 0; knob->choice ? !!knob->choice(i) : is_switch && i < 2;
+	     i++) {
 		*value = i;
-		if (!strcasecmp(text, knob->choice ? knob->choice(i) : truth[i]))
+		if (!strcasecmp(text,
+				knob->choice ? knob->choice(i) : truth[i]))
 			return true;
 	}
 	if (knob->choice)
@@ -151,7 +156,8 @@ void lm_knob_format(const struct lm_knob *knob, double value,
 	locale_t previous = enter_c_locale();
 
 	if (knob->choice)
-		snprintf(text, LM_MAX_KNOB_VALUE, "%s", knob->choice((int)value));
+		snprintf(text, LM_MAX_KNOB_VALUE, "%s",
+			 knob->choice((int)value));
 	else
 		snprintf(text, LM_MAX_KNOB_VALUE, "%.12g", value);
 	leave_c_locale(previous);
@@ -164,8 +170,8 @@ void lm_knob_bounds(const struct lm_knob *knob, char text[LM_KNOB_BOUNDS])
 
 	if (knob->choice) {
 		for (int i = 0; knob->choice(i); i++)
-			len += snprintf(text + len, LM_KNOB_BOUNDS - len, "%s%s",
-					i ? ", " : "", knob->choice(i));
+			len += snprintf(text + len, LM_KNOB_BOUNDS - len,
+					"%s%s", i ? ", " : "", knob->choice(i));
 		return;
 	}
 	lm_knob_format(knob, knob->min, min);

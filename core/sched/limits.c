@@ -31,9 +31,11 @@ struct lm_res lm_queue_master_limit(const struct lm_sched *s,
 	if (q->conf.max_master_share < 0)
 		return limit;
 	lm_for_each_res(r, s->nr_res) {
-		s64 others = s->root->books.masters.v[r] - q->books.masters.v[r];
+		s64 others = s->root->books.masters.v[r] -
+			     q->books.masters.v[r];
 		s64 base = q->fair_share.v[r] ?:
-				   lm_clamp(s->capacity.v[r] - others, 0, q->max.v[r]);
+				   lm_clamp(s->capacity.v[r] - others, 0,
+					    q->max.v[r]);
 
 		limit.v[r] = (s64)ceil(q->conf.max_master_share * (1 - 1e-7) *
 				       lm_min(base, s->capacity.v[r]));
@@ -119,7 +121,8 @@ u32 lm_queue_fitting(const struct lm_sched *s, const struct lm_queue *q,
 {
 	u32 class;
 
-	lm_for_each_bit(class, q->limited ? classes : classes & s->shapes.masters)
+	lm_for_each_bit(class,
+			q->limited ? classes : classes & s->shapes.masters)
 		if (lm_queue_objection(s, q, &s->shapes.floor[class]) !=
 		    LM_WAIT_NOTHING)
 			classes &= ~(1U << class);

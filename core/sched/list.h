@@ -46,15 +46,15 @@ static inline void lm_list_del(struct lm_list *link)
 	((link) != (head) &&                     \
 	 ((item) = container_of(link, __typeof__(*(item)), member), true))
 
-#define lm_list_for_each(item, head, member)                     \
-	for (struct lm_list *item##_at = (head)->next;           \
-	     __lm_list_item(item##_at, head, item, member);      \
+#define lm_list_for_each(item, head, member)                \
+	for (struct lm_list *item##_at = (head)->next;      \
+	     __lm_list_item(item##_at, head, item, member); \
 	     item##_at = item##_at->next)
 
 /* The body may take @item out of the list, and no other. */
-#define lm_list_for_each_safe(item, head, member)                  \
-	for (struct lm_list *item##_at = (head)->next;             \
-	     __lm_list_item(item##_at, head, item, member) &&      \
+#define lm_list_for_each_safe(item, head, member)             \
+	for (struct lm_list *item##_at = (head)->next;        \
+	     __lm_list_item(item##_at, head, item, member) && \
 	     (item##_at = item##_at->next, true);)
 
 #endif

@@ -51,7 +51,12 @@ s64 lm_app_wait(struct lm_sched *s, struct lm_app *app, bool owed, s64 now,
 		return LM_UNLIMITED;
 	/* A baseline counts its own waits, as heartbeats come. */
 	if (!s->picker->uses_trees)
-		return s->idle_nodes && !s->picker->order && lm_entity_wants(&app->ent) && app->credit_ms < goal + s->tun.rack_delay_ms ? now : LM_UNLIMITED;
+		return s->idle_nodes && !s->picker->order &&
+				       lm_entity_wants(&app->ent) &&
+				       app->credit_ms <
+					       goal + s->tun.rack_delay_ms ?
+			       now :
+			       LM_UNLIMITED;
 	if (owed)
 		elapsed = lm_clamp(now - app->asking_ms, 0, elapsed);
 	lm_app_set_credit(s, app, app->credit_ms + (owed ? elapsed : -elapsed));

@@ -9,7 +9,7 @@ struct lm_map {
 	struct lm_map_slot {
 		u64 key;
 		void *object; /* NULL in a free slot */
-	} *slots;
+	} * slots;
 	u32 size;
 	u32 count;
 };
@@ -45,8 +45,8 @@ static inline void *lm_map_find(const struct lm_map *map, u64 key)
 	return lm_map_match(map, key, NULL, NULL);
 }
 
-#define lm_map_for_each(item, map)                                      \
-	for (u32 item##_at = 0; item##_at < (map)->size; item##_at++)   \
+#define lm_map_for_each(item, map)                                    \
+	for (u32 item##_at = 0; item##_at < (map)->size; item##_at++) \
 		if (((item) = (map)->slots[item##_at].object))
 
 /* After this, @more insertions cannot fail. Return: 0 or -ENOMEM. */

@@ -58,7 +58,8 @@ static int node_add(struct lm_sched *s, u64 id, const struct lm_node_opts *opts)
 	if (!err)
 		err = lm_place_get(s, LM_HOST, opts->host, &host);
 	if (!err)
-		err = lm_place_get(s, LM_RACK, opts->rack ?: DEFAULT_RACK, &rack);
+		err = lm_place_get(s, LM_RACK, opts->rack ?: DEFAULT_RACK,
+				   &rack);
 	if (err)
 		return err;
 
@@ -83,7 +84,8 @@ static int node_add(struct lm_sched *s, u64 id, const struct lm_node_opts *opts)
 	return 0;
 }
 
-int lm_node_add(struct lm_sched *s, uint64_t node, const struct lm_node_opts *given)
+int lm_node_add(struct lm_sched *s, uint64_t node,
+		const struct lm_node_opts *given)
 {
 	struct lm_node_opts opts = { 0 };
 	int err;
@@ -123,7 +125,8 @@ int lm_node_remove(struct lm_sched *s, uint64_t id)
 	return 0;
 }
 
-int lm_node_resize(struct lm_sched *s, uint64_t id, const struct lm_res *capacity)
+int lm_node_resize(struct lm_sched *s, uint64_t id,
+		   const struct lm_res *capacity)
 {
 	struct lm_node *node;
 	struct lm_res old;

@@ -66,14 +66,16 @@ static inline bool lm_app_refuses(const struct lm_app *app,
 void lm_hold_add(struct lm_sched *s, struct lm_node *node,
 		 struct lm_request_state *req, s64 expires_ms);
 void lm_hold_change(struct lm_sched *s, struct lm_node *node, s64 change);
-void lm_books_add_held(struct lm_sched *s, const struct lm_request_state *req, s64 count);
+void lm_books_add_held(struct lm_sched *s, const struct lm_request_state *req,
+		       s64 count);
 void lm_hold_drop(struct lm_sched *s, struct lm_node *node);
 
 /* Lets go until no more is held for @req than it asks for. */
 void lm_holds_trim(struct lm_sched *s, struct lm_request_state *req);
 
 /* What is free and not held for a request. */
-struct lm_res lm_node_unheld(const struct lm_sched *s, const struct lm_node *node);
+struct lm_res lm_node_unheld(const struct lm_sched *s,
+			     const struct lm_node *node);
 
 struct lm_turn;
 

@@ -80,17 +80,20 @@ struct lm_choice lm_app_choose(struct lm_sched *s, const struct lm_offer *offer,
 		if (best.req && cannot_improve(best, ent))
 			break;
 		if (++probes >= MAX_REQUEST_PROBES) {
-			if (best.req && ent->key >> 32 == best.req->ent.key >> 32)
+			if (best.req &&
+			    ent->key >> 32 == best.req->ent.key >> 32)
 				break;
 			filter.first = LM_LANE_FREE;
 			filter.last = LM_LANE_LOOSE;
 		}
 		locality = lm_request_match(req, offer->node);
-		if (!lm_request_allows(req, locality) || !lm_offer_suits(s, offer, req))
+		if (!lm_request_allows(req, locality) ||
+		    !lm_offer_suits(s, offer, req))
 			continue;
 		if (!best.req || ent->key >> 32 < best.req->ent.key >> 32 ||
 		    remoteness(locality) < remoteness(best.locality) ||
-		    (!remoteness(locality) && lm_entity_before(ent, &best.req->ent)))
+		    (!remoteness(locality) &&
+		     lm_entity_before(ent, &best.req->ent)))
 			best = (struct lm_choice){ req, locality };
 	}
 	return best;
@@ -108,7 +111,8 @@ struct hunt {
 static bool far_before(const struct lm_sched *s, const struct lm_app *app,
 		       struct lm_choice rival)
 {
-	return lm_app_far_before(s, app, rival.req->app, lm_request_size(rival.req), 1);
+	return lm_app_far_before(s, app, rival.req->app,
+				 lm_request_size(rival.req), 1);
 }
 
 static bool visit_free(struct lm_app *app, u32 classes, void *ctx)
@@ -134,7 +138,8 @@ static void count_misses(struct lm_sched *s, struct lm_app *app, u32 classes)
 	lm_timeline_for_each(ent, s->base, &app->requests, near) {
 		struct lm_request_state *req = lm_request_of(ent);
 
-		if (++req->misses < lm_min(4 * req->nr_places[LM_RACK], UINT16_MAX))
+		if (++req->misses <
+		    lm_min(4 * req->nr_places[LM_RACK], UINT16_MAX))
 			continue;
 		req->misses = 0;
 		req->filed[LM_RACK] = req->parked = true;
@@ -185,11 +190,13 @@ static void try_rack_trees(struct hunt *h)
 	    !far_before(s, lm_front_app(s, h->offer->classes), h->local))
 		return;
 	filed = lm_search_place(s, h->offer, h->offer->node->rack);
-	if (!filed.req || (h->local.req && !far_before(s, filed.req->app, h->local)))
+	if (!filed.req ||
+	    (h->local.req && !far_before(s, filed.req->app, h->local)))
 		return;
-	if (!h->found.req || (h->found.locality == LM_OFF_RACK ?
-				      !far_before(s, h->found.req->app, filed) :
-				      lm_app_before(filed.req->app, h->found.req->app)))
+	if (!h->found.req ||
+	    (h->found.locality == LM_OFF_RACK ?
+		     !far_before(s, h->found.req->app, filed) :
+		     lm_app_before(filed.req->app, h->found.req->app)))
 		h->found = filed;
 }
 

@@ -34,7 +34,8 @@ struct lm_choice {
  * @order:      If set, it replaces every queue's, and there are no shares.
  */
 struct lm_picker_ops {
-	struct lm_choice (*pick)(struct lm_sched *s, const struct lm_offer *offer);
+	struct lm_choice (*pick)(struct lm_sched *s,
+				 const struct lm_offer *offer);
 	bool uses_trees;
 	const struct lm_order *order;
 };
@@ -49,7 +50,8 @@ typedef bool (*lm_visit_fn)(struct lm_app *app, u32 classes, void *ctx);
 
 /* Visits those that pass @filter, in order. Return: the one that stopped it. */
 struct lm_app *lm_walk_apps(const struct lm_sched *s, const struct lm_queue *q,
-			    struct lm_filter filter, lm_visit_fn visit, void *ctx);
+			    struct lm_filter filter, lm_visit_fn visit,
+			    void *ctx);
 
 /* The first that wants any of @classes, or NULL. */
 struct lm_app *lm_front_app(const struct lm_sched *s, u32 classes);
@@ -83,7 +85,8 @@ struct lm_choice lm_app_choose(struct lm_sched *s, const struct lm_offer *offer,
 /* search.c */
 
 /* The neediest request that wants @place, which is the node's host or rack. */
-struct lm_choice lm_search_place(struct lm_sched *s, const struct lm_offer *offer,
+struct lm_choice lm_search_place(struct lm_sched *s,
+				 const struct lm_offer *offer,
 				 struct lm_place *place);
 
 /* heartbeat.c */

@@ -21,7 +21,8 @@ static int grow_bitmap(struct lm_place *place, u32 group)
 
 int __lm_place_grow(struct lm_sched *s, struct lm_place *place, u32 group)
 {
-	u32 need = place->nr_trees + place->arriving + 1, old_size = place->size;
+	u32 need = place->nr_trees + place->arriving + 1,
+	    old_size = place->size;
 	struct lm_tree *old = place->trees, *trees;
 
 	if (need * 4 > old_size * 3) {
@@ -32,7 +33,8 @@ int __lm_place_grow(struct lm_sched *s, struct lm_place *place, u32 group)
 		place->size = need * 2;
 		for (u32 i = 0; i < old_size; i++)
 			if (old[i].group)
-				*lm_place_tree(place, old[i].group - 1) = old[i];
+				*lm_place_tree(place,
+					       old[i].group - 1) = old[i];
 		lm_free(old);
 		s->table_bytes += (place->size - old_size) * sizeof(*trees);
 	}

@@ -79,12 +79,13 @@ static inline void __lm_pool_free(struct lm_pool *pool, void *object,
 	pool->count--;
 }
 
-#define lm_pool_free(pool, object) \
-	__lm_pool_free(pool, object, sizeof(*(object)), lm_pool_index(pool, object))
+#define lm_pool_free(pool, object)                      \
+	__lm_pool_free(pool, object, sizeof(*(object)), \
+		       lm_pool_index(pool, object))
 
 /* Visits the objects in use, which are those whose @member is not 0. */
-#define lm_pool_for_each(item, pool, member)                            \
-	for (u32 item##_at = 0; item##_at < (pool)->top; item##_at++)   \
+#define lm_pool_for_each(item, pool, member)                          \
+	for (u32 item##_at = 0; item##_at < (pool)->top; item##_at++) \
 		if (((item) = lm_pool_at(pool, item##_at))->member)
 
 #endif

@@ -13,18 +13,20 @@ int lm_queue_full_name(const char *name, char full[LM_MAX_NAME],
 		return lm_fail(err, -EINVAL, "a queue needs a name");
 	rooted = !strcmp(name, LM_ROOT) ||
 		 !strncmp(name, LM_ROOT ".", strlen(LM_ROOT "."));
-	if (snprintf(full, LM_MAX_NAME, "%s%s", rooted ? "" : LM_ROOT ".", name) >=
-	    LM_MAX_NAME)
+	if (snprintf(full, LM_MAX_NAME, "%s%s", rooted ? "" : LM_ROOT ".",
+		     name) >= LM_MAX_NAME)
 		return lm_fail(err, -EINVAL,
-			       "queue name '%.40s...' is longer than %d bytes", name,
-			       LM_MAX_NAME - 1);
+			       "queue name '%.40s...' is longer than %d bytes",
+			       name, LM_MAX_NAME - 1);
 	for (const char *dot = full; (dot = strchr(dot, '.')); dot++, depth++)
 		if (!dot[1] || dot[1] == '.')
 			return lm_fail(err, -EINVAL,
-				       "queue name '%s' has an empty part", name);
+				       "queue name '%s' has an empty part",
+				       name);
 	if (depth > LM_MAX_QUEUE_DEPTH)
-		return lm_fail(err, -EINVAL, "queue %s is more than %d levels deep",
-			       full, LM_MAX_QUEUE_DEPTH);
+		return lm_fail(err, -EINVAL,
+			       "queue %s is more than %d levels deep", full,
+			       LM_MAX_QUEUE_DEPTH);
 	return 0;
 }
 
@@ -51,10 +53,11 @@ static bool identity_matches(const void *queue, const void *identity)
 	return !q->name && q->parent == id->parent && q->user == id->user;
 }
 
-static struct lm_queue *find(const struct lm_sched *s, const struct identity *id)
+static struct lm_queue *find(const struct lm_sched *s,
+			     const struct identity *id)
 {
-	return lm_map_match(&s->queue_names, identity_hash(id), identity_matches,
-			    id);
+	return lm_map_match(&s->queue_names, identity_hash(id),
+			    identity_matches, id);
 }
 
 struct lm_queue *lm_queue_find(const struct lm_sched *s, const char *name)
@@ -113,7 +116,8 @@ static int create(struct lm_sched *s, const struct identity *id, bool is_leaf,
 		  struct lm_queue **out)
 {
 	struct lm_pool *pool = &s->pools[LM_POOL_QUEUES];
-	int err = lm_pool_reserve(pool, 1) ?: lm_map_reserve(&s->queue_names, 1);
+	int err = lm_pool_reserve(pool, 1) ?:
+					     lm_map_reserve(&s->queue_names, 1);
 	char *name = NULL;
 	struct lm_queue *q;
 
@@ -175,7 +179,8 @@ int lm_group_get(struct lm_sched *s, struct lm_queue *q,
 		 enum lm_grouping grouping, const struct lm_user *user,
 		 struct lm_queue **out)
 {
-	struct identity id = { NULL, q, grouping == LM_GROUP_BY_USER ? user : NULL };
+	struct identity id = { NULL, q,
+			       grouping == LM_GROUP_BY_USER ? user : NULL };
 
 	*out = grouping == LM_UNGROUPED ? q : find(s, &id);
 	return *out ? 0 : create(s, &id, false, out);
@@ -214,7 +219,8 @@ void lm_queues_sweep(struct lm_sched *s)
 	struct lm_queue *q = lm_queue_newest(s);
 
 	while (q != s->root) {
-		struct lm_queue *older = container_of(q->link.prev, struct lm_queue, link);
+		struct lm_queue *older = container_of(q->link.prev,
+						      struct lm_queue, link);
 
 		if (!q->nr_apps && !q->nr_children && !q->conf.declared)
 			destroy(s, q);

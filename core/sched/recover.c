@@ -104,8 +104,8 @@ err_unprepare:
 	return err;
 }
 
-int lm_recover(struct lm_sched *s, uint64_t id, const struct lm_running *running,
-	       size_t nr)
+int lm_recover(struct lm_sched *s, uint64_t id,
+	       const struct lm_running *running, size_t nr)
 {
 	struct lm_node *node;
 	int err;

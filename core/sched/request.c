@@ -62,7 +62,8 @@ int lm_request_create(struct lm_sched *s, struct lm_app *app, s32 priority,
 	return 0;
 }
 
-int lm_request_reserve(struct lm_sched *s, struct lm_request_state *req, size_t more)
+int lm_request_reserve(struct lm_sched *s, struct lm_request_state *req,
+		       size_t more)
 {
 	u32 before = req->spots.size;
 	int err = lm_spots_reserve(&req->spots, more);
@@ -110,8 +111,8 @@ void lm_request_set_shape(struct lm_sched *s, struct lm_request_state *req,
 	shape->refs++;
 	lm_shape_join(s, shape);
 	lm_request_set_count(s, req, count);
-	req->app->standing.quantum =
-		lm_measure(s, req->app->group->order, &shape->form.size);
+	req->app->standing.quantum = lm_measure(s, req->app->group->order,
+						&shape->form.size);
 	if (shape->form.flags & LM_FORM_PHASED)
 		lm_class_activate(s, LM_CLASS_PHASE);
 }
@@ -135,7 +136,8 @@ void lm_request_set_count(struct lm_sched *s, struct lm_request_state *req,
 	lm_for_each_res(r, s->nr_res) {
 		s64 amount = lm_request_size(req)->v[r];
 
-		change.v[r] = lm_demand(amount, count) - lm_demand(amount, req->count);
+		change.v[r] = lm_demand(amount, count) -
+			      lm_demand(amount, req->count);
 	}
 	req->count = count;
 	add_pending(&app->books, &change, more, s->nr_res);
@@ -174,7 +176,8 @@ void lm_request_clear_places(struct lm_sched *s, struct lm_request_state *req)
 {
 	if (req->spots.count) {
 		lm_index_park_all(s, req);
-		memset(req->spots.slots, 0, req->spots.size * sizeof(struct lm_spot));
+		memset(req->spots.slots, 0,
+		       req->spots.size * sizeof(struct lm_spot));
 	}
 	req->spots.count = 0;
 	req->nr_places[LM_HOST] = req->nr_places[LM_RACK] = 0;
@@ -190,7 +193,8 @@ static void add_to_place(struct lm_sched *s, struct lm_request_state *req,
 }
 
 void lm_request_count_grant(struct lm_sched *s, struct lm_request_state *req,
-			    const struct lm_node *node, int locality, int change)
+			    const struct lm_node *node, int locality,
+			    int change)
 {
 	lm_request_set_count(s, req, req->count + change);
 	if (locality == LM_NODE_LOCAL)
@@ -199,12 +203,14 @@ void lm_request_count_grant(struct lm_sched *s, struct lm_request_state *req,
 		add_to_place(s, req, node->rack, change);
 }
 
-int lm_request_match(const struct lm_request_state *req, const struct lm_node *node)
+int lm_request_match(const struct lm_request_state *req,
+		     const struct lm_node *node)
 {
 	const struct lm_spot *host = lm_spots_find(&req->spots, node->host->id);
 	const struct lm_spot *rack = lm_spots_find(&req->spots, node->rack->id);
 
-	if (unlikely(req->app->nr_blacklisted) && lm_app_refuses(req->app, node))
+	if (unlikely(req->app->nr_blacklisted) &&
+	    lm_app_refuses(req->app, node))
 		return LM_NOWHERE;
 	if (host && (rack ? rack->count : req->planned))
 		return LM_NODE_LOCAL;

@@ -64,7 +64,8 @@ static inline s32 lm_request_priority(const struct lm_request_state *req)
 	return (s32)((s64)(req->ent.key >> 32) + INT32_MIN);
 }
 
-static inline const struct lm_res *lm_request_size(const struct lm_request_state *req)
+static inline const struct lm_res *lm_request_size(
+	const struct lm_request_state *req)
 {
 	return &req->shape->form.size;
 }
@@ -108,7 +109,8 @@ int lm_request_create(struct lm_sched *s, struct lm_app *app, s32 priority,
 void lm_request_destroy(struct lm_sched *s, struct lm_request_state *req);
 
 /* Makes room for @more places. Return: 0 or -ENOMEM. */
-int lm_request_reserve(struct lm_sched *s, struct lm_request_state *req, size_t more);
+int lm_request_reserve(struct lm_sched *s, struct lm_request_state *req,
+		       size_t more);
 
 /* These four leave it to the caller to requeue. */
 void lm_request_set_shape(struct lm_sched *s, struct lm_request_state *req,
@@ -123,7 +125,8 @@ void lm_request_set_place(struct lm_sched *s, struct lm_request_state *req,
 
 /* Adds @change to the counts that a grant of @locality on @node stands for. */
 void lm_request_count_grant(struct lm_sched *s, struct lm_request_state *req,
-			    const struct lm_node *node, int locality, int change);
+			    const struct lm_node *node, int locality,
+			    int change);
 
 /* Return: the locality that it would have on @node, or LM_NOWHERE. */
 int lm_request_match(const struct lm_request_state *req,

@@ -13,7 +13,8 @@ static u64 queue_key(const struct lm_sched *s, const struct lm_queue *q)
 	/* With no shares at all, a queue is as early as its earliest. */
 	if (unlikely(s->picker->order))
 		return q->timeline.top ?
-			       lm_entity_at(s->base, q->timeline.leftmost)->key :
+			       lm_entity_at(s->base, q->timeline.leftmost)
+				       ->key :
 			       UINT64_MAX;
 	if (unlikely(q->has_min)) {
 		double min = lm_measure(s, order, &q->conf.min);
@@ -23,7 +24,8 @@ static u64 queue_key(const struct lm_sched *s, const struct lm_queue *q)
 	}
 	if (unlikely(q->weightless))
 		tier = LM_TIER_WEIGHTLESS;
-	return tier << LM_KEY_BITS | lm_usage_key(&q->standing, usage, LM_KEY_BITS);
+	return tier << LM_KEY_BITS |
+	       lm_usage_key(&q->standing, usage, LM_KEY_BITS);
 }
 
 bool lm_queue_requeue(struct lm_sched *s, struct lm_queue *q)
@@ -56,7 +58,8 @@ void lm_queue_requeue_up(struct lm_sched *s, struct lm_queue *first, bool all)
 /* Newest first, which is children first. */
 void lm_queues_requeue(struct lm_sched *s)
 {
-	for (struct lm_list *at = s->queues.prev; at != &s->queues; at = at->prev)
+	for (struct lm_list *at = s->queues.prev; at != &s->queues;
+	     at = at->prev)
 		lm_queue_requeue(s, container_of(at, struct lm_queue, link));
 }
 
@@ -67,7 +70,8 @@ void lm_queues_requeue_masters(struct lm_sched *s)
 	if (!s->shapes.masters)
 		return;
 	lm_list_for_each(q, &s->queues, link)
-		if (lm_timeline_lanes(s->base, &q->timeline).lane[LM_LANE_WANT] &
+		if (lm_timeline_lanes(s->base, &q->timeline)
+			    .lane[LM_LANE_WANT] &
 		    s->shapes.masters)
 			lm_queue_requeue_up(s, q, false);
 }

@@ -37,9 +37,9 @@ struct lm_res_text __lm_res_text(const struct lm_sched *s,
 			continue;
 		len += snprintf(out.text + len, sizeof(out.text) - len,
 				"%s%" PRId64 " %s", len ? ", " : "", res->v[r],
-				named		? s->res_names[r] :
+				named		    ? s->res_names[r] :
 				r && res->v[r] == 1 ? "vcore" :
-						  units[r]);
+						      units[r]);
 	}
 	return out;
 }

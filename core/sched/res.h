@@ -69,7 +69,8 @@ static inline struct lm_res lm_res_all(s64 amount)
 bool lm_res_valid(const struct lm_res *res, u32 nr);
 
 /* How many of @size fit in @room, up to @most. */
-s64 lm_res_times(const struct lm_res *size, const struct lm_res *room, s64 most);
+s64 lm_res_times(const struct lm_res *size, const struct lm_res *room,
+		 s64 most);
 
 struct lm_res_text {
 	char text[160];

@@ -4,8 +4,8 @@
 
 #include "core/sched/sched.h"
 
-#define MAX_WEIGHT 1e9
-#define MIN_WEIGHT 1e-6
+#define MAX_WEIGHT   1e9
+#define MIN_WEIGHT   1e-6
 #define MASTER_FLAGS (LM_QUEUE_SPARE_MASTERS | LM_QUEUE_TAKE_MASTERS)
 
 const char *lm_queue_state_name(int state)
@@ -85,7 +85,8 @@ static bool bounds_anything(const struct lm_bound *bound)
 	return false;
 }
 
-static void inherit(struct lm_queue_conf *conf, const struct lm_queue_conf *from)
+static void inherit(struct lm_queue_conf *conf,
+		    const struct lm_queue_conf *from)
 {
 	if (conf->min_timeout_ms < 0)
 		conf->min_timeout_ms = from->min_timeout_ms;
@@ -106,11 +107,12 @@ static void inherit(struct lm_queue_conf *conf, const struct lm_queue_conf *from
 /* Hadoop checks few of these numbers, so whatever it passes on is made sane. */
 static void tame(struct lm_queue_conf *conf)
 {
-	conf->weight = conf->weight > 0 ?
-			       fmin(fmax(conf->weight, MIN_WEIGHT), MAX_WEIGHT) :
-			       0;
-	conf->max_master_share =
-		conf->max_master_share >= 0 ? fmin(conf->max_master_share, 1) : -1;
+	conf->weight = conf->weight > 0 ? fmin(fmax(conf->weight, MIN_WEIGHT),
+					       MAX_WEIGHT) :
+					  0;
+	conf->max_master_share = conf->max_master_share >= 0 ?
+					 fmin(conf->max_master_share, 1) :
+					 -1;
 	conf->fair_threshold = fmin(conf->fair_threshold, 1);
 	conf->max_running_apps = lm_max(conf->max_running_apps, 0);
 	conf->max_containers = lm_max(conf->max_containers, 0);

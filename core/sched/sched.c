@@ -25,7 +25,10 @@ static const struct lm_picker_ops *const pickers[] = {
 	[LM_PICKER_FIFO] = &lm_picker_fifo,
 };
 
-#define POOL(type, most) { .size = sizeof(struct type), .limit = (most) }
+#define POOL(type, most)                                     \
+	{                                                    \
+		.size = sizeof(struct type), .limit = (most) \
+	}
 
 static const struct lm_pool empty_pools[LM_NR_POOLS] = {
 	[LM_POOL_QUEUES] = POOL(lm_queue, LM_MAX_QUEUES),
@@ -73,12 +76,14 @@ bool lm_classes_admit(struct lm_sched *s, struct lm_node *node,
 	u32 class;
 
 	lm_for_each_bit(class, s->active_classes)
-		if (lm_classes[class]->admits && !lm_classes[class]->admits(s, node, form))
+		if (lm_classes[class]->admits &&
+		    !lm_classes[class]->admits(s, node, form))
 			return false;
 	return true;
 }
 
-void lm_log(const struct lm_sched *s, enum lm_log_level level, const char *format, ...)
+void lm_log(const struct lm_sched *s, enum lm_log_level level,
+	    const char *format, ...)
 {
 	char text[1024];
 	va_list args;
@@ -118,9 +123,11 @@ static int start(struct lm_sched *s)
 	int err = lm_arena_init(&s->arena, s->pools, LM_NR_POOLS);
 
 	if (!err)
-		err = lm_config_compile(s, &(struct lm_config){ 0 }, &s->config, NULL);
+		err = lm_config_compile(s, &(struct lm_config){ 0 }, &s->config,
+					NULL);
 	if (!err)
-		err = lm_knobs_derive(NULL, LM_LAYER_LIVE, NULL, 0, NULL, &s->knobs, NULL);
+		err = lm_knobs_derive(NULL, LM_LAYER_LIVE, NULL, 0, NULL,
+				      &s->knobs, NULL);
 	if (err)
 		return err;
 	s->base = s->arena.base;
@@ -181,7 +188,8 @@ int lm_set_time(struct lm_sched *s, int64_t now_ms)
 {
 	s64 seen;
 
-	if (!s || !(s->opts.flags & LM_SCHED_MANUAL_CLOCK) || now_ms > MAX_TIME_MS)
+	if (!s || !(s->opts.flags & LM_SCHED_MANUAL_CLOCK) ||
+	    now_ms > MAX_TIME_MS)
 		return -EINVAL;
 	seen = lm_now(s);
 	while (seen < now_ms)

@@ -149,7 +149,8 @@ static inline s64 lm_monotonic_ms(clockid_t clock)
 static inline s64 lm_now(const struct lm_sched *s)
 {
 	if (s->opts.flags & LM_SCHED_MANUAL_CLOCK)
-		return atomic_load_explicit(&s->manual_ms, memory_order_relaxed);
+		return atomic_load_explicit(&s->manual_ms,
+					    memory_order_relaxed);
 	return lm_monotonic_ms(CLOCK_MONOTONIC_COARSE);
 }
 
@@ -168,7 +169,8 @@ static inline struct lm_node *lm_node_find(const struct lm_sched *s, u64 id)
 	return lm_map_find(&s->node_ids, id);
 }
 
-static inline void *__lm_lock_find(struct lm_sched *s, const struct lm_map *map, u64 id)
+static inline void *__lm_lock_find(struct lm_sched *s, const struct lm_map *map,
+				   u64 id)
 {
 	void *object;
 
@@ -195,7 +197,8 @@ static inline struct lm_app *lm_app_at(const struct lm_sched *s, u32 ref)
 	return lm_app_of(lm_entity_at(s->base, ref));
 }
 
-static inline struct lm_request_state *lm_request_at(const struct lm_sched *s, u32 ref)
+static inline struct lm_request_state *lm_request_at(const struct lm_sched *s,
+						     u32 ref)
 {
 	return lm_request_of(lm_entity_at(s->base, ref));
 }
@@ -207,11 +210,13 @@ static inline bool lm_place_exists(const struct lm_sched *s, u32 id)
 
 static inline struct lm_place *lm_place_at(const struct lm_sched *s, u32 id)
 {
-	return lm_pool_at(&s->pools[LM_POOL_HOSTS + lm_place_type(id)], id / 2 - 1);
+	return lm_pool_at(&s->pools[LM_POOL_HOSTS + lm_place_type(id)],
+			  id / 2 - 1);
 }
 
 /* @res as the one number by which @order compares usage. */
-static inline double lm_measure(const struct lm_sched *s, const struct lm_order *order,
+static inline double lm_measure(const struct lm_sched *s,
+				const struct lm_order *order,
 				const struct lm_res *res)
 {
 	double most = res->v[LM_MEMORY_MB];
@@ -230,7 +235,8 @@ static inline struct lm_res lm_cluster_free(const struct lm_sched *s)
 	return free;
 }
 
-static inline void lm_node_set_idle(struct lm_sched *s, struct lm_node *node, bool idle)
+static inline void lm_node_set_idle(struct lm_sched *s, struct lm_node *node,
+				    bool idle)
 {
 	if (node->idle == idle)
 		return;
@@ -238,7 +244,8 @@ static inline void lm_node_set_idle(struct lm_sched *s, struct lm_node *node, bo
 	s->idle_nodes += idle ? 1 : -1;
 }
 
-static inline bool lm_offer_suits(struct lm_sched *s, const struct lm_offer *offer,
+static inline bool lm_offer_suits(struct lm_sched *s,
+				  const struct lm_offer *offer,
 				  const struct lm_request_state *req)
 {
 	return likely(!(s->shapes.mixed & lm_entity_wants(&req->ent))) ||
@@ -250,7 +257,8 @@ static inline void lm_class_activate(struct lm_sched *s, enum lm_class_id id)
 	s->active_classes |= 1U << id;
 }
 
-static inline bool lm_class_active(const struct lm_sched *s, enum lm_class_id id)
+static inline bool lm_class_active(const struct lm_sched *s,
+				   enum lm_class_id id)
 {
 	return s->active_classes & 1U << id;
 }

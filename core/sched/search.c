@@ -69,7 +69,8 @@ static void park(struct search *h, struct lm_request_state *req)
 		req->filed[LM_RACK] = false;
 }
 
-static void prefetch_spots(const struct search *h, const struct lm_request_state *req)
+static void prefetch_spots(const struct search *h,
+			   const struct lm_request_state *req)
 {
 	lm_spots_prefetch(&req->spots, h->offer->node->host->id);
 	lm_spots_prefetch(&req->spots, h->offer->node->rack->id);
@@ -86,7 +87,8 @@ static bool probe_app(struct search *h, struct lm_app *app, u32 classes)
 	struct lm_entity *ent;
 	int probes = 0;
 
-	lm_timeline_for_each(ent, h->s->base, &app->requests, lm_filter_want(classes)) {
+	lm_timeline_for_each(ent, h->s->base, &app->requests,
+			     lm_filter_want(classes)) {
 		struct lm_request_state *req = lm_request_of(ent);
 
 		if (lm_spots_find(&req->spots, h->place->id) &&
@@ -104,10 +106,12 @@ static bool probe_neediest(struct search *h, const struct lm_queue *group,
 {
 	struct lm_filter filter = lm_filter_want(classes);
 	void *base = h->s->base;
-	struct lm_entity *ent = lm_timeline_first(base, &group->timeline, filter);
+	struct lm_entity *ent = lm_timeline_first(base, &group->timeline,
+						  filter);
 	struct lm_app *apps[PROBE_GROUP];
 
-	for (s64 left = h->s->tun.scan_depth; ent && left > 0; left -= PROBE_GROUP) {
+	for (s64 left = h->s->tun.scan_depth; ent && left > 0;
+	     left -= PROBE_GROUP) {
 		int nr = 0;
 
 		for (; ent && nr < lm_min(left, PROBE_GROUP); nr++) {
@@ -127,14 +131,15 @@ static bool probe_neediest(struct search *h, const struct lm_queue *group,
 	return false;
 }
 
-static struct lm_app *entry_app(const struct search *h, const struct lm_entry *entry)
+static struct lm_app *entry_app(const struct search *h,
+				const struct lm_entry *entry)
 {
 	return lm_app_at(h->s, entry->app);
 }
 
 /* Takes the entry with the best present key out of @entries. */
-static struct lm_entry *take_best(const struct search *h, struct lm_entry **entries,
-				  u32 nr)
+static struct lm_entry *take_best(const struct search *h,
+				  struct lm_entry **entries, u32 nr)
 {
 	struct lm_entry *best;
 	u32 at = 0;
@@ -182,19 +187,23 @@ static bool scan_all(struct search *h, const struct lm_tree *tree, u32 classes)
 	return false;
 }
 
-static bool scan_leftmost(struct search *h, const struct lm_queue *group, u32 classes)
+static bool scan_leftmost(struct search *h, const struct lm_queue *group,
+			  u32 classes)
 {
 	struct lm_entry *entries[LM_MAX_SCAN_DEPTH];
 	u32 depth = h->s->tun.scan_depth;
 
 	while (lm_place_has_tree(h->place, group->index)) {
-		const struct lm_tree *tree = lm_place_tree(h->place, group->index);
-		u32 nr = lm_tree_leftmost(h->s->base, tree, classes, entries, depth);
+		const struct lm_tree *tree = lm_place_tree(h->place,
+							   group->index);
+		u32 nr = lm_tree_leftmost(h->s->base, tree, classes, entries,
+					  depth);
 		bool more = nr == depth && tree->count > depth, parked = false;
 
 		while (nr) {
 			struct lm_entry *best = take_best(h, entries, nr--);
-			struct lm_request_state *req = lm_request_at(h->s, best->request);
+			struct lm_request_state *req =
+				lm_request_at(h->s, best->request);
 			enum verdict verdict;
 
 			lm_app_prefetch(entry_app(h, best));
@@ -220,7 +229,8 @@ static bool scan_leftmost(struct search *h, const struct lm_queue *group, u32 cl
 	return false;
 }
 
-static bool search_group(struct search *h, const struct lm_queue *group, u32 classes)
+static bool search_group(struct search *h, const struct lm_queue *group,
+			 u32 classes)
 {
 	u32 count;
 
@@ -234,16 +244,19 @@ static bool search_group(struct search *h, const struct lm_queue *group, u32 cla
 	return scan_leftmost(h, group, classes);
 }
 
-static bool search_in_order(struct search *h, const struct lm_queue *q, u32 classes)
+static bool search_in_order(struct search *h, const struct lm_queue *q,
+			    u32 classes)
 {
 	struct lm_entity *ent;
 
 	if (lm_queue_holds_apps(q))
 		return search_group(h, q, classes);
-	lm_timeline_for_each(ent, h->s->base, &q->timeline, lm_filter_want(classes)) {
+	lm_timeline_for_each(ent, h->s->base, &q->timeline,
+			     lm_filter_want(classes)) {
 		if (--h->steps < 0)
 			return false;
-		if (search_in_order(h, lm_queue_of(ent), classes & lm_entity_wants(ent)))
+		if (search_in_order(h, lm_queue_of(ent),
+				    classes & lm_entity_wants(ent)))
 			return true;
 	}
 	return false;
@@ -259,7 +272,8 @@ static void search_own_groups(struct search *h)
 			struct lm_queue *group =
 				lm_pool_at(&h->s->pools[LM_POOL_QUEUES],
 					   word * 64 + __builtin_ctzll(bits));
-			u32 classes = lm_group_classes(group, h->offer->classes);
+			u32 classes = lm_group_classes(group,
+						       h->offer->classes);
 
 			if (classes && lm_queue_holds_apps(group) &&
 			    (!best || lm_group_before(group, best)) &&
@@ -269,7 +283,8 @@ static void search_own_groups(struct search *h)
 	}
 }
 
-struct lm_choice lm_search_place(struct lm_sched *s, const struct lm_offer *offer,
+struct lm_choice lm_search_place(struct lm_sched *s,
+				 const struct lm_offer *offer,
 				 struct lm_place *place)
 {
 	struct search h = { s, offer, place, MAX_QUEUE_STEPS, { 0 } };
@@ -282,11 +297,13 @@ struct lm_choice lm_search_place(struct lm_sched *s, const struct lm_offer *offe
 	if (place->nr_trees <= FEW_TREES ||
 	    (!search_in_order(&h, s->root, offer->classes) && h.steps < 0))
 		search_own_groups(&h);
-	if (!h.choice.req || h.choice.req == first_request(&h, h.choice.req->app))
+	if (!h.choice.req ||
+	    h.choice.req == first_request(&h, h.choice.req->app))
 		return h.choice;
 
 	/* It is not the application's first request, and priority comes first. */
 	app = h.choice.req->app;
 	return lm_app_choose(s, offer, app,
-			     lm_group_classes(app->group, offer->classes), h.choice);
+			     lm_group_classes(app->group, offer->classes),
+			     h.choice);
 }

@@ -55,7 +55,8 @@ static int prepare(struct lm_sched *s, const struct lm_compiled *config,
 }
 
 /* Whether applications' keys or lanes depend on what has changed. */
-static bool affects_apps(const struct lm_tunables *a, const struct lm_tunables *b)
+static bool affects_apps(const struct lm_tunables *a,
+			 const struct lm_tunables *b)
 {
 	return a->size_based_weight != b->size_based_weight ||
 	       a->node_delay_ms != b->node_delay_ms ||
@@ -127,7 +128,8 @@ int lm_configure(struct lm_sched *s, const struct lm_config *given,
 	int ret;
 
 	if (!s || lm_sized_read(&config, sizeof(config), given))
-		return lm_fail(err, -EINVAL, "the configuration's struct_size is wrong");
+		return lm_fail(err, -EINVAL,
+			       "the configuration's struct_size is wrong");
 	pthread_mutex_lock(&s->config_lock);
 	ret = lm_config_compile(s, &config, &compiled, err);
 	if (!ret)

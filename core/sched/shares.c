@@ -33,7 +33,8 @@ static double measure(const struct lm_census *census, bool dominant,
 void lm_claim_set_demand(const struct lm_census *census, struct lm_claim *claim,
 			 bool dominant, const double *demand)
 {
-	claim->max = measure(census, dominant || demand[LM_MEMORY_MB] == 0, demand);
+	claim->max = measure(census, dominant || demand[LM_MEMORY_MB] == 0,
+			     demand);
 	lm_for_each_res(r, census->nr_res)
 		claim->unit[r] = claim->max > 0 ? demand[r] / claim->max : 0;
 }
@@ -45,8 +46,9 @@ static void sum_demand(struct lm_census *census, struct lm_queue_row *row)
 	double part = lm_part_that_fits(row->used, row->pending, &row->max,
 					census->nr_res);
 
-	part = lm_fmin(part, lm_part_that_fits(row->used, row->pending,
-					       &census->capacity, LM_VCORES + 1));
+	part = lm_fmin(part,
+		       lm_part_that_fits(row->used, row->pending,
+					 &census->capacity, LM_VCORES + 1));
 	part = lm_fmin(part, row->usable);
 	lm_for_each_res(r, census->nr_res) {
 		parent->used[r] += row->used[r];
@@ -62,7 +64,8 @@ static void sum_demand(struct lm_census *census, struct lm_queue_row *row)
 	lm_for_each_res(r, census->nr_res)
 		if (row->claim.max * row->claim.unit[r] > row->max.v[r])
 			row->claim.max = row->max.v[r] / row->claim.unit[r];
-	row->claim.min = lm_fmin(measure(census, parent->dominant, min), row->claim.max);
+	row->claim.min = lm_fmin(measure(census, parent->dominant, min),
+				 row->claim.max);
 }
 
 static void list_children(struct lm_census *census)
@@ -85,11 +88,13 @@ static void set_budget(const struct lm_census *census, struct lm_queue_row *row)
 	const struct lm_queue_row *parent = &census->queues[row->parent];
 
 	lm_for_each_res(r, census->nr_res) {
-		double budget = row == parent ? census->capacity.v[r] : parent->budget[r];
+		double budget = row == parent ? census->capacity.v[r] :
+						parent->budget[r];
 
 		if (row != parent && (parent->dominant || r == LM_MEMORY_MB) &&
 		    census->dominance[r] > 0)
-			budget = lm_fmin(budget, row->claim.got / census->dominance[r]);
+			budget = lm_fmin(budget,
+					 row->claim.got / census->dominance[r]);
 		row->budget[r] = lm_fmin(budget, row->max.v[r]);
 	}
 }
@@ -103,8 +108,8 @@ static void pour_down(struct lm_census *census)
 								LM_VCORES + 1;
 
 		set_budget(census, row);
-		lm_fill(census->claims + row->first, row->nr_children, row->budget,
-			nr_res);
+		lm_fill(census->claims + row->first, row->nr_children,
+			row->budget, nr_res);
 	}
 }
 
@@ -114,8 +119,8 @@ static struct lm_queue_row *row_of_claim(struct lm_claim *claim)
 }
 
 /* The rows' own claims are borrowed for this, before they are needed. */
-static void share_whole(struct lm_census *census, const struct lm_queue_row *parent,
-			int kind, u32 r)
+static void share_whole(struct lm_census *census,
+			const struct lm_queue_row *parent, int kind, u32 r)
 {
 	struct lm_claim **claims = census->claims + parent->first;
 	double budget = parent->whole[kind].v[r];
@@ -129,8 +134,9 @@ static void share_whole(struct lm_census *census, const struct lm_queue_row *par
 			continue;
 		claim->weight = row->weight;
 		claim->min = lm_min(row->min.v[r], INT64_MAX / 2);
-		claim->max = lm_fmin(row->max.v[r], lm_fmax(claim->min,
-							    parent->whole[kind].v[r]));
+		claim->max =
+			lm_fmin(row->max.v[r],
+				lm_fmax(claim->min, parent->whole[kind].v[r]));
 		claim->unit[0] = 1;
 		if (row->weight == 0) {
 			row->whole[kind].v[r] = row->min.v[r];
@@ -152,7 +158,8 @@ static void share_like_hadoop(struct lm_census *census)
 
 	for (size_t i = 0; i < census->nr_queues; i++)
 		memset(rows[i].whole, 0, sizeof(rows[i].whole));
-	rows->whole[LM_FAIR_SHARE] = rows->whole[LM_STEADY_SHARE] = census->capacity;
+	rows->whole[LM_FAIR_SHARE] = rows->whole[LM_STEADY_SHARE] =
+		census->capacity;
 	for (size_t i = 0; i < census->nr_queues; i++) {
 		if (rows[i].holds_apps)
 			continue;
@@ -166,12 +173,15 @@ static void share_like_hadoop(struct lm_census *census)
 static int reserve_snapshot(struct lm_census *census)
 {
 	struct lm_shares *out = census->spare ?: lm_zalloc(sizeof(*out));
-	size_t nr_apps = census->nr_apps ? census->apps[census->nr_apps - 1].index + 1 : 0;
+	size_t nr_apps = census->nr_apps ?
+				 census->apps[census->nr_apps - 1].index + 1 :
+				 0;
 	size_t cells = nr_apps * (census->nr_res + 1);
 
 	census->spare = out;
 	if (!out ||
-	    lm_array_reserve(&out->queues, &out->queues_capacity, census->nr_slots) ||
+	    lm_array_reserve(&out->queues, &out->queues_capacity,
+			     census->nr_slots) ||
 	    lm_array_reserve(&out->apps, &out->apps_capacity, cells + 1))
 		return -ENOMEM;
 	out->nr_queues = census->nr_slots;
@@ -209,7 +219,8 @@ static void write_snapshot(struct lm_census *census)
 		lm_for_each_res(r, census->nr_res) {
 			shares->share.v[r] = (s64)(row->share[r] + 0.5);
 			if (i)
-				census->queues[row->parent].share[r] += row->share[r];
+				census->queues[row->parent].share[r] +=
+					row->share[r];
 		}
 	}
 }
@@ -252,13 +263,15 @@ struct lm_res lm_app_share(struct lm_sched *s, const struct lm_app *app)
 		const s64 *cells = &shares->apps[index * (shares->nr_res + 1)];
 
 		if (cells[0] == app->ent.seq)
-			memcpy(share.v, cells + 1, shares->nr_res * sizeof(*cells));
+			memcpy(share.v, cells + 1,
+			       shares->nr_res * sizeof(*cells));
 	}
 	lm_rcu_read_unlock();
 	return share;
 }
 
-struct lm_queue_shares lm_queue_shares(struct lm_sched *s, const struct lm_queue *q)
+struct lm_queue_shares lm_queue_shares(struct lm_sched *s,
+				       const struct lm_queue *q)
 {
 	struct lm_queue_shares found = { 0 };
 	const struct lm_shares *shares;

@@ -99,6 +99,7 @@ void lm_shares_free(struct lm_shares *shares);
 
 /* From the published snapshot; zeros for one that is newer. Context: any. */
 struct lm_res lm_app_share(struct lm_sched *s, const struct lm_app *app);
-struct lm_queue_shares lm_queue_shares(struct lm_sched *s, const struct lm_queue *q);
+struct lm_queue_shares lm_queue_shares(struct lm_sched *s,
+				       const struct lm_queue *q);
 
 #endif

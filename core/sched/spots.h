@@ -62,8 +62,8 @@ static inline struct lm_spot *lm_spots_get(struct lm_spots *spots, u32 place)
 	return spot;
 }
 
-#define lm_spots_for_each(spot, spots)                                    \
-	for (u32 spot##_at = 0; spot##_at < (spots)->size; spot##_at++)   \
+#define lm_spots_for_each(spot, spots)                                  \
+	for (u32 spot##_at = 0; spot##_at < (spots)->size; spot##_at++) \
 		if (((spot) = &(spots)->slots[spot##_at])->place)
 
 /* These two move other spots. Return: 0 or -ENOMEM. */

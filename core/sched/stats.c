@@ -44,7 +44,8 @@ int lm_stats(struct lm_sched *s, struct lm_stats *out)
 	return lm_sized_write(out, &stats, sizeof(stats));
 }
 
-static struct lm_res demand_of(const struct lm_sched *s, const struct lm_books *books)
+static struct lm_res demand_of(const struct lm_sched *s,
+			       const struct lm_books *books)
 {
 	struct lm_res demand = books->used;
 
@@ -68,7 +69,8 @@ static void describe_queue(struct lm_sched *s, const struct lm_queue *q,
 		.max_masters = lm_queue_master_limit(s, q),
 		.max_running_apps = q->conf.max_running_apps,
 		.max_containers = q->max_containers, .apps = q->nr_apps,
-		.running_apps = q->nr_running, .containers = q->books.containers,
+		.running_apps = q->nr_running,
+		.containers = q->books.containers,
 		.pending = q->books.nr_pending, .preempted = q->preempted);
 	copy_name(stats->name, q->name);
 	memcpy(stats->grants, q->grants, sizeof(stats->grants));
@@ -87,14 +89,16 @@ static int queue_stats(struct lm_sched *s, const char *name,
 	return q ? 0 : -ENOENT;
 }
 
-int lm_queue_stats(struct lm_sched *s, const char *queue, struct lm_queue_stats *out)
+int lm_queue_stats(struct lm_sched *s, const char *queue,
+		   struct lm_queue_stats *out)
 {
 	struct lm_queue_stats stats;
 	char name[LM_MAX_NAME];
 
 	if (!s || lm_queue_full_name(queue, name, NULL))
 		return -EINVAL;
-	return queue_stats(s, name, &stats) ?: lm_sized_write(out, &stats, sizeof(stats));
+	return queue_stats(s, name, &stats) ?:
+		       lm_sized_write(out, &stats, sizeof(stats));
 }
 
 /* With the dot lowest, a queue's descendants follow it directly. */
@@ -111,7 +115,8 @@ struct queue_name {
 	char text[LM_MAX_NAME];
 };
 
-static int list_queues(struct lm_sched *s, struct queue_name **names, size_t *nr)
+static int list_queues(struct lm_sched *s, struct queue_name **names,
+		       size_t *nr)
 {
 	size_t capacity = 0;
 	struct lm_queue *q;
@@ -120,7 +125,8 @@ static int list_queues(struct lm_sched *s, struct queue_name **names, size_t *nr
 
 	lm_lock(s);
 	lm_pool_for_each(q, &s->pools[LM_POOL_QUEUES], name) {
-		err = lm_array_reserve(names, &capacity, lm_max(*nr + 1, s->nr_queues));
+		err = lm_array_reserve(names, &capacity,
+				       lm_max(*nr + 1, s->nr_queues));
 		if (err)
 			break;
 		copy_name((*names)[(*nr)++].text, q->name);
@@ -149,7 +155,8 @@ int lm_queue_walk(struct lm_sched *s, lm_queue_fn fn, void *ctx)
 	return ret;
 }
 
-static struct lm_res headroom(const struct lm_sched *s, const struct lm_app *app)
+static struct lm_res headroom(const struct lm_sched *s,
+			      const struct lm_app *app)
 {
 	const struct lm_queue *leaf = app->queue;
 	struct lm_res room = lm_cluster_free(s);
@@ -162,10 +169,12 @@ static struct lm_res headroom(const struct lm_sched *s, const struct lm_app *app
 				lm_res_add(&room, &node->free, -1, s->nr_res);
 	lm_for_each_res(r, s->nr_res) {
 		if (r == LM_MEMORY_MB || leaf->fair_share.v[r])
-			room.v[r] = lm_min(room.v[r], leaf->fair_share.v[r] -
-							      leaf->books.used.v[r]);
+			room.v[r] = lm_min(room.v[r],
+					   leaf->fair_share.v[r] -
+						   leaf->books.used.v[r]);
 		lm_for_each_ancestor(q, app->queue)
-			room.v[r] = lm_min(room.v[r], q->max.v[r] - q->books.used.v[r]);
+			room.v[r] = lm_min(room.v[r],
+					   q->max.v[r] - q->books.used.v[r]);
 		room.v[r] = lm_max(room.v[r], 0);
 	}
 	return room;
@@ -177,8 +186,9 @@ static void describe_app(struct lm_sched *s, const struct lm_app *app,
 	*stats = (struct lm_app_stats)LM_INIT(
 		lm_app_stats, .app = app->id, .priority = app->priority,
 		.runnable = app->runnable, .used = app->books.used,
-		.demand = demand_of(s, &app->books), .share = lm_app_share(s, app),
-		.headroom = headroom(s, app), .containers = app->books.containers,
+		.demand = demand_of(s, &app->books),
+		.share = lm_app_share(s, app), .headroom = headroom(s, app),
+		.containers = app->books.containers,
 		.pending = app->books.nr_pending);
 	copy_name(stats->name, app->name);
 	copy_name(stats->queue, app->queue->name);

@@ -28,7 +28,8 @@ static bool await_pass(struct lm_sched *s)
 
 		if (!interval)
 			pthread_cond_wait(&thread->wake, &thread->lock);
-		else if (pthread_cond_timedwait(&thread->wake, &thread->lock, &until))
+		else if (pthread_cond_timedwait(&thread->wake, &thread->lock,
+						&until))
 			break;
 	}
 	stop = thread->stop;

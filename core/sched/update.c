@@ -53,12 +53,13 @@ static void advance(struct lm_standing *standing, const struct pass *pass,
 	double excess = usage - lm_fmin(share, standing->share ?: usage);
 	double lag = standing->lag * pass->kept + excess * (1 - pass->kept);
 
-	standing->lag = pass->kept > 0 ? lm_fmin(lm_fmax(lag, -bound), bound) : 0;
+	standing->lag = pass->kept > 0 ? lm_fmin(lm_fmax(lag, -bound), bound) :
+					 0;
 	standing->share = share;
 }
 
-static void update_app(struct lm_sched *s, struct pass *pass, struct lm_app *app,
-		       double share)
+static void update_app(struct lm_sched *s, struct pass *pass,
+		       struct lm_app *app, double share)
 {
 	double usage = lm_measure(s, app->group->order, &app->books.used);
 	bool owed = usage < share * (1 - 1e-9);
@@ -67,17 +68,18 @@ static void update_app(struct lm_sched *s, struct pass *pass, struct lm_app *app
 	advance(&app->standing, pass, usage, share);
 	app->counted = true;
 	drift = lm_app_key(s, app) - app->ent.key;
-	if (drift && (usage == 0 || fabs((double)drift) > DRIFT_PART *
-								 app->standing.quantum *
-								 app->standing.scale))
+	if (drift && (usage == 0 ||
+		      fabs((double)drift) > DRIFT_PART * app->standing.quantum *
+						    app->standing.scale))
 		lm_app_requeue(s, app, false);
 	if (owed) {
 		pass->shortfall += share - usage;
 		pass->reservable |= lm_app_reservable(s, app);
 	}
 	/* Room that went idle is owed to whoever can use it. */
-	pass->timer = lm_min(pass->timer, lm_app_wait(s, app, owed || s->idle_nodes,
-						      pass->now, pass->elapsed));
+	pass->timer = lm_min(pass->timer,
+			     lm_app_wait(s, app, owed || s->idle_nodes,
+					 pass->now, pass->elapsed));
 }
 
 static void update_queue(struct lm_sched *s, struct pass *pass,
@@ -138,7 +140,9 @@ static int update(struct lm_sched *s)
 	pass.now = lm_now(s);
 	pass.elapsed = pass.now - s->updated_ms;
 	if (s->tun.half_life_ms)
-		pass.kept = lm_fmax(exp2(-(double)pass.elapsed / s->tun.half_life_ms), 1e-9);
+		pass.kept = lm_fmax(
+			exp2(-(double)pass.elapsed / s->tun.half_life_ms),
+			1e-9);
 	s->updated_ms = pass.now;
 	apply(s, census, &pass);
 	if (census->capacity.v[LM_MEMORY_MB])

@@ -32,8 +32,9 @@ int lm_fail_errno(struct lm_error *err, int code)
 	if (code == -ENOMEM)
 		return lm_fail(err, code, "out of memory");
 	if (code == -ENOSPC)
-		return lm_fail(err, code,
-			       "the scheduler cannot hold more of these; see the limits in <leftmost/types.h>");
+		return lm_fail(
+			err, code,
+			"the scheduler cannot hold more of these; see the limits in <leftmost/types.h>");
 	return code;
 }
 

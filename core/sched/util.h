@@ -26,9 +26,9 @@ typedef int64_t s64;
 #define container_of(pointer, type, member) \
 	((type *)((char *)(pointer)-offsetof(type, member)))
 
-#define lm_for_each_bit(bit, mask)                                             \
-	for (u32 bit##_rest = (mask);                                          \
-	     bit##_rest && ((bit) = __builtin_ctz(bit##_rest), true);          \
+#define lm_for_each_bit(bit, mask)                                    \
+	for (u32 bit##_rest = (mask);                                 \
+	     bit##_rest && ((bit) = __builtin_ctz(bit##_rest), true); \
 	     bit##_rest &= bit##_rest - 1)
 
 static inline s64 lm_min(s64 a, s64 b)
@@ -75,13 +75,15 @@ static inline u32 lm_hash_slot(u32 key, u32 size)
 /* Whether the occupant of slot @at, whose home is @home, may move to @hole. */
 static inline bool lm_hash_may_shift(u32 home, u32 hole, u32 at)
 {
-	return hole < at ? home <= hole || home > at : home <= hole && home > at;
+	return hole < at ? home <= hole || home > at :
+			   home <= hole && home > at;
 }
 
 u64 lm_hash_bytes(const void *bytes, size_t size);
 
 /* Writes @err, if there is one. Return: @code. */
-__printf(3) int lm_fail(struct lm_error *err, int code, const char *format, ...);
+__printf(3) int lm_fail(struct lm_error *err, int code, const char *format,
+			...);
 
 /* Words -ENOMEM and -ENOSPC, which any step may return. Return: @code. */
 int lm_fail_errno(struct lm_error *err, int code);

@@ -41,8 +41,8 @@ static bool request_is_true(struct lm_sched *s, struct lm_request_state *req,
 		if (lm_spots_find(&req->spots, spot->place) != spot)
 			return false;
 		if (spot->entry ? !entry_is_true(s, req, spot) :
-				  spot->count && !spot->strict && req->filed[type] &&
-					  !req->parked)
+				  spot->count && !spot->strict &&
+					  req->filed[type] && !req->parked)
 			return false;
 	}
 	return nr_spots == req->spots.count && req->count >= 0 &&
@@ -63,7 +63,8 @@ static void count_containers(struct lm_sched *s, struct lm_app *app,
 
 		books->containers++;
 		books->nr_masters += master;
-		books->promised_mb += form->peak.v[LM_MEMORY_MB] - form->size.v[LM_MEMORY_MB];
+		books->promised_mb += form->peak.v[LM_MEMORY_MB] -
+				      form->size.v[LM_MEMORY_MB];
 		lm_res_add(&books->used, &form->size, 1, s->nr_res);
 		lm_res_add(&books->masters, &form->size, master, s->nr_res);
 		lm_res_add(&books->doomed, &form->size, !!c->victim, s->nr_res);
@@ -80,25 +81,34 @@ static int verify_app(struct lm_sched *s, struct lm_app *app, u64 *entries,
 	struct lm_books books = { 0 };
 
 	if (lm_timeline_check(s->base, &app->requests) < 0)
-		return FAULT(err, "application %s: its tree of requests is broken", app->name);
+		return FAULT(err,
+			     "application %s: its tree of requests is broken",
+			     app->name);
 	for (struct lm_request_state *req = lm_request_first(s, app); req;
 	     req = lm_request_next(s, req)) {
 		if (!request_is_true(s, req, entries))
-			return FAULT(err, "application %s: the request at priority %d is not filed as it asks",
-				     app->name, lm_request_priority(req));
+			return FAULT(
+				err,
+				"application %s: the request at priority %d is not filed as it asks",
+				app->name, lm_request_priority(req));
 		books.nr_pending += req->count;
 		lm_for_each_res(r, s->nr_res)
-			books.pending.v[r] += lm_demand(lm_request_size(req)->v[r], req->count);
+			books.pending.v[r] += lm_demand(
+				lm_request_size(req)->v[r], req->count);
 	}
 	count_containers(s, app, &books);
 	if (memcmp(&books, &app->books, sizeof(books)) != 0)
-		return FAULT(err, "application %s: its books differ from its containers and requests",
-			     app->name);
+		return FAULT(
+			err,
+			"application %s: its books differ from its containers and requests",
+			app->name);
 	lanes.lane[LM_LANE_ACCEPT] = ~app->shuns;
 	if (!app->runnable || !lanes.lane[LM_LANE_WANT])
 		lanes = (struct lm_lanes){ 0 };
-	if (!same_lanes(lanes, &app->ent.own) || !lm_queue_holds_apps(app->group))
-		return FAULT(err, "application %s is not queued as it asks", app->name);
+	if (!same_lanes(lanes, &app->ent.own) ||
+	    !lm_queue_holds_apps(app->group))
+		return FAULT(err, "application %s is not queued as it asks",
+			     app->name);
 	return 0;
 }
 
@@ -107,12 +117,14 @@ static int verify_queue(struct lm_sched *s, struct lm_queue *q, long *queued,
 {
 	const char *name = q->name ?: q->parent->name;
 	long count = lm_timeline_check(s->base, &q->timeline);
-	u32 wanted = lm_timeline_lanes(s->base, &q->timeline).lane[LM_LANE_WANT];
+	u32 wanted =
+		lm_timeline_lanes(s->base, &q->timeline).lane[LM_LANE_WANT];
 
 	if (count < 0)
 		return FAULT(err, "queue %s: its timeline is broken", name);
 	if (lm_queue_fitting(s, q, wanted) != lm_entity_wants(&q->ent))
-		return FAULT(err, "queue %s is not queued as its limits allow", name);
+		return FAULT(err, "queue %s is not queued as its limits allow",
+			     name);
 	*queued += count - (q->parent && lm_entity_wants(&q->ent));
 	return 0;
 }
@@ -130,8 +142,10 @@ static int verify_queue_books(struct lm_sched *s, struct lm_error *err)
 	lm_list_for_each(q, &s->queues, link)
 		if (q->nr_apps || q->nr_running ||
 		    memcmp(&q->books, &empty, sizeof(empty)) != 0)
-			ret = FAULT(err, "queue %s: its books differ from its applications'",
-				    q->name ?: q->parent->name);
+			ret = FAULT(
+				err,
+				"queue %s: its books differ from its applications'",
+				q->name ?: q->parent->name);
 	lm_pool_for_each(app, &s->pools[LM_POOL_APPS], ent.seq)
 		lm_app_add_books(s, app, 1);
 	return ret;
@@ -149,22 +163,28 @@ static int verify_nodes(struct lm_sched *s, struct lm_error *err)
 		u32 count = 0;
 
 		lm_list_for_each(c, &node->containers, node_link) {
-			count += c->node == node && lm_container_find(s, c->id) == c;
+			count += c->node == node &&
+				 lm_container_find(s, c->id) == c;
 			owned += c->app != NULL;
 			lm_res_add(&free, lm_container_size(c), -1, s->nr_res);
 			lm_res_add(&used, lm_container_size(c), 1, s->nr_res);
 		}
-		if (count != node->nr_containers || !lm_res_equal(&free, &node->free))
-			return FAULT(err, "node %" PRIu64 ": its books differ from its containers",
+		if (count != node->nr_containers ||
+		    !lm_res_equal(&free, &node->free))
+			return FAULT(err,
+				     "node %" PRIu64
+				     ": its books differ from its containers",
 				     node->id);
 		lm_res_add(&capacity, &node->capacity, 1, s->nr_res);
 		containers += count;
 		idle += node->idle;
 	}
-	if (!lm_res_equal(&capacity, &s->capacity) || !lm_res_equal(&used, &s->used) ||
+	if (!lm_res_equal(&capacity, &s->capacity) ||
+	    !lm_res_equal(&used, &s->used) ||
 	    containers != s->pools[LM_POOL_CONTAINERS].count ||
 	    owned != s->root->books.containers || idle != s->idle_nodes)
-		return FAULT(err, "the cluster's totals differ from its nodes'");
+		return FAULT(err,
+			     "the cluster's totals differ from its nodes'");
 	return 0;
 }
 
@@ -173,14 +193,17 @@ static int verify_places(struct lm_sched *s, u64 entries, struct lm_error *err)
 	struct lm_place *place;
 
 	if (entries != s->pools[LM_POOL_ENTRIES].count)
-		return FAULT(err, "there are entries that belong to no request");
+		return FAULT(err,
+			     "there are entries that belong to no request");
 	for (int type = LM_HOST; type <= LM_RACK; type++) {
 		lm_pool_for_each(place, &s->pools[LM_POOL_HOSTS + type], id) {
 			for (u32 i = 0; i < place->size; i++) {
 				const struct lm_tree *tree = &place->trees[i];
 
 				if (lm_tree_check(s->base, tree) != tree->count)
-					return FAULT(err, "%s: a tree is broken", place->name);
+					return FAULT(err,
+						     "%s: a tree is broken",
+						     place->name);
 				entries -= tree->count;
 			}
 		}
@@ -205,7 +228,9 @@ static int verify(struct lm_sched *s, struct lm_error *err)
 		if (verify_queue(s, q, &queued, err))
 			return -EUCLEAN;
 	if (queued)
-		return FAULT(err, "the timelines do not hold all who want something");
+		return FAULT(
+			err,
+			"the timelines do not hold all who want something");
 	if (verify_queue_books(s, err) || verify_nodes(s, err))
 		return -EUCLEAN;
 	return verify_places(s, entries, err);

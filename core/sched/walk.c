@@ -2,7 +2,8 @@
 #include "core/sched/sched.h"
 
 struct lm_app *lm_walk_apps(const struct lm_sched *s, const struct lm_queue *q,
-			    struct lm_filter filter, lm_visit_fn visit, void *ctx)
+			    struct lm_filter filter, lm_visit_fn visit,
+			    void *ctx)
 {
 	struct lm_entity *ent;
 
@@ -13,7 +14,8 @@ struct lm_app *lm_walk_apps(const struct lm_sched *s, const struct lm_queue *q,
 		struct lm_app *app;
 
 		if (!lm_queue_holds_apps(q))
-			app = lm_walk_apps(s, lm_queue_of(ent), filter, visit, ctx);
+			app = lm_walk_apps(s, lm_queue_of(ent), filter, visit,
+					   ctx);
 		else if (!visit || visit(lm_app_of(ent), filter.classes, ctx))
 			app = lm_app_of(ent);
 		else
