@@ -28,15 +28,14 @@ struct lm_call {
 int lm_emit(struct lm_call *call, const Lm__V1__Reply *part);
 
 /* Emits a Reply that has only the fields named. */
-#define LM_EMIT(call, ...)                                                  \
-	lm_emit(call, &(Lm__V1__Reply){ .base.descriptor =                  \
-						&lm__v1__reply__descriptor, \
-					__VA_ARGS__ })
+#define LM_EMIT(call, ...)                                                   \
+	lm_emit(call, &(Lm__V1__Reply){                                      \
+			      .base.descriptor = &lm__v1__reply__descriptor, \
+			      __VA_ARGS__ })
 
 /* Adds @element to one of the reply's lists. */
 #define LM_EMIT_ONE(call, list, element) \
-	LM_EMIT(call, .n_##list = 1,     \
-		.list = (__typeof__(element)[]){ element })
+	LM_EMIT(call, .n_##list = 1, .list = (__typeof__(element)[]){ element })
 
 /* Room for @nr of what @array points to, until the call ends; or NULL. */
 #define LM_SCRATCH(call, array, nr) \

@@ -9,7 +9,7 @@
 
 #define LM_HISTOGRAM_STEP_BITS 5 /* 32 buckets to each doubling */
 #define LM_HISTOGRAM_BITS      42 /* 73 minutes, in nanoseconds */
-#define LM_HISTOGRAM_BUCKETS                                \
+#define LM_HISTOGRAM_BUCKETS                              \
 	((LM_HISTOGRAM_BITS - LM_HISTOGRAM_STEP_BITS + 1) \
 	 << LM_HISTOGRAM_STEP_BITS)
 

@@ -76,8 +76,8 @@ static int get_queue(struct lm_call *call, const Lm__V1__QueueConfig *in,
 static int get_queues(struct lm_call *call, const Lm__V1__Configure *in,
 		      struct lm_config *config)
 {
-	struct lm_queue_opts *queues =
-		LM_SCRATCH(call, queues, in->n_queues + 1);
+	struct lm_queue_opts *queues = LM_SCRATCH(call, queues,
+						  in->n_queues + 1);
 	int err = queues ? 0 : -ENOMEM;
 
 	for (size_t i = 0; i < in->n_queues && !err; i++)
@@ -139,8 +139,8 @@ int lm_serve_configure(struct lm_call *call)
 int lm_serve_set_knobs(struct lm_call *call)
 {
 	const Lm__V1__SetKnobs *in = call->request->set_knobs;
-	struct lm_setting *settings =
-		get_settings(call, in->settings, in->n_settings);
+	struct lm_setting *settings = get_settings(call, in->settings,
+						   in->n_settings);
 
 	if (!settings)
 		return -ENOMEM;

@@ -71,8 +71,8 @@ static int add_events(struct lm_server *server, uint32_t stall_ms)
 					 EV_READ | EV_PERSIST, accept_client,
 					 server);
 	server->resume_event = evtimer_new(base, resume_accepting, server);
-	server->sweep_event =
-		event_new(base, -1, EV_PERSIST, sweep, &server->roster);
+	server->sweep_event = event_new(base, -1, EV_PERSIST, sweep,
+					&server->roster);
 	if (!server->accept_event || !server->resume_event ||
 	    !server->sweep_event || event_add(server->accept_event, NULL) ||
 	    event_add(server->sweep_event, &period))
@@ -92,8 +92,8 @@ static int serve(struct lm_server *server, const struct lm_server_opts *opts)
 	uint64_t *instance = &server->service.instance;
 	int err;
 
-	server->listener =
-		lm_socket_listen(server->path, opts->mode ?: DEFAULT_MODE);
+	server->listener = lm_socket_listen(server->path,
+					    opts->mode ?: DEFAULT_MODE);
 	if (server->listener < 0)
 		return server->listener;
 	if (lstat(server->path, &server->file) ||

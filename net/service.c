@@ -206,8 +206,8 @@ int lm_serve(struct lm_desk *desk, struct lm_session *session,
 
 	while (!(ret & SLOW) && lm_buf_len(&session->out) < MAX_UNSENT) {
 		const uint8_t *body;
-		ssize_t len =
-			lm_frame_peek(&session->in, LM_MAX_REQUEST, &body);
+		ssize_t len = lm_frame_peek(&session->in, LM_MAX_REQUEST,
+					    &body);
 
 		if (len == -EAGAIN)
 			break;

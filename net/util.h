@@ -10,8 +10,9 @@
 #define NS_PER_SEC INT64_C(1000000000)
 
 /* Describes a failure in @err, which may be NULL. Return: @code. */
-__attribute__((format(printf, 3, 4))) int
-lm_net_fail(struct lm_error *err, int code, const char *format, ...);
+__attribute__((format(printf, 3, 4))) int lm_net_fail(struct lm_error *err,
+						      int code,
+						      const char *format, ...);
 
 /* Reads "@what @path: cause", for a negative errno value. Return: @code. */
 int lm_net_fail_on(struct lm_error *err, int code, const char *what,

@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "tools/ctl/ctl.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "net/histogram.h"
+#include "net/util.h"
+
+#define TIMEOUT_MS 30000
+
+const char *const locality_names[NR_LOCALITIES] = {
+	"node_local",
+	"rack_local",
+	"off_rack",
+	"no_preference",
+};
+
+const char *state_name(const Lm__V1__Queue *queue)
+{
+	static const char *const names[] = { "running", "draining", "stopped" };
+
+	return (size_t)queue->state < ARRAY_SIZE(names) ? names[queue->state] :
+							  "unknown";
+}
+
+int ctl_open(const char *path, struct lm_client **client, struct lm_error *err)
+{
+	const char *inherited = getenv("LEFTMOST_SOCKET");
+
+	if (!path)
+		path = inherited && *inherited ? inherited : LM_DEFAULT_SOCKET;
+	return lm_client_open(path, TIMEOUT_MS, client, err);
+}
+
+int ctl_fetch(struct lm_client *client, const ProtobufCMessage *call,
+	      Lm__V1__Reply **reply, struct lm_error *err)
+{
+	const Lm__V1__Reply *lent;
+	int ret = lm_client_call(client, call, &lent, err);
+	uint8_t *packed;
+	size_t len;
+
+	*reply = NULL;
+	if (ret)
+		return ret;
+	packed = cli_must(malloc(lm__v1__reply__get_packed_size(lent) + 1));
+	len = lm__v1__reply__pack(lent, packed);
+	*reply = cli_must(lm__v1__reply__unpack(NULL, len, packed));
+	free(packed);
+	return 0;
+}
+
+void ctl_free(Lm__V1__Reply *reply)
+{
+	lm__v1__reply__free_unpacked(reply, NULL);
+}
+
+int ctl_set_knobs(void *client, const struct lm_setting *settings, size_t nr,
+		  size_t *bad, struct lm_error *err)
+{
+	Lm__V1__Setting *list = cli_must(calloc(nr + 1, sizeof(*list)));
+	Lm__V1__SetKnobs call = LM__V1__SET_KNOBS__INIT;
+	const Lm__V1__Reply *reply;
+	int ret;
+
+	call.settings = cli_must(calloc(nr + 1, sizeof(void *)));
+	call.n_settings = nr;
+	for (size_t i = 0; i < nr; i++) {
+		lm__v1__setting__init(&list[i]);
+		list[i].name = (char *)settings[i].name;
+		list[i].value = (char *)settings[i].value;
+		call.settings[i] = &list[i];
+	}
+	ret = lm_client_call(client, &call.base, &reply, err);
+	if (bad && reply && reply->error && reply->error->has_index)
+		*bad = reply->error->index;
+	free(call.settings);
+	free(list);
+	return ret;
+}
+
+int snapshot_take(struct lm_client *client, struct snapshot *snapshot,
+		  struct lm_error *err)
+{
+	Lm__V1__ListQueues list_queues = LM__V1__LIST_QUEUES__INIT;
+	Lm__V1__GetStats get_stats = LM__V1__GET_STATS__INIT;
+	Lm__V1__Reply **replies = snapshot->replies;
+	int ret;
+
+	*snapshot = (struct snapshot){
+		.instance = lm_client_welcome(client)->instance,
+	};
+	ret = ctl_fetch(client, &get_stats.base, &replies[0], err);
+	ret = ret ?: ctl_fetch(client, &list_queues.base, &replies[1], err);
+	if (ret)
+		return ret;
+	snapshot->stats = replies[0]->stats;
+	snapshot->queues = replies[1]->queues;
+	snapshot->nr_queues = replies[1]->n_queues;
+	if (!snapshot->stats)
+		return lm_net_fail(err, -EPROTO, "the reply has no statistics");
+	return 0;
+}
+
+void snapshot_free(struct snapshot *snapshot)
+{
+	ctl_free(snapshot->replies[0]);
+	ctl_free(snapshot->replies[1]);
+	*snapshot = (struct snapshot){ 0 };
+}
+
+double cluster_part(const Lm__V1__Stats *stats, const int64_t *amount,
+		    size_t nr)
+{
+	double most = 0;
+
+	for (size_t i = 0; i < nr; i++) {
+		double capacity = ENTRY(stats, capacity, i);
+
+		if (capacity > 0 && amount[i] / capacity > most)
+			most = amount[i] / capacity;
+	}
+	return most;
+}
+
+double heartbeat_us(const Lm__V1__Stats *now, const Lm__V1__Stats *before,
+		    double part)
+{
+	const Lm__V1__Histogram *add = now->heartbeat_ns;
+	const Lm__V1__Histogram *take = before ? before->heartbeat_ns : NULL;
+	struct lm_histogram since = { 0 };
+
+	for (size_t i = 0; i < add->n_highest; i++)
+		lm_histogram_add(&since, add->highest[i],
+				 ENTRY(add, counts, i));
+	for (size_t i = 0; take && i < take->n_highest; i++)
+		lm_histogram_add(&since, take->highest[i],
+				 -ENTRY(take, counts, i));
+	return lm_histogram_quantile(&since, part) / 1e3;
+}

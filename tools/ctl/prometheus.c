@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: Apache-2.0
+/* Prometheus's text exposition format. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/ctl/view.h"
+
+/* Bounds from 1 us to 1 s, which are edges of the server's finer buckets. */
+#define FIRST_BOUND_NS (UINT64_C(1) << 10)
+#define LAST_BOUND_NS  (UINT64_C(1) << 30)
+
+struct metric {
+	char name[64];
+};
+
+static struct metric declare(const char *scope, const char *name,
+			     const char *type, const char *help)
+{
+	struct metric metric;
+
+	snprintf(metric.name, sizeof(metric.name), "leftmost_%s%s%s", scope,
+		 name, strcmp(type, "counter") ? "" : "_total");
+	printf("# HELP %s %s\n", metric.name, help);
+	printf("# TYPE %s %s\n", metric.name, type);
+	return metric;
+}
+
+static void print_label(char opener, const char *label, const char *value)
+{
+	char *clean = cli_clean(cli_must(strdup(value)));
+
+	printf("%c%s=\"", opener, label);
+	for (const char *c = clean; *c; c++) {
+		if (*c == '"' || *c == '\\')
+			putchar('\\');
+		putchar(*c);
+	}
+	putchar('"');
+	free(clean);
+}
+
+/* Prints a sample up to its value. @queue and @label may be NULL. */
+static void start_sample(const struct metric *metric,
+			 const Lm__V1__Queue *queue, const char *label,
+			 const char *value)
+{
+	fputs(metric->name, stdout);
+	if (queue)
+		print_label('{', "queue", queue->name);
+	if (label)
+		print_label(queue ? ',' : '{', label, value);
+	fputs(queue || label ? "} " : " ", stdout);
+}
+
+static struct metric declare_field(const char *scope, const struct field *field)
+{
+	return declare(scope, field->name,
+		       field->type == COUNTER ? "counter" : "gauge",
+		       field->help);
+}
+
+static void print_field(const struct metric *metric, const struct field *field,
+			const Lm__V1__Stats *stats, const Lm__V1__Queue *queue)
+{
+	const void *message = queue ? &queue->base : &stats->base;
+
+	if (field->type != AMOUNT) {
+		start_sample(metric, queue, NULL, NULL);
+		printf("%" PRIu64 "\n", field_number(field, message));
+		return;
+	}
+	for (size_t i = 0; i < stats->n_resources; i++) {
+		int64_t amount = field_amount(field, message, i);
+
+		start_sample(metric, queue, "resource", stats->resources[i]);
+		if (amount == LM_UNLIMITED)
+			puts("+Inf");
+		else
+			printf("%" PRId64 "\n", amount);
+	}
+}
+
+static void print_grants(const struct metric *metric,
+			 const Lm__V1__Stats *stats, const Lm__V1__Queue *queue)
+{
+	for (size_t i = 0; i < NR_LOCALITIES; i++) {
+		start_sample(metric, queue, "locality", locality_names[i]);
+		printf("%" PRIu64 "\n", queue ? ENTRY(queue, grants, i) :
+						ENTRY(stats, grants, i));
+	}
+}
+
+static void print_heartbeats(const Lm__V1__Histogram *histogram)
+{
+	struct metric metric = declare("", "heartbeat_seconds", "histogram",
+				       "Time that a heartbeat takes.");
+	uint64_t seen = 0;
+	size_t i = 0;
+
+	for (uint64_t ns = FIRST_BOUND_NS; ns <= LAST_BOUND_NS; ns *= 4) {
+		for (; i < histogram->n_highest && histogram->highest[i] < ns;
+		     i++)
+			seen += ENTRY(histogram, counts, i);
+		printf("%s_bucket{le=\"%.10g\"} %" PRIu64 "\n", metric.name,
+		       ns / 1e9, seen);
+	}
+	for (; i < histogram->n_counts; i++)
+		seen += histogram->counts[i];
+	printf("%s_bucket{le=\"+Inf\"} %" PRIu64 "\n", metric.name, seen);
+	printf("%s_sum %.9f\n", metric.name, histogram->sum / 1e9);
+	printf("%s_count %" PRIu64 "\n", metric.name, seen);
+}
+
+static void print_cluster(const Lm__V1__Stats *stats)
+{
+	struct metric metric;
+
+	for (const struct field *field = cluster_fields; field->name; field++) {
+		metric = declare_field("", field);
+		print_field(&metric, field, stats, NULL);
+	}
+	metric = declare("", "shortfall_ratio", "gauge",
+			 "The part of the cluster that is owed and not held.");
+	printf("%s %g\n", metric.name, stats->shortfall);
+	metric = declare("", "grants", "counter", "Containers granted.");
+	print_grants(&metric, stats, NULL);
+	print_heartbeats(stats->heartbeat_ns);
+}
+
+void print_prometheus(const struct snapshot *snapshot)
+{
+	Lm__V1__Queue *const *queues = snapshot->queues;
+	const Lm__V1__Stats *stats = snapshot->stats;
+	struct metric metric;
+
+	print_cluster(stats);
+	for (const struct field *field = queue_fields; field->name; field++) {
+		metric = declare_field("queue_", field);
+		for (size_t i = 0; i < snapshot->nr_queues; i++)
+			print_field(&metric, field, stats, queues[i]);
+	}
+	metric = declare("queue_", "weight", "gauge", "Its weight.");
+	for (size_t i = 0; i < snapshot->nr_queues; i++) {
+		start_sample(&metric, queues[i], NULL, NULL);
+		printf("%g\n", queues[i]->weight);
+	}
+	metric = declare("queue_", "grants", "counter", "Containers granted.");
+	for (size_t i = 0; i < snapshot->nr_queues; i++)
+		print_grants(&metric, stats, queues[i]);
+}

@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <getopt.h>
+#include <inttypes.h>
+
+#include "tools/ctl/view.h"
+#include "tools/leftmost/commands.h"
+
+#define SPEEDS_IN_TEXT 40
+#define SPEEDS_IN_JSON 50000
+
+static const char usage[] =
+	"Usage: leftmost status [OPTION]...\n"
+	"Show a running scheduler's totals, queues and learnt speeds.\n"
+	"\n"
+	"Options:\n" CTL_SOCKET_HELP
+	"  --apps            list the applications too\n"
+	"  --json            print one JSON object\n"
+	"  --prometheus      print totals and queues as Prometheus text\n"
+	"  --help            show this\n";
+
+static const struct option options[] = {
+	{ "socket", required_argument, NULL, 's' },
+	{ "apps", no_argument, NULL, 'a' },
+	{ "json", no_argument, NULL, 'j' },
+	{ "prometheus", no_argument, NULL, 'p' },
+	{ "help", no_argument, NULL, 'h' },
+	{ 0 },
+};
+
+struct status {
+	const char *path;
+	bool with_apps, json, prometheus;
+	struct lm_client *client;
+	struct snapshot snapshot;
+	Lm__V1__Reply *speeds; /* one more than is shown, if there are more */
+	Lm__V1__Reply *apps;
+};
+
+static int gather(struct status *status, struct lm_error *err)
+{
+	Lm__V1__ListSpeeds speeds = LM__V1__LIST_SPEEDS__INIT;
+	Lm__V1__ListApps apps = LM__V1__LIST_APPS__INIT;
+	int ret = ctl_open(status->path, &status->client, err);
+
+	ret = ret ?: snapshot_take(status->client, &status->snapshot, err);
+	if (ret || status->prometheus)
+		return ret;
+	speeds.has_limit = true;
+	speeds.limit = (status->json ? SPEEDS_IN_JSON : SPEEDS_IN_TEXT) + 1;
+	ret = ctl_fetch(status->client, &speeds.base, &status->speeds, err);
+	if (ret || !status->with_apps)
+		return ret;
+	return ctl_fetch(status->client, &apps.base, &status->apps, err);
+}
+
+static void print_speeds(const Lm__V1__Reply *reply)
+{
+	if (reply->n_speeds)
+		puts("\n SPEED  MEAN TASK  SAMPLES  HOST, KIND");
+	for (size_t i = 0; i < reply->n_speeds && i < SPEEDS_IN_TEXT; i++) {
+		const Lm__V1__Speed *speed = reply->speeds[i];
+
+		cli_printf(stdout, "%6.2f %8.2f s %8" PRIu64 "  %s, %s\n",
+			   speed->speed, speed->mean_ms / 1e3, speed->samples,
+			   speed->host, speed->kind);
+	}
+	if (reply->n_speeds > SPEEDS_IN_TEXT)
+		puts("... and more speeds, which --json shows.");
+}
+
+static void print_apps(const Lm__V1__Stats *stats, const Lm__V1__Reply *reply)
+{
+	printf("\n%20s RUNNING PENDING   SHARE    USED NAME, USER, QUEUE\n",
+	       "ID");
+	for (size_t i = 0; i < reply->n_apps; i++) {
+		const Lm__V1__App *app = reply->apps[i];
+
+		cli_printf(stdout,
+			   "%20" PRIu64 " %7" PRIu64 " %7" PRIu64
+			   " %6.2f%% %6.2f%% %s, %s, %s\n",
+			   app->app, app->containers, app->pending,
+			   100 * CLUSTER_PART(stats, app, share),
+			   100 * CLUSTER_PART(stats, app, used), app->name,
+			   app->user[0] ? app->user : "-", app->queue);
+	}
+}
+
+static void print_text(const struct status *status)
+{
+	const Lm__V1__Welcome *welcome = lm_client_welcome(status->client);
+	uint64_t up_s = status->snapshot.stats->uptime_ms / 1000;
+
+	cli_printf(stdout,
+		   "leftmost %s%s, up %" PRIu64 ":%02" PRIu64 ":%02" PRIu64
+		   "\n",
+		   welcome->version,
+		   welcome->control_only ? " in a resource manager" : "",
+		   up_s / 3600, up_s / 60 % 60, up_s % 60);
+	text_summary(stdout, &status->snapshot, NULL);
+	putchar('\n');
+	text_queues(stdout, &status->snapshot, NULL, 0);
+	print_speeds(status->speeds);
+	if (status->apps)
+		print_apps(status->snapshot.stats, status->apps);
+}
+
+static int print_json(const struct status *status)
+{
+	const Lm__V1__Welcome *welcome = lm_client_welcome(status->client);
+	json_t *speeds = json_array(), *apps = NULL;
+	size_t nr_speeds = status->speeds->n_speeds;
+	json_t *object = json_snapshot(&status->snapshot);
+
+	for (size_t i = 0; i < nr_speeds && i < SPEEDS_IN_JSON; i++)
+		json_array_append_new(speeds,
+				      json_speed(status->speeds->speeds[i]));
+	if (status->apps)
+		apps = json_array();
+	for (size_t i = 0; apps && i < status->apps->n_apps; i++)
+		json_array_append_new(apps, json_app(status->snapshot.stats,
+						     status->apps->apps[i]));
+	json_object_update_new(
+		object,
+		json_pack("{s:o, s:b, s:o, s:b, s:o*}", "version",
+			  cli_json_string(welcome->version), "control_only",
+			  welcome->control_only, "speeds", speeds,
+			  "speeds_truncated", nr_speeds > SPEEDS_IN_JSON,
+			  "applications", apps));
+	return cli_print_json(object);
+}
+
+static int run(struct status *status)
+{
+	struct lm_error err;
+	int ret = CLI_OK;
+
+	if (gather(status, &err))
+		ret = cli_fail("%s", err.text);
+	else if (status->prometheus)
+		print_prometheus(&status->snapshot);
+	else if (status->json)
+		ret = print_json(status);
+	else
+		print_text(status);
+	ctl_free(status->apps);
+	ctl_free(status->speeds);
+	snapshot_free(&status->snapshot);
+	lm_client_close(status->client);
+	return ret;
+}
+
+int status_main(int argc, char **argv)
+{
+	struct status status = { 0 };
+	int option;
+
+	while ((option = getopt_long(argc, argv, "h", options, NULL)) != -1) {
+		if (option == 'h')
+			return fputs(usage, stdout) < 0;
+		if (option == '?')
+			return cli_usage("bad option");
+		if (option == 's')
+			status.path = optarg;
+		status.with_apps |= option == 'a';
+		status.json |= option == 'j';
+		status.prometheus |= option == 'p';
+	}
+	if (optind < argc)
+		return cli_usage("unexpected argument '%s'", argv[optind]);
+	if (status.prometheus && (status.json || status.with_apps))
+		return cli_usage(
+			"--prometheus goes with neither --json nor --apps");
+	return run(&status);
+}

@@ -1,0 +1,301 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <errno.h>
+#include <getopt.h>
+#include <regex.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/ctl/ctl.h"
+#include "tools/leftmost/commands.h"
+#include "tools/leftmostd/sysctl_file.h"
+
+static const char usage[] =
+	"Usage: leftmost sysctl [OPTION]... [NAME[=VALUE]]...\n"
+	"Read and set a running scheduler's knobs.\n"
+	"\n"
+	"A NAME may be a whole branch, such as locality or queue.root.etl. The\n"
+	"settings of one command or file apply together or not at all. They outlast\n"
+	"a reload, but not a restart.\n"
+	"\n"
+	"Options:\n" CTL_SOCKET_HELP "  -a, --all         show every knob\n"
+	"  -w, --write       set knobs: each argument is NAME=VALUE\n"
+	"  -p, --load FILE   set those in FILE, a sysctl.conf; - is standard input\n"
+	"  --reset           withdraw the live value of each NAME\n"
+	"  -r, --pattern RE  show only the names that match RE\n"
+	"  -n, --values      show values alone\n"
+	"  -N, --names       show names alone\n"
+	"  -d, --describe    show each knob's meaning, bounds and default too\n"
+	"  -e, --ignore      pass over unknown names\n"
+	"  -q, --quiet       do not show what was set\n"
+	"  --json            print one JSON object, of names and values\n"
+	"  --help            show this\n";
+
+static const struct option options[] = {
+	{ "socket", required_argument, NULL, 's' },
+	{ "all", no_argument, NULL, 'a' },
+	{ "write", no_argument, NULL, 'w' },
+	{ "load", required_argument, NULL, 'p' },
+	{ "reset", no_argument, NULL, 'R' },
+	{ "pattern", required_argument, NULL, 'r' },
+	{ "values", no_argument, NULL, 'n' },
+	{ "names", no_argument, NULL, 'N' },
+	{ "describe", no_argument, NULL, 'd' },
+	{ "ignore", no_argument, NULL, 'e' },
+	{ "quiet", no_argument, NULL, 'q' },
+	{ "json", no_argument, NULL, 'j' },
+	{ "help", no_argument, NULL, 'h' },
+	{ 0 },
+};
+
+/* An argument with a NULL value is one to read, or with @reset, to withdraw. */
+struct sysctl {
+	const char *path, *file, *pattern;
+	bool all, write, reset, values, names, describe, ignore, quiet, json;
+	struct lm_setting *args;
+	size_t nr_args;
+	regex_t regex;
+	struct lm_client *client;
+	json_t *shown;
+};
+
+static void describe(const Lm__V1__Knob *knob)
+{
+	static const char *const sources[] = {
+		"",
+		" Set by the configuration.",
+		" Set at start.",
+		" Set live.",
+	};
+	const char *unit = knob->unit ?: "";
+
+	cli_printf(stdout, "    %s\n", knob->help);
+	cli_printf(stdout, "    Takes %s%s%s; the default is %s.%s\n",
+		   knob->bounds ?: "", *unit ? " " : "", unit,
+		   knob->default_value ?: "",
+		   sources[knob->layer % ARRAY_SIZE(sources)]);
+}
+
+static void show(struct sysctl *sysctl, const Lm__V1__Knob *knob)
+{
+	if (sysctl->pattern && regexec(&sysctl->regex, knob->name, 0, NULL, 0))
+		return;
+	if (sysctl->json)
+		json_object_set_new(sysctl->shown, cli_clean(knob->name),
+				    cli_json_string(knob->value));
+	else if (sysctl->values || sysctl->names)
+		cli_printf(stdout, "%s\n",
+			   sysctl->values ? knob->value : knob->name);
+	else
+		cli_printf(stdout, "%s = %s\n", knob->name, knob->value);
+	if (sysctl->describe && !sysctl->json && knob->help)
+		describe(knob);
+}
+
+static bool is_within(const char *name, const char *branch)
+{
+	size_t len = strlen(branch);
+
+	return !len || (!strncmp(name, branch, len) &&
+			(!name[len] || name[len] == '.'));
+}
+
+/* Return: how many knobs lie in @branch, or a negative errno value. */
+static int show_branch(struct sysctl *sysctl, const char *branch,
+		       struct lm_error *err)
+{
+	Lm__V1__ListKnobs call = LM__V1__LIST_KNOBS__INIT;
+	const Lm__V1__Reply *reply;
+	int ret = lm_client_call(sysctl->client, &call.base, &reply, err);
+
+	for (size_t i = 0; ret >= 0 && i < reply->n_knobs; i++) {
+		if (is_within(reply->knobs[i]->name, branch)) {
+			show(sysctl, reply->knobs[i]);
+			ret++;
+		}
+	}
+	return ret;
+}
+
+static int get_knob(struct sysctl *sysctl, const char *name,
+		    const Lm__V1__Reply **reply, struct lm_error *err)
+{
+	Lm__V1__GetKnob call = LM__V1__GET_KNOB__INIT;
+
+	call.name = (char *)name;
+	return lm_client_call(sysctl->client, &call.base, reply, err);
+}
+
+static int show_name(struct sysctl *sysctl, const char *name)
+{
+	const Lm__V1__Reply *reply;
+	struct lm_error err;
+	int ret;
+
+	/* Only the full list has the descriptions. */
+	if (sysctl->describe && show_branch(sysctl, name, &err) > 0)
+		return CLI_OK;
+	ret = get_knob(sysctl, name, &reply, &err);
+	for (size_t i = 0; !ret && i < reply->n_knobs; i++)
+		show(sysctl, reply->knobs[i]);
+	if (ret == -ENOENT && *name && show_branch(sysctl, name, &err) > 0)
+		return CLI_OK;
+	if (!ret || (ret == -ENOENT && sysctl->ignore))
+		return CLI_OK;
+	return cli_fail("%s", err.text);
+}
+
+static bool is_ignored(struct sysctl *sysctl, const char *name)
+{
+	return sysctl->ignore && get_knob(sysctl, name, NULL, NULL) == -ENOENT;
+}
+
+/* Leaves out what is only to be read, and with -e, what is unknown. */
+static int set_some(void *ctx, const struct lm_setting *settings, size_t nr,
+		    size_t *bad, struct lm_error *err)
+{
+	struct lm_setting *kept = cli_must(calloc(nr + 1, sizeof(*kept)));
+	size_t *source = cli_must(calloc(nr + 1, sizeof(*source)));
+	size_t nr_kept = 0, refused = SIZE_MAX;
+	struct sysctl *sysctl = ctx;
+	int ret = 0;
+
+	for (size_t i = 0; i < nr; i++) {
+		if ((!settings[i].value && !sysctl->reset) ||
+		    is_ignored(sysctl, settings[i].name))
+			continue;
+		source[nr_kept] = i;
+		kept[nr_kept++] = settings[i];
+	}
+	if (nr_kept)
+		ret = ctl_set_knobs(sysctl->client, kept, nr_kept, &refused,
+				    err);
+	if (refused < nr_kept)
+		*bad = source[refused];
+	free(source);
+	free(kept);
+	return ret;
+}
+
+/* What was set is read back, so that it shows as the scheduler has it. */
+static int show_all(struct sysctl *sysctl, const struct lm_setting *settings,
+		    size_t nr)
+{
+	int status = CLI_OK;
+
+	for (size_t i = 0; i < nr; i++)
+		if (!sysctl->quiet || (!settings[i].value && !sysctl->reset))
+			status |= show_name(sysctl, settings[i].name);
+	return status;
+}
+
+static int load_file(struct sysctl *sysctl)
+{
+	struct sysctl_file file;
+	struct lm_error err;
+	int ret;
+
+	if (strcmp(sysctl->file, "-") != 0)
+		ret = sysctl_file_read(&file, sysctl->file, &err);
+	else
+		ret = sysctl_file_parse(&file, "standard input", stdin, &err);
+	if (ret || sysctl_file_apply(&file, set_some, sysctl, &err))
+		ret = cli_fail("%s", err.text);
+	else
+		ret = show_all(sysctl, file.settings, file.nr);
+	sysctl_file_free(&file);
+	return ret;
+}
+
+static int run(struct sysctl *sysctl)
+{
+	struct lm_error err;
+	size_t bad;
+
+	if (ctl_open(sysctl->path, &sysctl->client, &err))
+		return cli_fail("%s", err.text);
+	if (sysctl->file)
+		return load_file(sysctl);
+	if (!sysctl->nr_args && show_branch(sysctl, "", &err) < 0)
+		return cli_fail("%s", err.text);
+	if (set_some(sysctl, sysctl->args, sysctl->nr_args, &bad, &err))
+		return cli_fail("%s", err.text);
+	return show_all(sysctl, sysctl->args, sysctl->nr_args);
+}
+
+static void take_option(struct sysctl *sysctl, int option)
+{
+	if (option == 's')
+		sysctl->path = optarg;
+	else if (option == 'p')
+		sysctl->file = optarg;
+	else if (option == 'r')
+		sysctl->pattern = optarg;
+	sysctl->all |= option == 'a' || option == 'A';
+	sysctl->write |= option == 'w';
+	sysctl->reset |= option == 'R';
+	sysctl->values |= option == 'n';
+	sysctl->names |= option == 'N';
+	sysctl->describe |= option == 'd';
+	sysctl->ignore |= option == 'e';
+	sysctl->quiet |= option == 'q';
+	sysctl->json |= option == 'j';
+}
+
+static int take_argument(struct sysctl *sysctl, char *text)
+{
+	struct lm_setting *arg = &sysctl->args[sysctl->nr_args++];
+	const char *fault;
+
+	if (!strchr(text, '=') && !sysctl->write) {
+		arg->name = sysctl_name(text);
+		return CLI_OK;
+	}
+	if (sysctl->reset)
+		return cli_usage("--reset takes names alone, not '%s'", text);
+	fault = sysctl_split(text, arg);
+	return fault ? cli_usage("'%s': %s", text, fault) : CLI_OK;
+}
+
+static int take_arguments(struct sysctl *sysctl, int nr, char **words)
+{
+	bool listing = sysctl->all || (!nr && !sysctl->file && sysctl->pattern);
+	int status = CLI_OK;
+
+	if (listing + !!sysctl->file + !!nr != 1)
+		return cli_usage("give either -a, -p FILE, or names of knobs");
+	if (sysctl->file && sysctl->reset)
+		return cli_usage("--reset takes names, not a file");
+	for (int i = 0; i < nr && !status; i++)
+		status = take_argument(sysctl, words[i]);
+	return status;
+}
+
+int sysctl_main(int argc, char **argv)
+{
+	struct sysctl sysctl = { 0 };
+	int option, status;
+
+	while ((option = getopt_long(argc, argv, "aAwp:r:nNdeqh", options,
+				     NULL)) != -1) {
+		if (option == 'h')
+			return fputs(usage, stdout) < 0;
+		if (option == '?')
+			return cli_usage("bad option");
+		take_option(&sysctl, option);
+	}
+	if (regcomp(&sysctl.regex, sysctl.pattern ?: "",
+		    REG_EXTENDED | REG_NOSUB))
+		return cli_usage("'%s' is not a regular expression",
+				 sysctl.pattern);
+	sysctl.args = cli_must(calloc(argc, sizeof(*sysctl.args)));
+	sysctl.shown = cli_must(json_object());
+	status = take_arguments(&sysctl, argc - optind, argv + optind);
+	status = status ?: run(&sysctl);
+	if (!status && sysctl.json)
+		status = cli_print_json(json_incref(sysctl.shown));
+	json_decref(sysctl.shown);
+	lm_client_close(sysctl.client);
+	regfree(&sysctl.regex);
+	free(sysctl.args);
+	return status;
+}

@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <getopt.h>
+#include <ncurses.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "net/util.h"
+#include "tools/ctl/view.h"
+#include "tools/leftmost/commands.h"
+
+#define FIRST_DELAY_MS 250 /* a rate needs two looks */
+#define HEADING_ROW    7
+#define FIXED_COLUMNS  52 /* of a queue's row, bar the bar and the name */
+#define NARROWEST_BAR  12
+#define WIDEST_BAR     50
+
+static const char usage[] =
+	"Usage: leftmost top [OPTION]...\n"
+	"Watch a running scheduler's queues.\n"
+	"\n"
+	"In a queue's bar, # is held within its share, + is held beyond it, and .\n"
+	"is owed to it. The arrow and page keys scroll, and q quits. If the output\n"
+	"is not a terminal, it prints one plain frame unless -n asks for more.\n"
+	"\n"
+	"Options:\n" CTL_SOCKET_HELP
+	"  -d, --delay S     seconds between frames (default: 1)\n"
+	"  -n, --frames N    stop after N frames\n"
+	"  --help            show this\n";
+
+static const struct option options[] = {
+	{ "socket", required_argument, NULL, 's' },
+	{ "delay", required_argument, NULL, 'd' },
+	{ "frames", required_argument, NULL, 'n' },
+	{ "help", no_argument, NULL, 'h' },
+	{ 0 },
+};
+
+/* @client is NULL while the scheduler is away, and @err then says why. */
+struct top {
+	const char *path;
+	int delay_ms;
+	int64_t frames;
+	struct lm_client *client;
+	struct lm_error err;
+	struct snapshot now, before;
+	int scroll;
+};
+
+/* On failure the last picture stays, and the next look connects again. */
+static int look(struct top *top)
+{
+	struct snapshot next = { 0 };
+	int ret = top->client ? 0 :
+				ctl_open(top->path, &top->client, &top->err);
+
+	ret = ret ?: snapshot_take(top->client, &next, &top->err);
+	if (ret) {
+		snapshot_free(&next);
+		lm_client_close(top->client);
+		top->client = NULL;
+		return ret;
+	}
+	snapshot_free(&top->before);
+	top->before = top->now;
+	top->now = next;
+	if (top->before.instance != next.instance)
+		snapshot_free(&top->before);
+	return 0;
+}
+
+static int bar_width(const struct snapshot *snapshot, int columns)
+{
+	int longest = 0, width;
+
+	for (size_t i = 0; i < snapshot->nr_queues; i++)
+		if ((int)strlen(snapshot->queues[i]->name) > longest)
+			longest = strlen(snapshot->queues[i]->name);
+	width = columns - FIXED_COLUMNS - longest - 1;
+	if (width < NARROWEST_BAR)
+		return 0;
+	return width < WIDEST_BAR ? width : WIDEST_BAR;
+}
+
+static void print_frame(FILE *out, const struct top *top, int columns)
+{
+	const struct snapshot *before = top->before.stats ? &top->before : NULL;
+
+	if (top->client)
+		cli_printf(out, "leftmost %s, every %g s\n",
+			   lm_client_welcome(top->client)->version,
+			   top->delay_ms / 1e3);
+	else
+		cli_printf(out, "NOT LIVE: %s\n", top->err.text);
+	text_summary(out, &top->now, before);
+	fputc('\n', out);
+	text_queues(out, &top->now, before, bar_width(&top->now, columns));
+}
+
+static void draw(struct top *top)
+{
+	int last = (int)top->now.nr_queues - (LINES - HEADING_ROW - 1);
+	char *text, *rest;
+	size_t len;
+	FILE *out = cli_must(open_memstream(&text, &len));
+
+	print_frame(out, top, COLS);
+	fclose(out);
+	top->scroll = top->scroll < last ? top->scroll : last;
+	top->scroll = top->scroll > 0 ? top->scroll : 0;
+	erase();
+	rest = text;
+	for (int line = 0, row = 0; rest && row < LINES; line++) {
+		const char *words = strsep(&rest, "\n");
+
+		/* Inserted text is cut at the edge, where added text wraps. */
+		if (line <= HEADING_ROW || line > HEADING_ROW + top->scroll)
+			mvinsstr(row++, 0, words);
+	}
+	mvchgat(0, 0, -1, A_BOLD, 0, NULL);
+	mvchgat(HEADING_ROW, 0, -1, A_REVERSE, 0, NULL);
+	refresh();
+	free(text);
+}
+
+static int scroll_step(int key)
+{
+	int page = LINES - HEADING_ROW - 1;
+
+	return (key == KEY_DOWN) - (key == KEY_UP) +
+	       page * ((key == KEY_NPAGE) - (key == KEY_PPAGE));
+}
+
+/* Shows one frame for its time. Return: false to quit. */
+static bool show(struct top *top)
+{
+	int64_t end = lm_net_now_ns() + top->delay_ms * NS_PER_MS;
+	int key = 0;
+
+	while (key != ERR && key != 'q' && key != 'Q') {
+		int64_t left_ms = (end - lm_net_now_ns()) / NS_PER_MS;
+
+		top->scroll += scroll_step(key);
+		draw(top);
+		if (left_ms <= 0)
+			return true;
+		timeout(left_ms);
+		key = getch();
+	}
+	/* At the end of input, getch() does not wait. */
+	if (key == ERR && end > lm_net_now_ns())
+		poll(NULL, 0, (end - lm_net_now_ns()) / NS_PER_MS);
+	return key == ERR;
+}
+
+static int run_on_screen(struct top *top)
+{
+	SCREEN *screen = newterm(NULL, stdout, stdin);
+
+	if (!screen)
+		return cli_fail("cannot use this terminal; is TERM set?");
+	cbreak();
+	noecho();
+	keypad(stdscr, true);
+	curs_set(0);
+	do {
+		look(top);
+	} while (show(top) && --top->frames);
+	endwin();
+	delscreen(screen);
+	return CLI_OK;
+}
+
+static int run_plain(struct top *top)
+{
+	for (;;) {
+		if (look(top))
+			return cli_fail("%s", top->err.text);
+		print_frame(stdout, top, 100);
+		if (--top->frames <= 0 || fflush(stdout))
+			return CLI_OK;
+		putchar('\n');
+		poll(NULL, 0, top->delay_ms);
+	}
+}
+
+static int run(struct top *top)
+{
+	int status;
+
+	if (look(top))
+		return cli_fail("%s", top->err.text);
+	poll(NULL, 0, FIRST_DELAY_MS);
+	status = isatty(STDOUT_FILENO) ? run_on_screen(top) : run_plain(top);
+	snapshot_free(&top->now);
+	snapshot_free(&top->before);
+	lm_client_close(top->client);
+	return status;
+}
+
+int top_main(int argc, char **argv)
+{
+	struct top top = { 0 };
+	int option, status = CLI_OK;
+	double delay_s = 1;
+
+	while (!status && (option = getopt_long(argc, argv, "d:n:h", options,
+						NULL)) != -1) {
+		if (option == 's')
+			top.path = optarg;
+		else if (option == 'd')
+			status = cli_real("--delay", optarg, 0.05, 3600,
+					  &delay_s);
+		else if (option == 'n')
+			status = cli_int("--frames", optarg, 1, INT32_MAX,
+					 &top.frames);
+		else if (option == 'h')
+			return fputs(usage, stdout) < 0;
+		else
+			status = cli_usage("bad option");
+	}
+	if (!status && optind < argc)
+		status = cli_usage("unexpected argument '%s'", argv[optind]);
+	top.delay_ms = delay_s * 1e3;
+	return status ?: run(&top);
+}

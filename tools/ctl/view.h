@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* A scheduler's state as text, as JSON and as Prometheus metrics. */
+#ifndef TOOLS_CTL_VIEW_H
+#define TOOLS_CTL_VIEW_H
+
+#include "tools/ctl/ctl.h"
+
+/* With @before, counts are rates since then; without, totals since the start. */
+void text_summary(FILE *out, const struct snapshot *now,
+		  const struct snapshot *before);
+
+/* A heading, then a row for each queue, with a bar if @bar_width is not 0. */
+void text_queues(FILE *out, const struct snapshot *now,
+		 const struct snapshot *before, int bar_width);
+
+json_t *json_snapshot(const struct snapshot *snapshot);
+json_t *json_app(const Lm__V1__Stats *stats, const Lm__V1__App *app);
+json_t *json_speed(const Lm__V1__Speed *speed);
+
+void print_prometheus(const struct snapshot *snapshot);
+
+/* A row that names one field of a message, for JSON and for Prometheus. */
+struct field {
+	const char *name;
+	enum { GAUGE, COUNTER, AMOUNT } type;
+	const char *help;
+};
+
+/* Each list ends with a row that has no name. */
+extern const struct field cluster_fields[], queue_fields[];
+
+uint64_t field_number(const struct field *field, const void *message);
+
+/* Entry @resource of an AMOUNT. */
+int64_t field_amount(const struct field *field, const void *message,
+		     size_t resource);
+
+#endif

@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: Apache-2.0
+LEFTMOSTD := $(O)/bin/leftmostd
+LEFTMOSTD_OBJS := $(call objects,tools/leftmostd/*.c)
+SYSCTL_FILE_OBJ := $(call objects,tools/leftmostd/sysctl_file.c)
+ALL += $(LEFTMOSTD)
+INSTALLS += install-unit
+
+$(LEFTMOSTD_OBJS): $(NET_HEADER)
+
+$(LEFTMOSTD): $(LEFTMOSTD_OBJS) $(CLI_OBJS) $(NET_LIB) $(LIB)
+	$(call link,$(NET_LIBS) $(CLI_LIBS) $(JEMALLOC))
+
+.PHONY: install-unit
+install-unit:
+	install -d $(DESTDIR)$(PREFIX)/lib/systemd/system
+	sed 's|@PREFIX@|$(PREFIX)|' tools/leftmostd/leftmostd.service.in \
+		>$(DESTDIR)$(PREFIX)/lib/systemd/system/leftmostd.service
