@@ -120,13 +120,11 @@ static bool has_min(const struct lm_declared *q)
 	return memcmp(&q->opts.min, &none, sizeof(none)) != 0;
 }
 
-/* Only leaves preempt, each with the values of its nearest ancestor. */
+/* Preemption settings are inherited, so a descendant may put one to use. */
 static void mark_preemption(struct lm_declared *q)
 {
-	bool is_leaf = !lm_declared_is_parent(q);
-
 	for (struct lm_declared *up = q; up; up = up->parent) {
-		up->min_below |= is_leaf && has_min(q);
+		up->min_below |= q->parent && has_min(q);
 		up->timeout_below |= q->opts.fair_timeout_ms != LM_UNLIMITED;
 	}
 }
@@ -139,7 +137,7 @@ static void advise_preemption(struct lm_loader *ld, const struct lm_declared *q,
 	if (!q->min_below)
 		advise(ld, q, LM_FIELD_MIN_TIMEOUT,
 		       lm_declared_is_parent(q) ?
-			       "does nothing: no leaf below it has <minResources>" :
+			       "does nothing: no queue in it has <minResources>" :
 			       "does nothing: the queue has no <minResources>");
 	else if (is_off)
 		advise(ld, q, LM_FIELD_MIN_TIMEOUT, off);

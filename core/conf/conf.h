@@ -48,7 +48,7 @@ enum lm_field {
  * @next:          In the order of the file, so after its parent.
  * @dropped:       Its policy or an ancestor's is one that Hadoop does not allow
  *                 there, so it is never created.
- * @min_below:     A leaf in its subtree has a minimum.
+ * @min_below:     A queue in its subtree has a minimum.
  * @timeout_below: A queue in its subtree preempts for its fair share.
  * @source:        The element that set each field; only while loading.
  */

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/check/check.h"
+#include "tools/leftmost/commands.h"
+
+struct options {
+	const char *allocations;
+	const char *site;
+	const char *cluster;
+	bool json;
+	bool strict;
+	bool help;
+};
+
+static int help(void)
+{
+	puts("Usage: leftmost check ALLOCATIONS [OPTION]...\n"
+	     "Show the queues that a fair-scheduler.xml makes, and warn about settings\n"
+	     "that load but do not do what they seem to.\n\n"
+	     "Options:\n"
+	     "  --site FILE     read this yarn-site.xml too\n"
+	     "  --cluster SIZE  work out shares and percentages for a cluster of this\n"
+	     "                  size, such as '1048576 mb, 512 vcores'\n"
+	     "  --strict        exit with 1 if there is a warning\n"
+	     "  --json          print one JSON object\n"
+	     "  --help          show this");
+	return CLI_OK;
+}
+
+static int read_options(int argc, char **argv, struct options *o)
+{
+	static const struct option options[] = {
+		{ "site", required_argument, NULL, 's' },
+		{ "cluster", required_argument, NULL, 'c' },
+		{ "strict", no_argument, NULL, 'S' },
+		{ "json", no_argument, NULL, 'j' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+
+	for (int c; (c = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
+		if (c == '?')
+			return cli_usage("bad option");
+		if (c == 's')
+			o->site = optarg;
+		if (c == 'c')
+			o->cluster = optarg;
+		o->strict |= c == 'S';
+		o->json |= c == 'j';
+		o->help |= c == 'h';
+	}
+	if (!o->help && optind != argc - 1)
+		return cli_usage("name one allocation file");
+	o->allocations = argv[optind];
+	return CLI_OK;
+}
+
+/* One node stands for the whole cluster. */
+static int add_cluster(struct check *c, const char *size)
+{
+	struct lm_node_opts node = LM_INIT(lm_node_opts, .host = "cluster");
+	struct lm_error error;
+	int err;
+
+	if (lm_res_parse(c->sched, size, &node.capacity, &error))
+		return cli_usage("--cluster: %s", error.text);
+	err = lm_node_add(c->sched, 1, &node);
+	if (err)
+		return cli_usage("--cluster: each amount can be at most %lld",
+				 (long long)LM_MAX_AMOUNT);
+	c->cluster = node.capacity;
+	c->has_cluster = true;
+	return CLI_OK;
+}
+
+/*
+ * The files are applied first, to a new scheduler, so that their resources have
+ * the same indices in both.
+ */
+static int load(struct check *c, const struct options *o)
+{
+	const struct lm_sched_opts opts =
+		LM_INIT(lm_sched_opts,
+			.flags = LM_SCHED_NO_THREAD | LM_SCHED_MANUAL_CLOCK);
+	struct lm_error error;
+	int err;
+
+	if (lm_hadoop_load(o->allocations, o->site, &c->files, &error))
+		return cli_fail("%s", error.text);
+	c->config = lm_hadoop_config(c->files);
+	err = lm_sched_create(&opts, &c->sched);
+	if (err)
+		return cli_fail("cannot start a scheduler: %s", strerror(-err));
+	if (lm_hadoop_apply(c->files, c->sched, &error))
+		return cli_fail("%s: %s", o->allocations, error.text);
+	if (o->cluster && add_cluster(c, o->cluster))
+		return CLI_USAGE;
+	err = lm_update(c->sched);
+	if (err)
+		return cli_fail("cannot compute shares: %s", strerror(-err));
+	while (lm_resource_name(c->sched, c->nr_resources))
+		c->nr_resources++;
+	return CLI_OK;
+}
+
+static void print_warnings(const struct check *c)
+{
+	json_t *warning;
+	size_t i;
+
+	fflush(stdout);
+	json_array_foreach(c->warnings, i, warning)
+		cli_printf(
+			stderr, "%s:%lld: warning: %s\n",
+			json_string_value(json_object_get(warning, "file")),
+			json_integer_value(json_object_get(warning, "line")),
+			json_string_value(json_object_get(warning, "message")));
+}
+
+static int report(struct check *c, const struct options *o)
+{
+	int status = CLI_OK;
+
+	check_list_queues(c);
+	check_list_warnings(c);
+	if (o->json)
+		status = cli_print_json(check_to_json(c));
+	else
+		check_print_text(c);
+	print_warnings(c);
+	return o->strict && json_array_size(c->warnings) ? CLI_FAILED : status;
+}
+
+int check_main(int argc, char **argv)
+{
+	struct options o = { 0 };
+	struct check c = { 0 };
+	int status = read_options(argc, argv, &o);
+
+	if (status || o.help)
+		return status ? status : help();
+	status = load(&c, &o);
+	if (!status)
+		status = report(&c, &o);
+	json_decref(c.warnings);
+	free(c.queues);
+	if (c.sched)
+		lm_sched_destroy(c.sched);
+	lm_hadoop_free(c.files);
+	return status;
+}
