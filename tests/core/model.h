@@ -139,9 +139,9 @@ struct tally {
 extern struct model m;
 extern struct tally tally;
 
-#define for_each_resource(i) for (int i = 0; i < M_RESOURCES; i++)
+#define for_each_resource(i) for (int i = 0; (i) < M_RESOURCES; (i)++)
 #define for_each_ancestor(q, leaf) \
-	for (int q = (leaf); q >= 0; q = m.queues[q].parent)
+	for (int q = (leaf); (q) >= 0; (q) = m.queues[q].parent)
 
 static inline int draw(int bound)
 {
@@ -185,7 +185,6 @@ void add_random_node(int node);
 struct lm_res random_capacity(void);
 
 /* model_steps.c */
-void model_run(unsigned int features, int seed, int steps,
-	       enum lm_picker picker);
+void model_run(unsigned int features, int seed, int nr, enum lm_picker picker);
 
 #endif

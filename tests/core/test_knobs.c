@@ -130,12 +130,13 @@ SCENARIO(knobs, a_bad_setting_is_named_and_nothing_changes)
 	for (size_t i = 0; i < 2 * ARRAY_SIZE(cases); i++) {
 		struct lm_setting both[] = { { "sched.scan_depth", "3" },
 					     cases[i / 2].setting };
+		int error = cases[i / 2].error;
 		size_t bad = 9;
 
 		note("%s=%s", both[1].name, both[1].value);
 		expect_eq(lm_knobs_set(world.s, LM_LAYER_START + i % 2, both, 2,
 				       &bad, &world.err),
-			  cases[i / 2].error);
+			  error);
 		expect_eq(bad, 1);
 		expect_text(world.err.text, cases[i / 2].hint);
 		expect(state_digest(world.s) == before);

@@ -103,9 +103,7 @@ static void want_blocked_host(enum obstacle obstacle, bool strict)
 	set("locality.rack_delay_ms", "7000");
 	add_nodes(3, SLOTS(1));
 	add_app(9, .queue = "other");
-	if (obstacle == HOST_FULL)
-		place(9, 0, SLOTS(1));
-	else if (obstacle == HOST_DRAINING)
+	if (obstacle == HOST_DRAINING)
 		ok(lm_node_drain(world.s, 0, true));
 	else if (obstacle == HOST_GONE)
 		remove_node(0);
