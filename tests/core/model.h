@@ -139,9 +139,9 @@ struct tally {
 extern struct model m;
 extern struct tally tally;
 
-#define for_each_resource(i) for (int i = 0; (i) < M_RESOURCES; (i)++)
+#define for_each_resource(i) for (int(i) = 0; (i) < M_RESOURCES; (i)++)
 #define for_each_ancestor(q, leaf) \
-	for (int q = (leaf); (q) >= 0; (q) = m.queues[q].parent)
+	for (int(q) = (leaf); (q) >= 0; (q) = m.queues[q].parent)
 
 static inline int draw(int bound)
 {
