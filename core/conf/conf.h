@@ -124,6 +124,7 @@ struct lm_property {
  * @failed:  An error from a step that returns none, such as a warning or the
  *           reading of a property. The first one fails the load.
  * @site:    The path of yarn-site.xml, or NULL.
+ * @largest: The largest container that it allows.
  * @last:    The end of the list that starts at @h->root.
  */
 struct lm_loader {
@@ -135,6 +136,7 @@ struct lm_loader {
 	size_t nr_elements;
 	size_t nr_includes;
 	const char *site;
+	struct lm_res largest;
 	struct lm_catalog properties_by_name;
 	struct lm_property *properties;
 	struct lm_declared *last;

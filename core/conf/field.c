@@ -262,6 +262,12 @@ static int read_limit(struct lm_loader *ld, const struct lm_xml *element,
 
 	if (read_spelling(ld, element, LM_UNLIMITED, spelling))
 		return -EINVAL;
+	if (!spelling->percent && !strstr(element->text, "vcores") &&
+	    !spelling->forbids)
+		lm_caution(
+			ld, element,
+			"<%s> does not name vcores: leftmost sets no limit on them, but Hadoop then allows none; add 'vcores=...'",
+			element->name);
 	/* Hadoop keeps vcores in 32 bits, and the largest means no limit. */
 	if (amount[LM_VCORES] >= INT32_MAX)
 		amount[LM_VCORES] = LM_UNLIMITED;

@@ -26,6 +26,8 @@ static int read_files(struct lm_loader *ld, const char *allocations)
 
 	lm_queue_opts_init(&h->defaults.opts, sizeof(h->defaults.opts));
 	lm_resource_names_init(&h->resources);
+	for (int i = 0; i < LM_MAX_RESOURCES; i++)
+		ld->largest.v[i] = LM_UNLIMITED;
 	h->config.struct_size = sizeof(h->config);
 	h->config.defaults = &h->defaults.opts;
 

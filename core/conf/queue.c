@@ -267,7 +267,7 @@ static void drop_on_clash(struct lm_loader *ld, struct lm_declared *q)
 static void settle_max_container(struct lm_loader *ld, struct lm_declared *q)
 {
 	int64_t *own = q->opts.max_container.v;
-	const int64_t *site = ld->h->config.max_container.v;
+	const int64_t *most = ld->largest.v;
 	bool limited = false, cut = false;
 
 	for (int i = 0; i < LM_MAX_RESOURCES; i++)
@@ -277,10 +277,8 @@ static void settle_max_container(struct lm_loader *ld, struct lm_declared *q)
 		return;
 	}
 	for (int i = 0; i < LM_MAX_RESOURCES; i++) {
-		int64_t most = site[i] ? site[i] : LM_UNLIMITED;
-
-		cut |= limited && own[i] != LM_UNLIMITED && own[i] > most;
-		own[i] = limited ? MIN(own[i], most) : most;
+		cut |= limited && own[i] != LM_UNLIMITED && own[i] > most[i];
+		own[i] = limited ? MIN(own[i], most[i]) : most[i];
 	}
 	if (cut)
 		lm_caution(

@@ -107,7 +107,8 @@ static void read_bounds(struct lm_loader *ld, int index)
 			", which must be from 0 to the maximum, %" PRId64,
 			min, MIN(max, LM_MAX_AMOUNT));
 	ld->h->config.min_container.v[index] = min;
-	ld->h->config.max_container.v[index] = max > LM_MAX_AMOUNT ? 0 : max;
+	ld->h->config.max_container.v[index] = max;
+	ld->largest.v[index] = max;
 }
 
 /* How many of the plain unit make one of @unit; 0 if it is unknown. */

@@ -110,6 +110,13 @@ static void on_cdata_edge(void *ctx)
 		end_text(p);
 }
 
+static void on_instruction(void *ctx,
+			   const char *target __attribute__((unused)),
+			   const char *data __attribute__((unused)))
+{
+	end_text(ctx);
+}
+
 static char **copy_attrs(struct lm_store *store, const char **attrs)
 {
 	size_t nr = 0;
@@ -235,9 +242,11 @@ static int parse(struct parser *p, const struct buffer *file,
 	XML_SetCharacterDataHandler(p->expat, on_text);
 	XML_SetStartDoctypeDeclHandler(p->expat, on_doctype);
 	XML_SetUnknownEncodingHandler(p->expat, on_encoding, p);
-	if (p->style == LM_XML_DOM)
+	if (p->style == LM_XML_DOM) {
 		XML_SetCdataSectionHandler(p->expat, on_cdata_edge,
 					   on_cdata_edge);
+		XML_SetProcessingInstructionHandler(p->expat, on_instruction);
+	}
 	if (XML_Parse(p->expat, file->data, file->len, XML_TRUE) !=
 	    XML_STATUS_OK)
 		err = p->err ? p->err : explain(p, file);

@@ -29,6 +29,8 @@ Test(advice, each_trap_says_what_will_happen)
 		{ IN_A(TAG(maxResources, "1024 mb, 0 vcores")), "no vcores" },
 		{ IN_A(TAG(maxResources, "vcores=1") MINIMUM),
 		  "raised to match" },
+		{ IN_A(TAG(maxResources, "memory-mb=1024")),
+		  "does not name vcores" },
 		{ IN_A(TAG(maxChildResources, "5%")), "the queue is a leaf" },
 		{ IN_A(TAG(userMaxAppsDefault, "5")),
 		  "belongs directly inside <allocations>" },

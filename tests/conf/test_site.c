@@ -237,7 +237,8 @@ Test(site, files_beside_it_are_found)
 	write_file("etc/resource-types.xml",
 		   PROP("yarn.resource-types", "fpga"));
 	write_file("etc/pools.xml",
-		   TAG(allocations, QUEUE("a", TAG(maxResources, "fpga=2"))));
+		   TAG(allocations,
+		       QUEUE("a", TAG(maxResources, "vcores=8, fpga=2"))));
 	cr_assert_eq(load_paths(NULL, "etc/site.xml"), 0, "%s", error.text);
 	expect_no_warning();
 	cr_expect_eq(stats_of("root.a").max.v[2], 2);

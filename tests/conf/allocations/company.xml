@@ -14,7 +14,7 @@
   </queue>
   <queue name="users" type="parent">
     <maxResources>50%</maxResources>
-    <maxChildResources>memory-mb=65536</maxChildResources>
+    <maxChildResources>memory-mb=65536, vcores=32</maxChildResources>
   </queue>
   <userMaxAppsDefault>10</userMaxAppsDefault>
   <queuePlacementPolicy>
