@@ -130,12 +130,13 @@ static struct lm_res unclaimed(const struct lm_sched *s, struct lm_node *node)
 	return room;
 }
 
-/* Newest first. Return: whether there is room now. */
+/* Newest first. Return: whether the node, and the queues, have room now. */
 static bool warn_enough(struct lm_sched *s, struct lm_node *node,
 			struct lm_request_state *req, enum lm_round round,
 			s64 kill_ms)
 {
 	const struct lm_res *size = lm_request_size(req);
+	const struct lm_queue *full = lm_queue_overrun(s, req->app, size, true);
 	struct lm_res room = unclaimed(s, node);
 
 	for (struct lm_list *at = node->containers.prev;
@@ -143,16 +144,17 @@ static bool warn_enough(struct lm_sched *s, struct lm_node *node,
 		struct lm_container *c = container_of(at, struct lm_container,
 						      node_link);
 
-		if (lm_res_fits(size, &room, s->nr_res))
+		if (!full && lm_res_fits(size, &room, s->nr_res))
 			break;
-		if (!helps(s, c, size, &room) ||
-		    !lm_evict_may_take(s, c, req->app, round))
+		if (!lm_evict_may_take(s, c, req->app, round) ||
+		    !(full ? lies_within(c->app, full) : helps(s, c, size, &room)))
 			continue;
 		if (warn(s, c, req->app, kill_ms))
 			return false;
 		room = unclaimed(s, node);
+full = lm_queue_overrun(s, req->app, size, true);
 	}
-	return lm_res_fits(size, &room, s->nr_res);
+	return !full && lm_res_fits(size, &room, s->nr_res);
 }
 
 /* A strict request can use no more of a node than it has asked for there. */

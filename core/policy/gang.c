@@ -253,6 +253,8 @@ static void container_ending(struct lm_sched *s, struct lm_container *c,
 	struct lm_gang *gang = c->app->gang;
 
 	lm_gang_touch(s, c->app);
+	if ((c->flags & LM_CONTAINER_GANG) && (flags & LM_RELEASE_FINISHED) && !gang->ending_ms)
+		gang->ending_ms = lm_now(s);
 	if (!(c->flags & LM_CONTAINER_GANG) ||
 	    (c->flags & LM_CONTAINER_UNDONE) || (flags & LM_RELEASE_FINISHED) ||
 	    gang->broken)

@@ -22,6 +22,7 @@ enum lm_gang_verdict {
  * struct lm_gang - guarded by lm_sched.lock
  * @need:     Its workers' sizes, summed; like @verdict, valid unless @changed.
  * @ready_ms: Since when it has been ready.
+ * @ending_ms: When its first member finished, or 0. The rest should follow.
  * @claiming: @need is part of its queues' gang_claim.
  * @pending:  The look in progress has yet to try it.
  */
@@ -37,6 +38,7 @@ struct lm_gang {
 	struct lm_res need;
 	const struct lm_queue *limiter;
 	s64 ready_ms;
+	s64 ending_ms;
 	struct lm_posted refusal;
 	struct lm_posted breakage;
 };

@@ -31,42 +31,52 @@ static void wake_at(struct lm_sched *s, s64 time)
 
 static int soonest_first(const void *left, const void *right)
 {
-	const struct lm_app *a = *(struct lm_app *const *)left;
-	const struct lm_app *b = *(struct lm_app *const *)right;
+	const struct lm_ending *a = left, *b = right;
 
-	return lm_compare(lm_app_end(a, 0), lm_app_end(b, 0)) ?:
-		       lm_compare(a->ent.seq, b->ent.seq);
+	return lm_compare(a->end_ms, b->end_ms) ?: lm_compare(a->app->ent.seq, b->app->ent.seq);
+}
+
+/*
+ * A gang's nodes report its end one by one. To lend out the first of them, as if
+ * the others would run to the limit, could cost the holder its chance.
+ */
+static s64 expected_end(struct lm_sched *s, const struct lm_app *app)
+{
+	s64 end = lm_app_end(app, 0), soon;
+
+	wake_at(s, end + s->tun.gang_overrun_ms);
+	if (!app->gang || !app->gang->ending_ms)
+		return end;
+	soon = app->gang->ending_ms + s->tun.gang_overrun_ms;
+	wake_at(s, soon);
+	return lm_now(s) < soon ? lm_min(end, soon) : end;
 }
 
 static size_t list_ends(struct lm_sched *s)
 {
-	struct lm_app **ends = s->gangs.seating->ends, *app;
+	struct lm_ending *ends = s->gangs.seating->ends;
+	struct lm_app *app;
 	size_t nr = 0;
 
 	lm_list_for_each(app, &s->gangs.limited, limited_link)
 		if (app->started_ms >= 0 && app->books.containers)
-			ends[nr++] = app;
-	qsort(ends, nr, sizeof(struct lm_app *), soonest_first);
+			ends[nr++] = (struct lm_ending){ app, expected_end(s, app) };
+	qsort(ends, nr, sizeof(*ends), soonest_first);
 	return nr;
 }
 
 /* Of a job that has overrun, only what it borrowed can be counted on to end. */
-static void free_by_then(struct lm_sched *s, const struct lm_app *holder,
-			 size_t nr_ends)
+static void free_by_then(struct lm_sched *s, const struct lm_app *holder, size_t nr_ends)
 {
 	struct lm_seating *t = lm_seating_start(s, holder, LM_ROOM_FREE);
-	s64 now = lm_now(s);
 
 	for (size_t i = 0; i < nr_ends; i++) {
-		s64 overrun_ms = lm_app_end(t->ends[i], now) +
-				 s->tun.gang_overrun_ms;
+		bool overran = lm_now(s) >= t->ends[i].end_ms + s->tun.gang_overrun_ms;
 		struct lm_container *c;
 
-		lm_list_for_each(c, &t->ends[i]->containers, app_link)
-			if (now < overrun_ms || (c->flags & LM_CONTAINER_LENT))
+		lm_list_for_each(c, &t->ends[i].app->containers, app_link)
+			if (!overran || (c->flags & LM_CONTAINER_LENT))
 				lm_seating_add(s, c, 1);
-		if (!i || now < overrun_ms)
-			wake_at(s, overrun_ms);
 	}
 }
 
@@ -95,8 +105,8 @@ static bool hold_by_limits(struct lm_sched *s, struct lm_app *app)
 	}
 	if (low == nr)
 		return false;
-	s->gangs.start_ms = lm_app_end(t->ends[low], 0);
-	while (low < nr && lm_app_end(t->ends[low], 0) == s->gangs.start_ms)
+	s->gangs.start_ms = t->ends[low].end_ms;
+	while (low < nr && t->ends[low].end_ms == s->gangs.start_ms)
 		low++;
 	free_by_then(s, app, low);
 	sort_by_free_memory(t, 1);

@@ -223,20 +223,16 @@ static void start_request(struct hunt *h)
 	h->s->preemption.attempt += LM_NR_ROUNDS;
 }
 
-/* Room that its own queues would then refuse it is not worth a kill. */
-static bool queues_take_another(const struct lm_sched *s,
-				const struct lm_request_state *req)
+/* Kills can make room under a maximum, but lift none of the other limits. */
+static bool kills_would_help(const struct lm_sched *s, const struct lm_request_state *req)
 {
 	lm_for_each_ancestor(q, req->app->group) {
-		struct lm_res sum = q->books.used;
+		enum lm_reason reason = lm_queue_objection(s, q, &req->shape->form);
 
-		lm_res_add(&sum, &q->books.held, 1, s->nr_res);
-		lm_res_add(&sum, lm_request_size(req), 1, s->nr_res);
-		if (!lm_res_fits(&sum, &q->max, s->nr_res))
+		if (reason == LM_WAIT_QUEUE_MAX ? q->gang_members || q->books.promised_mb : reason != LM_WAIT_NOTHING)
 			return false;
 	}
-	return lm_request_awaits_gang(req) ||
-	       lm_queues_admit(s, req->app->group, &req->shape->form);
+	return true;
 }
 
 static void feed_tasks(struct hunt *h, struct lm_app *app)
@@ -250,7 +246,7 @@ static void feed_tasks(struct hunt *h, struct lm_app *app)
 		start_request(h);
 		while (lm_request_is_open(req) &&
 		       req->nr_held < (u32)req->count && is_starved(h, app) &&
-		       queues_take_another(s, req))
+		       kills_would_help(s, req))
 			if (!claim_one(h, req))
 				break;
 		if (req->ent.seq != seq)

@@ -22,6 +22,11 @@ struct lm_seat {
 	struct lm_request_state *req;
 };
 
+struct lm_ending {
+	struct lm_app *app;
+	s64 end_ms;
+};
+
 /* One of a gang's requests, and how many of its workers still lack a seat. */
 struct lm_party {
 	struct lm_request_state *req;
@@ -39,7 +44,7 @@ struct lm_seating {
 	struct lm_bench **sorted;
 	struct lm_seat *seats;
 	struct lm_party *parties;
-	struct lm_app **ends;
+	struct lm_ending *ends;
 	size_t nr_benches, nr_seats, nr_parties;
 	size_t benches_capacity, sorted_capacity, seats_capacity;
 	size_t parties_capacity, ends_capacity;

@@ -84,6 +84,21 @@ struct lm_res lm_node_coming(const struct lm_sched *s, struct lm_node *node,
 	return room;
 }
 
+const struct lm_queue *lm_queue_overrun(const struct lm_sched *s, const struct lm_app *app,
+					const struct lm_res *more, bool with_warned)
+{
+	lm_for_each_ancestor(q, app->group) {
+		struct lm_res sum = *more;
+
+		lm_res_add(&sum, &q->books.used, 1, s->nr_res);
+		lm_res_add(&sum, &q->books.held, 1, s->nr_res);
+		lm_res_add(&sum, &q->books.doomed, -with_warned, s->nr_res);
+		if (!lm_res_fits(&sum, &q->max, s->nr_res))
+			return q;
+	}
+	return NULL;
+}
+
 static bool heir_is_short(const struct lm_sched *s,
 			  const struct lm_victim *victim)
 {
@@ -105,7 +120,8 @@ static bool still_needed(struct lm_sched *s, const struct lm_victim *victim)
 	if (!s->tun.preempt_enabled || !heir_is_short(s, victim) ||
 	    (c->app->queue->conf.flags & LM_QUEUE_NO_PREEMPT))
 		return false;
-	if (c->flags & LM_CONTAINER_GANG)
+	if ((c->flags & LM_CONTAINER_GANG) ||
+	    lm_queue_overrun(s, victim->heir, &(struct lm_res){ 0 }, false))
 		return true;
 	if (!hold->expires_ms)
 		return false;

@@ -208,8 +208,8 @@ static bool explain_places(struct lm_sched *s,
 	if (!v->unheld && req->nr_held)
 		return lm_because(
 			why, LM_WAIT_RESERVED,
-			"%u nodes are held for it until %s is free on one.",
-			app->nr_holds, size.text);
+			"Room is held for it on %s, until %s is free there. Nodes held for it: %u.",
+				  container_of(app->holds.next, struct lm_node, hold.link)->host->name, size.text, app->nr_holds);
 	if (!v->unheld && v->free.matching)
 		return lm_because(
 			why, LM_WAIT_RESERVED,

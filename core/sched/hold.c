@@ -146,8 +146,9 @@ static bool still_wanted(struct lm_sched *s, struct lm_node *node, int locality)
 		return false;
 	if (lm_request_awaits_gang(req))
 		return node->hold.expires_ms;
+	/* Victims may yet make room under a maximum, too. */
 	if (!lm_queues_admit(s, req->app->group, form))
-		return false;
+		return node->hold.expires_ms && !lm_res_is_zero(&s->root->books.doomed);
 	return node->hold.expires_ms ||
 	       (s->tun.reserve_nodes > 0 && lm_request_allows(req, locality) &&
 		under_share(s, req->app, false));
@@ -165,7 +166,8 @@ int lm_hold_serve(struct lm_sched *s, struct lm_turn *turn)
 		if (!still_wanted(s, node, choice.locality))
 			break;
 		if (!lm_turn_open(turn) || lm_request_awaits_gang(req) ||
-		    !lm_res_fits(lm_request_size(req), &node->free, s->nr_res))
+		    !lm_res_fits(lm_request_size(req), &node->free, s->nr_res) ||
+!lm_queues_admit(s, req->app->group, &req->shape->form))
 			return 0;
 		if (!lm_classes_admit(s, node, &req->shape->form))
 			break;
@@ -216,6 +218,21 @@ static bool rack_has_quota(const struct lm_sched *s, struct lm_app *app,
 	return held < most_nodes(s, rack->nr_nodes);
 }
 
+/* To wait for its own containers gains it nothing, while others have some. */
+static bool would_gain(const struct lm_sched *s, struct lm_node *node,
+		       const struct lm_request_state *req)
+{
+	struct lm_res room = node->capacity;
+	struct lm_container *c;
+
+	if (req->app->books.containers == s->root->books.containers)
+		return true;
+	lm_list_for_each(c, &node->containers, node_link)
+		if (c->app == req->app)
+			lm_res_add(&room, lm_container_size(c), -1, s->nr_res);
+	return lm_res_fits(lm_request_size(req), &room, s->nr_res);
+}
+
 bool lm_reserve(struct lm_sched *s, struct lm_node *node,
 		struct lm_request_state *req, int locality)
 {
@@ -226,6 +243,8 @@ bool lm_reserve(struct lm_sched *s, struct lm_node *node,
 	    !lm_app_reservable(s, app))
 		return false;
 	if (locality == LM_RACK_LOCAL && !rack_has_quota(s, app, node->rack))
+		return false;
+	if (!would_gain(s, node, req))
 		return false;
 	lm_hold_add(s, node, req, 0);
 	return true;

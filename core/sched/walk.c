@@ -1,6 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "core/sched/sched.h"
 
+/*
+ * Equals differ by a container, and by some lag, most of the time. But one with
+ * a tiny share can never fall that far behind, and must still be able to win.
+ */
+#define LEAST_CONTAINERS 2
+#define MOST_OF_SHARE	 0.75
+
 struct lm_app *lm_walk_apps(const struct lm_sched *s, const struct lm_queue *q,
 			    struct lm_filter filter, lm_visit_fn visit,
 			    void *ctx)
@@ -89,8 +96,8 @@ bool lm_app_far_before(const struct lm_sched *s, const struct lm_app *app_a,
 		    !order->key :
 		    a.ent->key >> LM_KEY_BITS == LM_TIER_UNDER_MIN)
 		return true;
-	tolerance = lm_fmax(lm_measure(s, order, size),
-			    s->tun.tolerance * a.standing->share);
+	tolerance = lm_fmin(LEAST_CONTAINERS * lm_measure(s, order, size), MOST_OF_SHARE * a.standing->share);
+	tolerance = lm_fmax(tolerance, s->tun.tolerance * a.standing->share);
 	return (double)(b.ent->key - a.ent->key) >
 	       slack * tolerance * a.standing->scale;
 }
