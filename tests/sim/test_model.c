@@ -174,13 +174,14 @@ Test(model, weights_show_in_what_queues_hold)
 	cr_assert_gt(figure(&r, "shortfall"), 0.7);
 }
 
-static void put_preempting_files(void)
+static void guarantee_b(int slots)
 {
 	put("fs.xml",
 	    "<allocations><queue name='b'>"
-	    "<minResources>2048 mb, 2 vcores</minResources>"
+	    "<minResources>%d mb, %d vcores</minResources>"
 	    "<minSharePreemptionTimeout>600</minSharePreemptionTimeout>"
-	    "</queue><queueMaxAMShareDefault>-1</queueMaxAMShareDefault></allocations>");
+	    "</queue><queueMaxAMShareDefault>-1</queueMaxAMShareDefault></allocations>",
+	    1024 * slots, slots);
 	put("site.xml",
 	    "<configuration><property>"
 	    "<name>yarn.scheduler.fair.preemption</name><value>true</value>"
@@ -193,7 +194,7 @@ Test(model, preempted_tasks_run_again)
 {
 	struct replay r;
 
-	put_preempting_files();
+	guarantee_b(2);
 	put("t", JOB("a", 0, QUEUE("a"), TASKS(4, 3600000))
 			 JOB("b", 10000, QUEUE("b"), TASKS(2, 5000)));
 	r = replay(PREEMPTING);
@@ -208,31 +209,31 @@ Test(model, a_preempted_gang_starts_again_whole)
 {
 	struct replay r;
 
-	put_preempting_files();
-	put("t", JOB("a", 0, QUEUE("a") GANG(0), TASKS(2, 3600000))
-			 JOB("c", 0, QUEUE("a") GANG(0), TASKS(2, 3600000))
-				 JOB("b", 10000, QUEUE("b"), TASKS(1, 5000)));
+	guarantee_b(4);
+	put("t", JOB("a", 0, QUEUE("a") GANG(0), TASKS(3, 3600000))
+			 JOB("b", 10000, QUEUE("b"), TASKS(4, 2000000)));
 	r = replay(PREEMPTING);
-	assert_figure(&r, "preempted", 2);
-	assert_figure(&r, "jobs_finished", 3);
-	cr_assert_eq(when(&r, "preempt", NULL, 0),
-		     when(&r, "preempt", NULL, 1));
-	cr_assert_eq(when(&r, "grant", NULL, 5), when(&r, "grant", NULL, 6));
+	assert_figure(&r, "preempted", 3);
+	assert_figure(&r, "jobs_finished", 2);
+	cr_assert_eq(when(&r, "preempt", "a", 0), when(&r, "preempt", "a", 2));
+	cr_assert_eq(when(&r, "grant", "a", 3), when(&r, "grant", "a", 5));
 }
 
 Test(model, a_job_whose_master_is_killed_starts_again)
 {
 	struct replay r;
 
-	put_preempting_files();
+	guarantee_b(4);
 	put("t",
-	    "{'job.start.ms': 0, 'job.count': 2, " QUEUE(
-		    "a") "'am.memory-mb': 2048, 'am.vcores': 2, 'am.type': 'dag', 'job.tasks': ["
-			 "{'duration.ms': 1000, 'container.request.delay': 1000000}]}" JOB(
-				 "b", 10000, QUEUE("b"), TASKS(1, 2000000)));
+	    "{'job.id': 'a', 'job.start.ms': 0, " QUEUE("a") "'job.tasks': [" TASKS(
+		    1, 1000) "," TASKS(3, 3600000) "]}" JOB("b", 10000,
+							    QUEUE("b"),
+							    TASKS(4, 2000000)));
 	r = replay(PREEMPTING);
-	cr_assert_str_eq(nth_event(&r, "preempt", NULL, 0)->kind, "am");
-	assert_figure(&r, "jobs_finished", 3);
+	assert_figure(&r, "preempted", 4);
+	assert_figure(&r, "jobs_finished", 2);
+	cr_assert_str_eq(nth_event(&r, "grant", "a", 5)->kind, "am");
+	cr_assert_eq(count_events(&r, "grant", "a"), 9, "one task was done");
 }
 
 Test(model, placement_rules_choose_the_queue)
