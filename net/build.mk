@@ -24,7 +24,8 @@ $(NET_LIB): $(NET_OBJS)
 install-net: $(NET_LIB)
 	install -Dm644 -t $(DESTDIR)$(PREFIX)/lib $(NET_LIB)
 	install -Dm644 -t $(DESTDIR)$(PREFIX)/include/leftmost net/client.h $(NET_HEADER)
-	install -Dm644 -t $(DESTDIR)$(PREFIX)/share/leftmost net/leftmost.proto
+	install -Dm644 -t $(DESTDIR)$(PREFIX)/share/leftmost net/leftmost.proto \
+		tools/examples/python/client.py
 	install -d $(DESTDIR)$(PREFIX)/lib/pkgconfig
 	sed 's|@PREFIX@|$(PREFIX)|; s|@VERSION@|$(VERSION)|' net/leftmost-net.pc.in \
 		>$(DESTDIR)$(PREFIX)/lib/pkgconfig/leftmost-net.pc

@@ -2,6 +2,7 @@
 """The daemon's benchmarks: bench.py idle | updates | soak ..."""
 import contextlib
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -34,6 +35,11 @@ def load(*options: str) -> dict:
     if result.returncode:
         sys.exit(result.stderr.decode())
     return json.loads(result.stdout)
+
+
+def cpu_seconds(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def verdict(claim: str, holds: bool) -> bool:
@@ -101,6 +107,8 @@ def soak() -> bool:
             if run.returncode:
                 return verdict("the run has no error", False)
             result = json.load(run.stdout)
+        cpu_us = 1e6 * cpu_seconds(daemon.process.pid) / result["containers"]
+    print(f"  the daemon's CPU, all told, for each grant: {cpu_us:.1f} us")
     print("  resident MB by minute:", *map(round, sizes))
     print("  latency in us:", result["latency_us"])
     beats, grants = result["heartbeats_per_s"], result["containers_per_s"]

@@ -34,7 +34,7 @@ class Sysctl(DaemonTest):
         self.assertEqual(self.sysctl("-N", "-r", "node_del"), f"{DELAY}\n")
         self.assertEqual(self.sysctl("-n", "locality"), "20\n3000\n")
         self.assertEqual(self.sysctl("-en", "no.such=1", DELAY), "20\n")
-        self.assertIn("default is 3000. Set live.", self.sysctl("-d", DELAY))
+        self.assertIn("Default: 3000. Set live.", self.sysctl("-d", DELAY))
         self.assertIn(f"\n{DELAY} = 20\n", self.sysctl("-a"))
         self.assertEqual(self.sysctl("--reset", DELAY), f"{DELAY} = 3000\n")
 
@@ -59,6 +59,7 @@ class Sysctl(DaemonTest):
             "\ufeff" + text.replace("\n", "\r\n"),
             text.replace("\n", "\r").rstrip(),
             text.replace("\n", " \t\n  "),
+            text.replace(" ", "\u00a0"),
         ):
             path = self.write("saved.conf", saved)
             self.assertEqual(self.json("sysctl", "-p", path), SAMPLE_KNOBS)

@@ -69,9 +69,9 @@ static void describe(const Lm__V1__Knob *knob)
 	const char *unit = knob->unit ?: "";
 
 	cli_printf(stdout, "    %s\n", knob->help);
-	cli_printf(stdout, "    Takes %s%s%s; the default is %s.%s\n",
-		   knob->bounds ?: "", *unit ? " " : "", unit,
-		   knob->default_value ?: "",
+	cli_printf(stdout, "    Values%s%s%s: %s. Default: %s.%s\n",
+		   *unit ? " (" : "", unit, *unit ? ")" : "",
+		   knob->bounds ?: "", knob->default_value ?: "",
 		   sources[knob->layer % ARRAY_SIZE(sources)]);
 }
 

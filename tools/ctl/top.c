@@ -13,6 +13,7 @@
 #define FIRST_DELAY_MS 250 /* a rate needs two looks */
 #define HEADING_ROW    7
 #define FIXED_COLUMNS  52 /* of a queue's row, bar the bar and the name */
+#define PLAIN_COLUMNS  80
 #define NARROWEST_BAR  12
 #define WIDEST_BAR     50
 
@@ -177,7 +178,7 @@ static int run_plain(struct top *top)
 	for (;;) {
 		if (look(top))
 			return cli_fail("%s", top->err.text);
-		print_frame(stdout, top, 100);
+		print_frame(stdout, top, PLAIN_COLUMNS);
 		if (--top->frames <= 0 || fflush(stdout))
 			return CLI_OK;
 		putchar('\n');

@@ -24,8 +24,8 @@ static inline bool config_has_hadoop(const struct config *config)
 /* Reads every file and applies them, all or none. */
 int config_load(struct config *config, struct lm_error *err);
 
-/* An lm_place_fn, for a @config that has Hadoop's files. */
-int config_place(void *config, const struct lm_submission *submission,
+/* An lm_place_fn, for a struct config that has Hadoop's files. */
+int config_place(void *ctx, const struct lm_submission *submission,
 		 char queue[LM_MAX_NAME], struct lm_error *err);
 
 #endif

@@ -9,6 +9,7 @@
 #include "tools/common/cli.h"
 
 #define BLANKS " \t\v\f"
+#define NBSP   "\xc2\xa0"
 #define BOM    "\xef\xbb\xbf"
 
 static int fail_at(const struct sysctl_file *file, unsigned int line, int code,
@@ -17,13 +18,27 @@ static int fail_at(const struct sysctl_file *file, unsigned int line, int code,
 	return lm_net_fail(err, code, "%s:%u: %s", file->path, line, cause);
 }
 
+/* Return: the bytes of the blank at @text, or 0. Web pages leave NBSPs. */
+static size_t blank_at(const char *text)
+{
+	if (!strncmp(text, NBSP, strlen(NBSP)))
+		return strlen(NBSP);
+	return *text && strchr(BLANKS, *text);
+}
+
 static char *trim(char *text)
 {
-	size_t len;
+	char *end;
 
-	text += strspn(text, BLANKS);
-	for (len = strlen(text); len && strchr(BLANKS, text[len - 1]); len--)
-		text[len - 1] = '\0';
+	while (blank_at(text))
+		text += blank_at(text);
+	for (char *at = end = text; *at;) {
+		if (blank_at(at))
+			at += blank_at(at);
+		else
+			end = ++at;
+	}
+	*end = '\0';
 	return text;
 }
 

@@ -182,7 +182,7 @@ void books_audit(struct load *load)
 	}
 	get_app.has_app = true;
 	for (uint32_t i = 0; i < load->next_job; i++) {
-		get_app.app = i + 1;
+		get_app.app = i;
 		if (load->jobs[i].state != JOB_ABSENT)
 			links_send(links, 0, &get_app.base,
 				   ON_REPLY(audit_job, i, 0));

@@ -56,7 +56,7 @@ void load_withdraw(struct load *load)
 {
 	for (uint32_t i = 0; i < load->next_job; i++)
 		if (load->jobs[i].state != JOB_ABSENT)
-			remove_app(load, i + 1);
+			remove_app(load, i);
 	remove_nodes(load, load->trace->nr_nodes);
 }
 
@@ -173,7 +173,7 @@ static void put_running(const struct load *load, Lm__V1__Running *running,
 
 	lm__v1__running__init(running);
 	running->container = task->container;
-	running->app = task->job + 1;
+	running->app = task->job;
 	running->has_master = running->master = task->index == MASTER_ITSELF;
 	running->has_gang = running->gang = task->gang;
 	LM_PUT_AMOUNT(running, size, &task->held);

@@ -115,7 +115,7 @@ static void send_add(struct load *load, uint32_t index)
 	struct lm_app_opts opts = master_app_opts(job->master);
 	Lm__V1__AddApp call = LM__V1__ADD_APP__INIT;
 
-	call.app = index + 1;
+	call.app = index;
 	call.queue = job->queue ?: (char *)opts.queue;
 	call.user = (char *)opts.user;
 	call.name = (char *)opts.name;
@@ -188,7 +188,7 @@ static size_t send_ask(struct load *load, uint32_t job,
 		put_want(load, &wants[n], &requests[n]);
 		counts += requests[n].nr_counts;
 	}
-	call.app = job + 1;
+	call.app = job;
 	call.wants = list;
 	call.n_wants = n;
 	links_send(&load->links, job_link(load, job), &call.base,
@@ -223,7 +223,7 @@ void job_end(struct load *load, uint32_t index)
 		node_end_master(load, job);
 	job->container = 0;
 	job->state = JOB_ENDING;
-	hold.app = index + 1;
+	hold.app = index;
 	hold.held = true;
 	job_send(load, index, job_link(load, index), &hold.base);
 	load->ending.jobs[load->ending.nr++] = index;
@@ -241,7 +241,7 @@ static void remove_quiet_jobs(struct load *load)
 		if (load->jobs[job].quiet_seq > answered)
 			continue;
 		load->ending.jobs[i] = load->ending.jobs[--load->ending.nr];
-		call.app = job + 1;
+		call.app = job;
 		links_send(&load->links, job_link(load, job), &call.base,
 			   EXPECT_OK);
 		forget(load, job);

@@ -56,7 +56,7 @@ int links_open(struct links *links, const char *path, unsigned int nr,
 void links_close(struct links *links);
 
 /* Queues @call until the next pump. */
-void links_send(struct links *links, unsigned int link,
+void links_send(struct links *links, unsigned int index,
 		const ProtobufCMessage *call, struct pending pending);
 
 /* Sends, and handles the replies that come first, but waits only @until_ns. */

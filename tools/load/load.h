@@ -63,7 +63,7 @@ struct node {
 enum job_state { JOB_ABSENT, JOB_ADDING, JOB_RUNNING, JOB_ENDING };
 
 /**
- * struct job - the application with id 1 + its index in the trace
+ * struct job - an application, whose id is its index in the trace
  * @queue:     Where the daemon placed it.
  * @container: Its master's, on @node; or 0.
  * @quiet_seq: Once the requests up to this one are answered, nothing about the
@@ -194,12 +194,12 @@ bool reply_ok(struct load *load, const Lm__V1__Reply *reply,
 	      const struct pending *pending);
 void expect_ok(void *load, const Lm__V1__Reply *reply,
 	       const struct pending *pending);
-struct task *books_add(struct load *load, uint32_t node, uint64_t container,
+struct task *books_add(struct load *load, uint32_t index, uint64_t container,
 		       uint32_t job);
-struct task *books_find(struct load *load, uint32_t node, uint64_t container);
+struct task *books_find(struct load *load, uint32_t index, uint64_t container);
 void books_hold(struct load *load, uint32_t node, struct task *task,
 		const struct lm_res *held);
-void books_remove(struct load *load, uint32_t node, struct task *task);
+void books_remove(struct load *load, uint32_t index, struct task *task);
 void books_audit(struct load *load);
 
 /* nodes.c */
@@ -212,7 +212,7 @@ void nodes_resend_resizes(struct load *load);
 void job_send(struct load *load, uint32_t job, unsigned int link,
 	      const ProtobufCMessage *call);
 void job_touch(struct load *load, uint32_t job);
-void job_end(struct load *load, uint32_t job);
+void job_end(struct load *load, uint32_t index);
 void jobs_step(struct load *load);
 void jobs_new_round(struct load *load);
 void jobs_register_again(struct load *load);

@@ -154,10 +154,10 @@ static void start_work(struct load *load, uint32_t node, struct task *task,
 static void take_container(struct load *load, uint32_t node,
 			   const Lm__V1__Grant *in, const struct lm_res *size)
 {
-	struct task *task = books_add(load, node, in->container, in->app - 1);
+	struct task *task = books_add(load, node, in->container, in->app);
 	struct lm_grant grant = { .allocation_id = in->allocation_id,
 				  .locality = in->locality };
-	struct job *job = &load->jobs[in->app - 1];
+	struct job *job = &load->jobs[in->app];
 	struct master_work work;
 
 	if (!task)
@@ -193,7 +193,7 @@ static void take_growth(struct load *load, uint32_t node, uint64_t container,
 static void take_grant(struct load *load, uint32_t beating,
 		       const Lm__V1__Grant *grant)
 {
-	uint64_t node = grant->node - FIRST_NODE_ID, job = grant->app - 1;
+	uint64_t node = grant->node - FIRST_NODE_ID, job = grant->app;
 	struct lm_res size = { 0 };
 
 	LM_GET_AMOUNT(grant, size, &size);

@@ -98,7 +98,7 @@ static int take_options(struct options *o, int argc, char **argv)
 		{ "--racks", .count = &o->racks, .min = 1, LM_MAX_NODES },
 		{ "--apps", .count = &o->apps, .min = 0, LM_MAX_APPS },
 		{ "--queues", .count = &o->queues, .min = 1,
-		  LM_MAX_QUEUES / 2 },
+		  LM_MAX_QUEUES - 1 },
 		{ "--tasks", .count = &o->tasks, .min = 1,
 		  TRACE_MAX_JOB_TASKS },
 		{ "--seed", .count = &o->seed, .min = 0, 1e18 },
