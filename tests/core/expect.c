@@ -9,20 +9,25 @@
 
 static char last_note[256];
 
-void check_range(const char *file, int line, const char *what, double value,
-		 double right, double margin)
+void __fail_with(const char *file, int line, const char *message)
 {
-	if (fabs(value - right) <= margin)
-		return;
-	cr_assert_fail("%s:%d: %s is %.10g, not %.10g +- %g [%s] %s", file,
-		       line, what, value, right, margin, last_note,
+	cr_assert_fail("%s:%d: %s [%s] %s", file, line, message, last_note,
 		       world.err.text);
 }
 
-void check_text(const char *file, int line, const char *text, const char *part)
+void check_range(const char *file, int line, const char *what, double value,
+		 double right, double margin)
 {
-	cr_assert(strstr(text, part), "%s:%d: no '%s' in '%s' [%s]", file, line,
-		  part, text, last_note);
+	if (!(fabs(value - right) <= margin))
+		__fail_with(file, line,
+			    text("%s is %.10g, not %.10g +- %g", what, value,
+				 right, margin));
+}
+
+void check_text(const char *file, int line, const char *whole, const char *part)
+{
+	if (!strstr(whole, part))
+		__fail_with(file, line, text("no '%s' in '%s'", part, whole));
 }
 
 void note(const char *format, ...)

@@ -48,7 +48,7 @@ struct m_node {
 	struct lm_res used;
 };
 
-/* The totals cover the subtree. */
+/* The totals cover the subtree. @max_masters is as last seen, by check_books(). */
 struct m_queue {
 	char name[24];
 	int parent;
@@ -56,6 +56,8 @@ struct m_queue {
 	struct lm_queue_opts opts;
 	struct lm_res used;
 	struct lm_res masters;
+	struct lm_res max_masters;
+	int64_t promised_mb;
 	int containers;
 };
 
@@ -89,6 +91,7 @@ struct m_app {
  * @app:     -1 while it lingers.
  * @granted: The step of its grant, or 0 if it cannot be taken back.
  * @next:    What it waits to grow to, if @growing.
+ * @peak_mb: The most that it has declared or paused for; 0 without phases.
  * @peaked:  It has been asked to reach its peak while the run drains.
  */
 struct m_container {
@@ -102,6 +105,7 @@ struct m_container {
 	struct lm_res size;
 	struct lm_res peak;
 	struct lm_res next;
+	int64_t peak_mb;
 	bool growing;
 	bool paused;
 	bool peaked;
@@ -116,6 +120,7 @@ struct model {
 	int nr_apps;
 	int nr_queues;
 	bool exhaustive;
+	bool at_rest;
 	int64_t user_limit;
 	bool c_is_parent;
 	uint32_t places[M_PLACES];
@@ -164,6 +169,7 @@ bool fits(const struct lm_res *size, const struct lm_res *used,
 bool same(const struct lm_res *a, const struct lm_res *b);
 struct lm_res queue_max(int q);
 enum lm_queue_state queue_state(int leaf);
+int role_error(int leaf);
 struct m_container *find_container(uint64_t id);
 void add_container(const struct m_container *c);
 void charge(const struct m_container *c, int sign);

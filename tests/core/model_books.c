@@ -61,6 +61,14 @@ enum lm_queue_state queue_state(int leaf)
 	return state;
 }
 
+/* Not 0 if, since the last reload, @leaf is no place for applications. */
+int role_error(int leaf)
+{
+	if (leaf == Q_C && m.c_is_parent)
+		return -EISDIR;
+	return leaf == Q_CSUB && !m.c_is_parent ? -ENOTDIR : 0;
+}
+
 struct m_container *find_container(uint64_t id)
 {
 	for (int i = 0; i < m.nr_containers; i++)
@@ -79,6 +87,9 @@ void charge(const struct m_container *c, int sign)
 	for_each_ancestor(q, m.apps[c->app].queue) {
 		add(&m.queues[q].used, &c->size, sign);
 		m.queues[q].containers += sign;
+		if (c->peak_mb)
+			m.queues[q].promised_mb +=
+				sign * (c->peak_mb - c->size.v[LM_MEMORY_MB]);
 		if (c->flags & LM_CONTAINER_MASTER)
 			add(&m.queues[q].masters, &c->size, sign);
 	}
@@ -151,6 +162,7 @@ static int check_queue(void *seen, const struct lm_queue_stats *found)
 	expect_eq(found->state, queue_state(q));
 	for_each_resource(i)
 		expect(found->max.v[i] == max.v[i]);
+	m.queues[q].max_masters = found->max_masters;
 	++*(uint64_t *)seen;
 	return 0;
 }

@@ -13,8 +13,10 @@ static int locality_on(const struct m_request *r, int node)
 		return FORBIDDEN;
 	if (r->counts[RACK_OF(node)] > 0 && r->counts[HOST_OF(node)] > 0)
 		return LM_NODE_LOCAL;
+	if (r->strict[RACK_OF(node)])
+		return FORBIDDEN;
 	if (r->counts[RACK_OF(node)] > 0)
-		return r->strict[RACK_OF(node)] ? FORBIDDEN : LM_RACK_LOCAL;
+		return LM_RACK_LOCAL;
 	if (r->strict[0])
 		return FORBIDDEN;
 	for (int place = 1; place < M_PLACES; place++)
@@ -54,12 +56,45 @@ static bool fits_node(const struct lm_res *size, int node)
 	return fits(size, &m.nodes[node].used, &m.nodes[node].capacity);
 }
 
-/* The limit comes from the last pass, which the model does not repeat. */
-static bool within_masters_share(int leaf, const struct lm_res *size)
+/*
+ * Their share comes from the last pass, which the model does not repeat. They
+ * never take the last of a resource, nor what a paused task may be waiting for.
+ */
+static bool master_must_run(int leaf, const struct lm_res *size, int node)
 {
-	struct lm_res max = queue_stats(m.queues[leaf].name).max_masters;
+	struct lm_res share = queue_stats(m.queues[leaf].name).max_masters;
+	struct lm_res cluster = stats().capacity;
 
-	return fits(size, &m.queues[leaf].masters, &max);
+	for_each_resource(i)
+		cluster.v[i]--;
+	for (int i = 0; i < m.nr_containers; i++)
+		if (m.containers[i].node == node && m.containers[i].peak_mb)
+			return false;
+	return !role_error(leaf) &&
+	       fits(size, &m.queues[leaf].masters, &share) &&
+	       fits(size, &m.queues[Q_ROOT].masters, &cluster);
+}
+
+/*
+ * Against a maximum, a task with phases counts at its peak of memory, and one
+ * large container may have a reservation.
+ */
+static bool fits_beside_promises(int leaf, const struct lm_res *size)
+{
+	static const struct lm_res largest = { { 6144, 2, 1 } };
+
+	for_each_ancestor(q, leaf) {
+		struct lm_res used = m.queues[q].used, max = queue_max(q);
+
+		used.v[LM_MEMORY_MB] += m.queues[q].promised_mb;
+		for_each_resource(i) {
+			if (with(RESERVATIONS) && !m.at_rest)
+				used.v[i] += largest.v[i];
+			if (size->v[i] > max.v[i] - used.v[i])
+				return false;
+		}
+	}
+	return true;
 }
 
 static bool has_peak(const struct lm_res *peak)
@@ -67,31 +102,26 @@ static bool has_peak(const struct lm_res *peak)
 	return !same(peak, &nothing);
 }
 
-/* Room that is over-committed in one resource need not be used in another. */
-static bool is_overcommitted(int leaf, int node)
+/* A node that is over-committed in one resource need not lend the others. */
+static bool is_overcommitted(int node)
 {
-	for_each_resource(i) {
-		if (m.nodes[node].used.v[i] > m.nodes[node].capacity.v[i])
-			return true;
-		for_each_ancestor(q, leaf)
-			if (m.queues[q].used.v[i] > queue_max(q).v[i])
-				return true;
-	}
-	return false;
+	return !fits(&m.nodes[node].used, &nothing, &m.nodes[node].capacity);
 }
 
-/* @waited: Long enough for any locality. */
+/* @waited: Long enough for any locality, and for a plan to give way. */
 static bool must_run(const struct m_app *app, const struct m_request *r,
 		     int node, bool waited)
 {
+	bool planned = m.queues[app->queue].opts.policy == LM_POLICY_PLAN;
 	int locality = locality_on(r, node);
 
 	return is_welcome(app, r, node) && fits_node(&r->size, node) &&
 	       (waited || locality == LM_NODE_LOCAL ||
-		locality == LM_NO_PREFERENCE) &&
-	       (r->master ? within_masters_share(app->queue, &r->size) :
+		(locality == LM_NO_PREFERENCE && !planned)) &&
+	       (r->master ? master_must_run(app->queue, &r->size, node) :
 			    !app->gang) &&
-	       !is_overcommitted(app->queue, node);
+	       !is_overcommitted(node) &&
+	       fits_beside_promises(app->queue, &r->size);
 }
 
 static int workers_asked(const struct m_app *app)
@@ -104,14 +134,17 @@ static int workers_asked(const struct m_app *app)
 	return nr;
 }
 
-/* Gangs and growing tasks may keep room idle without saying so. */
+/* Gangs, growth and preemption may keep room idle without saying so. */
 static bool room_may_be_kept(int node)
 {
 	for (const struct m_app *app = m.apps; app < m.apps + m.nr_apps; app++)
 		if (app->alive && app->gang && workers_asked(app) >= app->gang)
 			return true;
-	for (int i = 0; i < m.nr_containers; i++)
-		if (m.containers[i].growing && m.containers[i].node == node)
+	for (const struct m_container *c = m.containers;
+	     c < m.containers + m.nr_containers; c++)
+		if (c->node == node &&
+		    (c->growing ||
+		     (with(PREEMPTION) && (c->warned || c->app < 0))))
 			return true;
 	return false;
 }
@@ -126,10 +159,9 @@ static void expect_nothing_can_run(int node, bool waited)
 			if (has_peak(&r->peak) ||
 			    !must_run(&m.apps[a], r, node, waited))
 				continue;
-			check_range(__FILE__, __LINE__,
-				    text("what app %d, key %d got of node %d",
-					 a, key, node),
-				    0, 1, 0);
+			fail_with(text(
+				"app %d could run key %d on node %d; it is told: %s",
+				a, key, node, why(a).text));
 		}
 	}
 }
@@ -146,6 +178,9 @@ static void judge_growth(const struct lm_grant *grant)
 	for_each_resource(i)
 		more.v[i] = c->next.v[i] - c->size.v[i];
 	expect(fits_node(&more, c->node));
+	/* What was promised is kept, though the maximum has since fallen. */
+	if (with(UPHEAVAL) && c->peak_mb >= c->next.v[LM_MEMORY_MB])
+		more.v[LM_MEMORY_MB] = 0;
 	expect(queues_have_room(m.apps[c->app].queue, &more, 0));
 	charge(c, -1);
 	c->size = c->next;
@@ -189,11 +224,14 @@ static void judge_grant(const struct lm_grant *grant)
 	expect_eq(c.locality, locality_on(r, c.node));
 	expect_eq(!!(c.flags & LM_CONTAINER_MASTER), r->master);
 	expect_eq(!!(c.flags & LM_CONTAINER_GANG), app->gang && !r->master);
-	if (r->master && !same(&m.queues[app->queue].masters, &nothing))
-		expect(within_masters_share(app->queue, &r->size));
+	if (r->master && !role_error(app->queue) &&
+	    !same(&m.queues[app->queue].masters, &nothing))
+		expect(fits(&r->size, &m.queues[app->queue].masters,
+			    &m.queues[app->queue].max_masters));
 	judge_order_within_app(&c);
 
 	c.peak = r->peak;
+	c.peak_mb = r->peak.v[LM_MEMORY_MB];
 	add_container(&c);
 	move_counts(&c, -1);
 	tally.grants[c.locality]++;
@@ -329,6 +367,7 @@ static bool gang_must_run(const struct m_app *app)
 /* The cluster has long stood empty, so nothing has an excuse to wait. */
 void judge_rest(void)
 {
+	m.at_rest = true;
 	expect_eq(m.nr_containers, 0);
 	expect_eq(stats().reservations, 0);
 	for (int node = 0; node < M_NODES; node++)

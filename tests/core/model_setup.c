@@ -51,7 +51,7 @@ static void draw_queue(struct lm_queue_opts *opts, int q, bool generous)
 	bool parent = is_parent(q);
 
 	opts->weight = draw(5);
-	opts->policy = draw(parent ? 2 : LM_POLICY_PLAN + 1);
+	opts->policy = draw(parent ? 2 : LM_POLICY_PLAN + with(DELAYS));
 	if (q != Q_ROOT && one_in(4))
 		opts->min = LM_RES(1024 * draw(12), draw(6));
 	if (with(LIMITS) && !generous && (q != Q_ROOT || one_in(4)))

@@ -29,13 +29,6 @@ static int any_leaf(void)
 	return leaves[draw(ARRAY_SIZE(leaves))];
 }
 
-static int role_error(int leaf)
-{
-	if (leaf == Q_C && m.c_is_parent)
-		return -EISDIR;
-	return leaf == Q_CSUB && !m.c_is_parent ? -ENOTDIR : 0;
-}
-
 static struct lm_res any_size(void)
 {
 	struct lm_res size = LM_RES(1024 * (one_in(2) ? 1 : 1 + draw(5)),
@@ -290,11 +283,13 @@ static void resize(struct m_container *c, struct lm_res size, uint32_t flags)
 	expect(same(&held, &right));
 	charge(c, -1);
 	c->size = held;
-	charge(c, 1);
 	c->next = size;
 	c->growing = waits;
 	c->paused = waits && (flags & LM_RESIZE_PAUSE);
 	c->granted = 0;
+	if ((c->paused || c->peak_mb) && c->peak_mb < size.v[LM_MEMORY_MB])
+		c->peak_mb = size.v[LM_MEMORY_MB];
+	charge(c, 1);
 }
 
 static void step_resize(void)
@@ -327,6 +322,7 @@ static void step_recover(void)
 	running = (struct lm_running){ c.id, c.app, c.flags, c.size, c.peak };
 	ok(call(lm_recover(world.s, c.node, &running, 1)));
 	add_container(&c);
+	m.apps[c.app].runnable = !m.apps[c.app].held;
 	if (!c.flags)
 		m.apps[c.app].gang = 0;
 }
@@ -483,14 +479,14 @@ static void drain(void)
 {
 	if (with(PHASES))
 		make_amends();
-	for (int round = 0, quiet = 0; quiet < 10; round++) {
-		check_books();
+	for (int round = 0, quiet = 0; quiet < 3 * M_NODES; round++) {
 		m.step++;
 		expect(round < 2000);
 		move_tasks_along();
 		pass_time(1000);
+		check_books();
 		for (int node = 0; node < M_NODES; node++)
-			judge_heartbeat(node);
+			judge_heartbeat((node + round) % M_NODES);
 		quiet = m.nr_containers ? 0 : quiet + 1;
 	}
 	judge_rest();

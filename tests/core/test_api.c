@@ -221,14 +221,19 @@ SCENARIO(api, impossible_counts_are_refused)
 	expect_no_change();
 }
 
-/* It would fit any room, so a heartbeat would grant two thousand million. */
-SCENARIO(api, a_container_of_nothing_is_refused)
+/* Hadoop allows one. It fits any room, so only the scheduler can stop. */
+SCENARIO(api, containers_of_nothing_do_not_flood_a_heartbeat)
 {
 	struct lm_count many = { LM_ANYWHERE, INT32_MAX, 0 };
 	struct lm_request request = { .counts = &many, .nr_counts = 1 };
 
-	start();
-	refused(lm_ask(world.s, 0, &request, 1, NULL));
+	add_nodes(1, SLOTS(4));
+	add_app(0, .queue = "a");
+	ok(lm_ask(world.s, 0, &request, 1, NULL));
+	add_busy_app(1, "b", 0);
+	for (int i = 0; i < 10; i++)
+		expect_between(lm_heartbeat(world.s, 0, &world.beat), 0, 1000);
+	expect_eq(holds(1), 4);
 }
 
 SCENARIO(api, a_place_or_request_named_twice_takes_the_later_count)

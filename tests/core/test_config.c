@@ -122,7 +122,7 @@ static void spoil_queue(struct lm_queue_opts *q, int how)
 	else if (how == 6)
 		q->name = text("%0*d", LM_MAX_NAME, 1);
 	else if (how == 7)
-		q->weight = NAN;
+		q->struct_size = 1;
 	else if (how == 8)
 		q->policy = 99;
 	else if (how == 9)

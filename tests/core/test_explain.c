@@ -167,7 +167,7 @@ SCENARIO(explain, a_node_is_kept_for_it)
 	place(OTHER, 1, SLOTS(8));
 	ask(ASKER, 1, .size = GB(4));
 	run(1);
-	expect_reason(LM_WAIT_RESERVED, "h0");
+	expect_reason(LM_WAIT_RESERVED, "4096");
 }
 
 SCENARIO(explain, others_are_ahead_of_it)

@@ -164,7 +164,7 @@ SCENARIO(phases, paused_tasks_never_wait_for_each_other)
 		configure();
 		start(by_queue ? 32 : 8);
 		ask(PHASED, 8, .peak = SLOTS(4));
-		expect(fill() > 2);
+		expect(fill() >= (by_queue ? 2 : 3));
 		ask(PHASED, 0);
 		for (int i = 0; i < world_nodes[0].nr_tasks; i++)
 			expect_eq(

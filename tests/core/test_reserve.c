@@ -198,3 +198,20 @@ SCENARIO(reserve, a_reservation_goes_with_its_node)
 		expect_eq(stats().reservations, 0);
 	}
 }
+
+/* The nodes have room to spare; it is the maximum that frees a slot at a time. */
+SCENARIO(reserve, room_is_kept_under_a_maximum_too)
+{
+	queue("root")->max.amount = SLOTS(16);
+	configure();
+	add_nodes(4, SLOTS(16));
+	add_busy_app(SMALL, "a", 0);
+	expect_eq(fill(), 16);
+	add_app(LARGE, .queue = "b");
+	ask(LARGE, ENDLESS, .size = GB(4));
+	run(1);
+	for (int i = 0; i < 20; i++)
+		end_small_task();
+	expect_eq(holds(LARGE), 2);
+	expect_eq(holds(SMALL), 8);
+}

@@ -46,11 +46,14 @@
 #define expect_text(text, part) check_text(__FILE__, __LINE__, text, part)
 #define expect(condition) \
 	check_range(__FILE__, __LINE__, #condition, !!(condition), 1, 0)
-#define ok(call) expect_eq(call, 0)
+#define fail_with(message) __fail_with(__FILE__, __LINE__, message)
+#define ok(call)	   expect_eq(call, 0)
 
+void __fail_with(const char *file, int line, const char *message);
 void check_range(const char *file, int line, const char *what, double value,
 		 double right, double margin);
-void check_text(const char *file, int line, const char *text, const char *part);
+void check_text(const char *file, int line, const char *whole,
+		const char *part);
 
 /* Says which round of a loop a failure is in. */
 __attribute__((format(printf, 1, 2))) void note(const char *format, ...);
