@@ -57,9 +57,11 @@ static bool offer_with_delay(struct lm_app *app, u32 classes, void *ctx)
 				LM_RACK_LOCAL;
 	if (!ask_app(o, app, classes, reach)) {
 		if (o->elapsed_ms)
-			app->credit_ms +=
-				lm_min(o->elapsed_ms,
-				       o->s->offered_ms - app->asking_ms);
+			app->credit_ms = lm_min(
+				app->credit_ms + lm_min(o->elapsed_ms,
+							o->s->offered_ms -
+								app->asking_ms),
+				INT32_MAX);
 		return false;
 	}
 	if (o->choice.locality == LM_NODE_LOCAL)

@@ -147,12 +147,13 @@ static bool warn_enough(struct lm_sched *s, struct lm_node *node,
 		if (!full && lm_res_fits(size, &room, s->nr_res))
 			break;
 		if (!lm_evict_may_take(s, c, req->app, round) ||
-		    !(full ? lies_within(c->app, full) : helps(s, c, size, &room)))
+		    !(full ? lies_within(c->app, full) :
+			     helps(s, c, size, &room)))
 			continue;
 		if (warn(s, c, req->app, kill_ms))
 			return false;
 		room = unclaimed(s, node);
-full = lm_queue_overrun(s, req->app, size, true);
+		full = lm_queue_overrun(s, req->app, size, true);
 	}
 	return !full && lm_res_fits(size, &room, s->nr_res);
 }

@@ -253,7 +253,8 @@ static void container_ending(struct lm_sched *s, struct lm_container *c,
 	struct lm_gang *gang = c->app->gang;
 
 	lm_gang_touch(s, c->app);
-	if ((c->flags & LM_CONTAINER_GANG) && (flags & LM_RELEASE_FINISHED) && !gang->ending_ms)
+	if ((c->flags & LM_CONTAINER_GANG) && (flags & LM_RELEASE_FINISHED) &&
+	    !gang->ending_ms)
 		gang->ending_ms = lm_now(s);
 	if (!(c->flags & LM_CONTAINER_GANG) ||
 	    (c->flags & LM_CONTAINER_UNDONE) || (flags & LM_RELEASE_FINISHED) ||
@@ -302,7 +303,9 @@ static bool explain_room(struct lm_sched *s, struct lm_app *app,
 			next, sizeof(next),
 			"It is the first gang in line, but what it waits for has no time limit.");
 	else
-		snprintf(next, sizeof(next), "No room is held for it yet.");
+		snprintf(
+			next, sizeof(next),
+			"No room is held for it: other work is ahead, or the masters of waiting gangs are in its way.");
 	return lm_because(why, LM_WAIT_GANG_ROOM,
 			  "Its gang of %" PRId64
 			  " needs %s at once, and the cluster has %s free. %s",
@@ -360,6 +363,13 @@ static s64 next_timer(struct lm_sched *s)
 						       s->gangs.timer_ms;
 }
 
+static bool admits(struct lm_sched *s, struct lm_node *node,
+		   const struct lm_form *form)
+{
+	(void)node;
+	return !s->gangs.bars_masters || !(form->flags & LM_FORM_MASTER);
+}
+
 static void gangs_exit(struct lm_sched *s)
 {
 	lm_seating_free(s->gangs.seating);
@@ -367,6 +377,7 @@ static void gangs_exit(struct lm_sched *s)
 
 const struct lm_class lm_gang_class = {
 	.heartbeat = lm_gangs_heartbeat,
+	.admits = admits,
 	.update = lm_gangs_update,
 	.next_timer = next_timer,
 	.container_ending = container_ending,

@@ -5,6 +5,9 @@
 #include "core/policy/gang.h"
 #include "core/policy/seating.h"
 
+#define FIRST_HOLD     10 /* times gang.patience_ms */
+#define LEAST_LAPSE_MS 10000
+
 void lm_gang_unhold(struct lm_sched *s)
 {
 	struct lm_node *node;
@@ -13,6 +16,7 @@ void lm_gang_unhold(struct lm_sched *s)
 		lm_pool_for_each(node, &s->pools[LM_POOL_NODES], gang_held)
 			node->gang_held = false;
 	s->gangs.holder = NULL;
+	s->gangs.bars_masters = false;
 }
 
 bool lm_may_borrow(const struct lm_sched *s, const struct lm_app *app)
@@ -33,7 +37,8 @@ static int soonest_first(const void *left, const void *right)
 {
 	const struct lm_ending *a = left, *b = right;
 
-	return lm_compare(a->end_ms, b->end_ms) ?: lm_compare(a->app->ent.seq, b->app->ent.seq);
+	return lm_compare(a->end_ms, b->end_ms) ?:
+		       lm_compare(a->app->ent.seq, b->app->ent.seq);
 }
 
 /*
@@ -60,18 +65,21 @@ static size_t list_ends(struct lm_sched *s)
 
 	lm_list_for_each(app, &s->gangs.limited, limited_link)
 		if (app->started_ms >= 0 && app->books.containers)
-			ends[nr++] = (struct lm_ending){ app, expected_end(s, app) };
+			ends[nr++] = (struct lm_ending){ app,
+							 expected_end(s, app) };
 	qsort(ends, nr, sizeof(*ends), soonest_first);
 	return nr;
 }
 
 /* Of a job that has overrun, only what it borrowed can be counted on to end. */
-static void free_by_then(struct lm_sched *s, const struct lm_app *holder, size_t nr_ends)
+static void free_by_then(struct lm_sched *s, const struct lm_app *holder,
+			 size_t nr_ends)
 {
 	struct lm_seating *t = lm_seating_start(s, holder, LM_ROOM_FREE);
 
 	for (size_t i = 0; i < nr_ends; i++) {
-		bool overran = lm_now(s) >= t->ends[i].end_ms + s->tun.gang_overrun_ms;
+		bool overran = lm_now(s) >=
+			       t->ends[i].end_ms + s->tun.gang_overrun_ms;
 		struct lm_container *c;
 
 		lm_list_for_each(c, &t->ends[i].app->containers, app_link)
@@ -121,21 +129,48 @@ static bool hold_by_limits(struct lm_sched *s, struct lm_app *app)
 	return true;
 }
 
-/* Adds all that will end in its own time, or all that is part of a gang. */
-static void add_running(struct lm_sched *s, bool gangs)
+/* What a container's end depends on. */
+enum tenure { TASK, GANG_MEMBER, MASTER, WAITING_MASTER };
+
+static enum tenure tenure_of(const struct lm_container *c)
+{
+	if (!c->app)
+		return TASK;
+	if (c->flags & LM_CONTAINER_MASTER)
+		return c->app->gathering ? WAITING_MASTER : MASTER;
+	return c->flags & LM_CONTAINER_GANG ? GANG_MEMBER : TASK;
+}
+
+/* Return: whether the gang would fit once these, too, had ended. */
+static bool fits_without(struct lm_sched *s, enum tenure tenure)
 {
 	struct lm_seating *t = s->gangs.seating;
 	struct lm_container *c;
 
-	for (size_t i = 0; i < t->nr_benches; i++) {
-		lm_list_for_each(c, &t->benches[i].node->containers,
-				 node_link) {
-			bool in_gang = c->app && (c->flags & LM_CONTAINER_GANG);
-
-			if (in_gang == gangs && !(c->app && c->app->gathering))
+	for (size_t i = 0; i < t->nr_benches; i++)
+		lm_list_for_each(c, &t->benches[i].node->containers, node_link)
+			if (tenure_of(c) == tenure)
 				lm_seating_add(s, c, 1);
-		}
+	return lm_seating_fill(s, false);
+}
+
+/*
+ * What a gang waits for may never end, or only with the help of the room that
+ * is held. So a hold lapses for one patience now and then. Each lasts twice as
+ * long as the one before, and in the end outlasts any task that does end.
+ */
+static bool has_lapsed(struct lm_sched *s, const struct lm_gang *gang)
+{
+	s64 pause = lm_max(s->tun.gang_patience_ms, LEAST_LAPSE_MS);
+	s64 until = gang->ready_ms, now = lm_now(s);
+
+	for (s64 hold = FIRST_HOLD * pause;; hold *= 2) {
+		until += hold + pause;
+		if (now < until)
+			break;
 	}
+	wake_at(s, now < until - pause ? until - pause : until);
+	return now >= until - pause;
 }
 
 static void hold_benches(struct lm_sched *s, double cap_mb)
@@ -160,25 +195,29 @@ static void hold_benches(struct lm_sched *s, double cap_mb)
 
 /*
  * With no limits to go by, it keeps all the room that is free, and each look
- * adds what has come free since. But while it cannot start without another
- * gang's room, which will come free all at once, it keeps none.
+ * adds what has come free since. But it keeps none while it needs another gang's
+ * room, which will come free all at once; or that of masters, which must run
+ * their tasks to end. Then it only keeps new masters out.
  */
 static bool hold_as_it_comes(struct lm_sched *s, struct lm_app *app)
 {
 	struct lm_seating *t = lm_seating_start(s, app, LM_ROOM_FREE);
 	s64 patience_ms = app->gang->ready_ms + s->tun.gang_patience_ms;
-	double part = lm_now(s) < patience_ms ? s->tun.gang_max_held : 1;
+	bool patient = lm_now(s) < patience_ms;
+	bool tasks_do, masters_too;
 
-	wake_at(s, patience_ms);
 	sort_by_free_memory(t, -1);
-	lm_seating_fill(s, false);
-	add_running(s, false);
-	if (lm_seating_fill(s, false)) {
-		hold_benches(s, part * s->capacity.v[LM_MEMORY_MB]);
-		return true;
-	}
-	add_running(s, true);
-	return lm_seating_fill(s, false);
+	tasks_do = lm_seating_fill(s, false) || fits_without(s, TASK);
+	masters_too = !tasks_do && !fits_without(s, GANG_MEMBER);
+	if ((masters_too && !fits_without(s, MASTER)) ||
+	    has_lapsed(s, app->gang))
+		return false;
+	wake_at(s, patience_ms);
+	if (tasks_do)
+		hold_benches(s, (patient ? s->tun.gang_max_held : 1) *
+					s->capacity.v[LM_MEMORY_MB]);
+	s->gangs.bars_masters = masters_too && !patient;
+	return true;
 }
 
 static bool hold_everything(struct lm_sched *s)

@@ -224,12 +224,16 @@ static void start_request(struct hunt *h)
 }
 
 /* Kills can make room under a maximum, but lift none of the other limits. */
-static bool kills_would_help(const struct lm_sched *s, const struct lm_request_state *req)
+static bool kills_would_help(const struct lm_sched *s,
+			     const struct lm_request_state *req)
 {
 	lm_for_each_ancestor(q, req->app->group) {
-		enum lm_reason reason = lm_queue_objection(s, q, &req->shape->form);
+		enum lm_reason reason = lm_queue_objection(s, q,
+							   &req->shape->form);
 
-		if (reason == LM_WAIT_QUEUE_MAX ? q->gang_members || q->books.promised_mb : reason != LM_WAIT_NOTHING)
+		if (reason == LM_WAIT_QUEUE_MAX ?
+			    q->gang_members || q->books.promised_mb :
+			    reason != LM_WAIT_NOTHING)
 			return false;
 	}
 	return true;

@@ -84,8 +84,10 @@ struct lm_res lm_node_coming(const struct lm_sched *s, struct lm_node *node,
 	return room;
 }
 
-const struct lm_queue *lm_queue_overrun(const struct lm_sched *s, const struct lm_app *app,
-					const struct lm_res *more, bool with_warned)
+const struct lm_queue *lm_queue_overrun(const struct lm_sched *s,
+					const struct lm_app *app,
+					const struct lm_res *more,
+					bool with_warned)
 {
 	lm_for_each_ancestor(q, app->group) {
 		struct lm_res sum = *more;

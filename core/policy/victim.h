@@ -41,8 +41,10 @@ static inline bool lm_victim_killed(const struct lm_victim *victim)
 }
 
 /* The lowest queue that @more, and what is held for it, would take past its maximum. */
-const struct lm_queue *lm_queue_overrun(const struct lm_sched *s, const struct lm_app *app,
-					const struct lm_res *more, bool with_warned);
+const struct lm_queue *lm_queue_overrun(const struct lm_sched *s,
+					const struct lm_app *app,
+					const struct lm_res *more,
+					bool with_warned);
 
 /* What @node will have free once all that lingers, or is doomed, has gone. */
 struct lm_res lm_node_coming(const struct lm_sched *s, struct lm_node *node,

@@ -26,6 +26,7 @@ struct lm_kind;
  * @starts_clock: It has a time limit, which runs from its next worker's grant.
  * @counted:      An update pass has given it a share.
  * @credit_ms:    How long it has waited for locality, less the time it did not.
+ * @milestone:    A local grant that leaves fewer pending than this is progress.
  * @asking_ms:    When it began to ask.
  * @shuns:        The shun bits of its blacklist.
  * @blacklist:    Sorted places.
@@ -52,7 +53,8 @@ struct lm_app {
 	bool has_holds;
 
 	u64 id;
-	s64 credit_ms;
+	s32 credit_ms;
+	u32 milestone;
 	struct lm_list containers;
 	struct lm_queue *queue;
 	s64 asking_ms;
@@ -125,6 +127,9 @@ void lm_app_clear_blacklist(struct lm_sched *s, struct lm_app *app);
 /* locality.c: waiting for a better node. */
 
 void lm_app_set_credit(struct lm_sched *s, struct lm_app *app, s64 credit_ms);
+
+void lm_app_asked(struct lm_sched *s, struct lm_app *app, bool was_asking);
+void lm_app_granted_locally(struct lm_sched *s, struct lm_app *app);
 
 /* One update pass's worth. Return: when its reach will next widen, if ever. */
 s64 lm_app_wait(struct lm_sched *s, struct lm_app *app, bool owed, s64 now,

@@ -229,10 +229,7 @@ static int ask(struct lm_sched *s, struct batch *b,
 	finish(s, b, !err);
 	if (err)
 		return err;
-	if (!was_asking) {
-		app->asking_ms = app->fed_ms = lm_now(s);
-		lm_app_set_credit(s, app, 0);
-	}
+	lm_app_asked(s, app, was_asking);
 	if (unlikely(s->tun.size_based_weight))
 		lm_app_requeue(s, app, false);
 	lm_gang_touch(s, app);

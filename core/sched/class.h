@@ -65,6 +65,7 @@ extern const struct lm_class *const lm_classes[LM_NR_CLASS_IDS];
  * @dirty:       Room has changed since.
  * @urgent:      A gang has; look at the next heartbeat.
  * @out_of_turn: A gang was passed over for ordinary work.
+ * @bars_masters: The holder needs room that masters have, so none may start.
  */
 struct lm_gangs {
 	struct lm_list waiting;
@@ -78,6 +79,7 @@ struct lm_gangs {
 	bool dirty;
 	bool urgent;
 	bool out_of_turn;
+	bool bars_masters;
 	struct lm_seating *seating;
 };
 

@@ -209,7 +209,9 @@ static bool explain_places(struct lm_sched *s,
 		return lm_because(
 			why, LM_WAIT_RESERVED,
 			"Room is held for it on %s, until %s is free there. Nodes held for it: %u.",
-				  container_of(app->holds.next, struct lm_node, hold.link)->host->name, size.text, app->nr_holds);
+			container_of(app->holds.next, struct lm_node, hold.link)
+				->host->name,
+			size.text, app->nr_holds);
 	if (!v->unheld && v->free.matching)
 		return lm_because(
 			why, LM_WAIT_RESERVED,
@@ -223,8 +225,7 @@ static bool explain_places(struct lm_sched *s,
 	if (v->unheld && !v->allowed)
 		return lm_because(
 			why, LM_WAIT_LOCALITY,
-			"It waits for one of its %u hosts, though %u other nodes have room. It has waited %" PRId64
-			" ms; its racks open at %" PRId64
+			"It waits for one of its %u hosts, though %u other nodes have room. It has waited %d ms; its racks open at %" PRId64
 			" ms, and any node at %" PRId64 " ms.",
 			req->nr_places[LM_HOST], v->unheld, app->credit_ms,
 			s->tun.node_delay_ms,
@@ -281,6 +282,12 @@ static bool explain(struct lm_sched *s, struct lm_app *app, struct lm_why *why)
 				  " containers.",
 				  app->books.containers);
 	}
+	if (s->gangs.bars_masters && (req->shape->form.flags & LM_FORM_MASTER))
+		return lm_because(
+			why, LM_WAIT_RESERVED,
+			"No new master may start: the gang of %s needs some of the %s that masters hold.",
+			s->gangs.holder->name,
+			lm_res_text(s, &s->root->books.masters));
 	if (!survey(s, req, &v))
 		return false;
 	if (!v.all.large)

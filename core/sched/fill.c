@@ -131,6 +131,16 @@ static void fill_rank(struct lm_claim **claims, size_t nr, double *budget,
 	}
 }
 
+/* Under fifo every rank is like this. */
+static void fill_one(struct lm_claim *c, double *budget, u32 nr_res)
+{
+	c->got = c->max;
+	lm_for_each_res(r, nr_res)
+		if (c->unit[r] > 0 && c->got * c->unit[r] > budget[r])
+			c->got = lm_fmax(budget[r], 0) / c->unit[r];
+	spend(budget, c, c->got, nr_res);
+}
+
 static void fit_minima(struct lm_claim **claims, size_t nr, double *budget,
 		       u32 nr_res)
 {
@@ -173,7 +183,10 @@ void lm_fill(struct lm_claim **claims, size_t nr, const double *budget,
 			if (has_minima)
 				spend(left, claims[end], -claims[end]->min,
 				      nr_res);
-		fill_rank(claims + first, end - first, left, nr_res);
+		if (end - first == 1 && !has_minima)
+			fill_one(claims[first], left, nr_res);
+		else
+			fill_rank(claims + first, end - first, left, nr_res);
 	}
 }
 

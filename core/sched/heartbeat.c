@@ -79,7 +79,8 @@ void lm_offer_init(struct lm_sched *s, struct lm_offer *offer,
 		&s->shapes, lm_entity_wants(&s->root->ent), room, s->nr_res);
 	if (unlikely(s->shun_bits))
 		offer->accept = node->host->shun_bit | node->rack->shun_bit;
-	if (unlikely(lm_class_active(s, LM_CLASS_PHASE)))
+	if (unlikely(lm_class_active(s, LM_CLASS_PHASE) ||
+		     s->gangs.bars_masters))
 		lm_for_each_bit(class, offer->classes)
 			if (!lm_classes_admit(s, node, &s->shapes.floor[class]))
 				offer->classes &= ~(1U << class);

@@ -148,7 +148,8 @@ static bool still_wanted(struct lm_sched *s, struct lm_node *node, int locality)
 		return node->hold.expires_ms;
 	/* Victims may yet make room under a maximum, too. */
 	if (!lm_queues_admit(s, req->app->group, form))
-		return node->hold.expires_ms && !lm_res_is_zero(&s->root->books.doomed);
+		return node->hold.expires_ms &&
+		       !lm_res_is_zero(&s->root->books.doomed);
 	return node->hold.expires_ms ||
 	       (s->tun.reserve_nodes > 0 && lm_request_allows(req, locality) &&
 		under_share(s, req->app, false));
@@ -166,8 +167,9 @@ int lm_hold_serve(struct lm_sched *s, struct lm_turn *turn)
 		if (!still_wanted(s, node, choice.locality))
 			break;
 		if (!lm_turn_open(turn) || lm_request_awaits_gang(req) ||
-		    !lm_res_fits(lm_request_size(req), &node->free, s->nr_res) ||
-!lm_queues_admit(s, req->app->group, &req->shape->form))
+		    !lm_res_fits(lm_request_size(req), &node->free,
+				 s->nr_res) ||
+		    !lm_queues_admit(s, req->app->group, &req->shape->form))
 			return 0;
 		if (!lm_classes_admit(s, node, &req->shape->form))
 			break;

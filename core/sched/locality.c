@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 /*
  * Waiting for a better node. The wait is a credit: it rises while the
- * application is owed room, and falls while it is not. A local grant does not
- * reset it, or an application whose data is on three nodes would never get more
- * than those three.
+ * application is owed room, and falls while it is not.
+ *
+ * A local grant as such does not reset it, or an application whose data is on
+ * three nodes would never get more than those three. Progress does: one whose
+ * backlog falls by a tenth within each delay will soon be done where it is.
  */
 #include "core/sched/sched.h"
 
@@ -39,6 +41,31 @@ void lm_app_set_credit(struct lm_sched *s, struct lm_app *app, s64 credit_ms)
 		return;
 	app->reach = reach;
 	lm_app_relane(s, app);
+}
+
+static void set_milestone(struct lm_app *app)
+{
+	app->milestone = lm_min(
+		app->books.nr_pending - app->books.nr_pending / 10, UINT32_MAX);
+}
+
+void lm_app_asked(struct lm_sched *s, struct lm_app *app, bool was_asking)
+{
+	/* Topping the backlog up must not make the next grant look like progress. */
+	if (!was_asking || app->books.nr_pending / 2 > app->milestone + 1)
+		set_milestone(app);
+	if (was_asking)
+		return;
+	app->asking_ms = app->fed_ms = lm_now(s);
+	lm_app_set_credit(s, app, 0);
+}
+
+void lm_app_granted_locally(struct lm_sched *s, struct lm_app *app)
+{
+	if (app->books.nr_pending >= app->milestone || !s->picker->uses_trees)
+		return;
+	set_milestone(app);
+	lm_app_set_credit(s, app, 0);
 }
 
 s64 lm_app_wait(struct lm_sched *s, struct lm_app *app, bool owed, s64 now,

@@ -31,7 +31,7 @@ const struct lm_knob lm_pick_knobs[] = {
 		.unit = "part",
 		.def = 0.05,
 		.max = 1,
-		.help = "A request that is not local beats one that is only when behind by this part of its share, and by two containers.",
+		.help = "A request that is not local beats one that is only when behind by this part of its share, and by three containers.",
 	},
 	{ 0 },
 };

@@ -10,11 +10,12 @@
 #include "core/sched/sched.h"
 
 /* Queues tried in order, before the place's own groups are compared instead. */
-#define MAX_QUEUE_STEPS 32
-#define FEW_TREES	4
-#define PROBE_GROUP	4
-#define PROBED_REQUESTS 4
-#define MAX_REKEYS	2
+#define MAX_QUEUE_STEPS	 32
+#define FEW_TREES	 4
+#define PROBE_GROUP	 4
+#define PROBED_REQUESTS	 4
+#define DRIFT_CONTAINERS 1.5
+#define MAX_REKEYS	 2
 
 struct search {
 	struct lm_sched *s;
@@ -157,14 +158,20 @@ static struct lm_entry *take_best(const struct search *h,
 static void rekey_drifted(struct search *h, const struct lm_queue *group,
 			  struct lm_entry **entries, u32 nr)
 {
+	const struct lm_app *winner = h->choice.req->app;
+	u64 margin = LM_KEY_STEP;
 	int rekeys = 0;
+
+	if (group->order->key)
+		margin += lm_fmin(DRIFT_CONTAINERS * winner->standing.quantum *
+					  winner->standing.scale,
+				  1ULL << LM_KEY_BITS);
 
 	for (u32 i = 0; i < nr && rekeys < MAX_REKEYS; i++) {
 		const struct lm_app *app = entry_app(h, entries[i]);
 
-		if (app->ent.key < entries[i]->key + LM_KEY_STEP ||
-		    !lm_app_far_before(h->s, h->choice.req->app, app,
-				       lm_request_size(h->choice.req), 1))
+		if (app->ent.key <= entries[i]->key + margin ||
+		    app->ent.key <= winner->ent.key + margin)
 			continue;
 		lm_index_rekey(h->s, h->place, group->index, entries[i]);
 		rekeys++;

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "core/sched/spots.h"
 
-/* The table is between two fifths and two thirds full while it grows. */
+/* The table is never more than three quarters full. */
 int lm_spots_reserve(struct lm_spots *spots, size_t more)
 {
 	size_t need = spots->count + more;
-	struct lm_spots grown = { .size = need * 9 / 4 + 1 };
+	struct lm_spots grown = { .size = need * 5 / 3 + 1 };
 	struct lm_spot *spot;
 
-	if (need * 3 <= (size_t)spots->size * 2)
+	if (need * 4 <= (size_t)spots->size * 3)
 		return 0;
 	grown.slots = lm_zalloc(grown.size * sizeof(*grown.slots));
 	if (!grown.slots)

@@ -5,7 +5,7 @@
  * Equals differ by a container, and by some lag, most of the time. But one with
  * a tiny share can never fall that far behind, and must still be able to win.
  */
-#define LEAST_CONTAINERS 2
+#define LEAST_CONTAINERS 3
 #define MOST_OF_SHARE	 0.75
 
 struct lm_app *lm_walk_apps(const struct lm_sched *s, const struct lm_queue *q,
@@ -41,17 +41,19 @@ struct lm_app *lm_front_app(const struct lm_sched *s, u32 classes)
 struct branch {
 	const struct lm_entity *ent;
 	const struct lm_standing *standing;
+	const struct lm_books *books;
 	const struct lm_queue *parent;
 };
 
 static struct branch queue_branch(const struct lm_queue *q)
 {
-	return (struct branch){ &q->ent, &q->standing, q->parent };
+	return (struct branch){ &q->ent, &q->standing, &q->books, q->parent };
 }
 
 static struct branch app_branch(const struct lm_app *app)
 {
-	return (struct branch){ &app->ent, &app->standing, app->group };
+	return (struct branch){ &app->ent, &app->standing, &app->books,
+				app->group };
 }
 
 static void climb_to_siblings(struct branch *a, struct branch *b)
@@ -80,26 +82,40 @@ bool lm_group_before(const struct lm_queue *a, const struct lm_queue *b)
 	return branch_before(queue_branch(a), queue_branch(b));
 }
 
+/* A lead in tier or rank is not one of degree, and yields to nothing. */
+static bool outranks(struct branch a, struct branch b,
+		     const struct lm_app *app_a, const struct lm_app *app_b)
+{
+	const struct lm_order *order = a.parent->order;
+
+	if (lm_queue_holds_apps(a.parent))
+		return order->rank && order->rank(app_a) != order->rank(app_b);
+	return a.ent->key >> LM_KEY_BITS == LM_TIER_UNDER_MIN ||
+	       (a.ent->key ^ b.ent->key) >> LM_KEY_BITS;
+}
+
 bool lm_app_far_before(const struct lm_sched *s, const struct lm_app *app_a,
 		       const struct lm_app *app_b, const struct lm_res *size,
 		       double slack)
 {
 	struct branch a = app_branch(app_a), b = app_branch(app_b);
-	const struct lm_order *order;
-	double tolerance;
+	double container, lead, share, deficit;
 
 	climb_to_siblings(&a, &b);
 	if (!lm_entity_before(a.ent, b.ent))
 		return false;
-	order = a.parent->order;
-	if (lm_queue_holds_apps(a.parent) ?
-		    !order->key :
-		    a.ent->key >> LM_KEY_BITS == LM_TIER_UNDER_MIN)
+	if (outranks(a, b, app_a, app_b))
 		return true;
-	tolerance = lm_fmin(LEAST_CONTAINERS * lm_measure(s, order, size), MOST_OF_SHARE * a.standing->share);
-	tolerance = lm_fmax(tolerance, s->tun.tolerance * a.standing->share);
-	return (double)(b.ent->key - a.ent->key) >
-	       slack * tolerance * a.standing->scale;
+	container = lm_measure(s, a.parent->order, size);
+	lead = (b.ent->key - a.ent->key) / a.standing->scale / slack;
+	share = a.standing->share;
+	if (share == 0)
+		return lead >= container;
+	deficit = share - lm_measure(s, a.parent->order, &a.books->used) -
+		  a.standing->lag;
+	return lead > s->tun.tolerance * share &&
+	       lm_fmin(lead, deficit) > lm_fmin(LEAST_CONTAINERS * container,
+						MOST_OF_SHARE * share);
 }
 
 u32 lm_group_classes(struct lm_queue *group, u32 classes)

@@ -10,6 +10,9 @@
 #include <wchar.h>
 #include <wctype.h>
 
+/* Read by jemalloc. The scheduler's cost is cache misses, and TLB misses double it. */
+__attribute__((visibility("default"))) const char *malloc_conf = "thp:always";
+
 static const char *program = "leftmost";
 
 void cli_init(const char *name)
