@@ -31,28 +31,31 @@ lint-java: $(YARN_TESTS)/own.stamp $(YARN_TESTS)/agent.jar
 
 # Each target has a folder of its own, with Hadoop's log in it.
 YARN_LOG ?= WARN
+JUNIT_DETAILS ?= summary
 YARN_JAVA = java --add-opens=java.base/java.lang=ALL-UNNAMED --add-opens=java.base/java.util=ALL-UNNAMED \
 	-Dlog4j.configuration=file:tests/yarn/log4j.properties -Dlog.level=$(YARN_LOG) \
 	-Dtest.build.data=$(abspath $(YARN_TESTS)/$@) $(YARN_JAVA_FLAGS)
-YARN_TEST_JAVA = mkdir -p $(YARN_TESTS)/$@ && 2>$(YARN_TESTS)/$@/log timeout 900 $(YARN_JAVA) \
+YARN_TEST_JAVA = mkdir -p $(YARN_TESTS)/$@ && 2>$(YARN_TESTS)/$@/log timeout --foreground 900 $(YARN_JAVA) \
 	-ea -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ErrorFile=$(YARN_TESTS)/$@/crash.log
 
 # $(call junit,VERSION,SELECTORS)
 junit = $(YARN_TEST_JAVA) -Xcheck:jni -Dleftmost.command=$(O)/bin/leftmost -Dleftmost.library=$(YARN_LIB) \
 	-cp "$(YARN_JAR):$(YARN_TESTS)/own:$(call hadoop_jars,$(1)):$(JUNIT_JAR)" \
 	org.junit.platform.console.ConsoleLauncher execute --disable-banner --disable-ansi-colors \
-	--fail-if-no-tests --details=summary $(2)
+	--fail-if-no-tests --details=$(JUNIT_DETAILS) $(2)
 
 OWN_YARN_CHECKS := $(HADOOP_VERSIONS:%=test-yarn-%)
 UPSTREAM_CHECKS := $(UPSTREAM_TESTS:%=test-yarn-%)
 YARN_CHECKS += $(OWN_YARN_CHECKS) test-yarn-library $(UPSTREAM_CHECKS)
 .PHONY: test-yarn bench-yarn test-yarn-library $(OWN_YARN_CHECKS) $(UPSTREAM_CHECKS)
 
-# ONLY=SharingTest or ONLY=SharingTest#method runs a part.
+# ONLY='SharingTest GangTest#aBadTagIsRejectedWithItsCause' runs a part.
+HASH := \#
+select = --select '$(if $(findstring $(HASH),$(1)),method,class):$(FAIR_PACKAGE).$(1)'
+SELECTED = $(or $(foreach part,$(ONLY),$(call select,$(part))),--scan-classpath $(YARN_TESTS)/own)
 $(OWN_YARN_CHECKS): test-yarn-%: $(YARN_JAR) $(YARN_TESTS)/own.stamp $(O)/bin/leftmost build/hadoop/%/base.classpath
 	@echo "  TEST    the adapter in Hadoop $*"
-	$(Q)$(call junit,$*,$(if $(ONLY),--select '$(if $(findstring $(HASH),$(ONLY)),method,class):$(FAIR_PACKAGE).$(ONLY)',--scan-classpath $(YARN_TESTS)/own))
-HASH := \#
+	$(Q)$(call junit,$*,$(SELECTED))
 
 test-yarn-library: $(YARN_JAR) $(YARN_TESTS)/own.stamp build/hadoop/$(HADOOP_NEWEST)/base.classpath
 	@echo "  TEST    a library outside the jar"

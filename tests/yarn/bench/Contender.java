@@ -36,22 +36,27 @@ enum Contender {
           "yarn.scheduler.fair.assignmultiple=" + (this == FAIR_FILL),
           "yarn.scheduler.fair.locality.threshold.node=1",
           "yarn.scheduler.fair.locality.threshold.rack=1");
-      case CAPACITY, CAPACITY_LOCAL -> capacity(this == CAPACITY ? Rig.NODES_A_RACK : nodes, queues);
+      case CAPACITY, CAPACITY_LOCAL -> capacity(nodes, queues);
     };
   }
 
   /** Equal queues that may borrow freely, and are fair within. */
-  private static List<String> capacity(int delay, List<String> queues) {
+  private List<String> capacity(int nodes, List<String> queues) {
     List<String> settings =
-        new ArrayList<>(List.of("node-locality-delay=" + delay, "maximum-applications=1000000",
+        new ArrayList<>(List.of("maximum-applications=1000000",
             "maximum-am-resource-percent=1", "root.queues=" + String.join(",", queues)));
-    for (String queue : queues) {
-      settings.add("root." + queue + ".capacity=" + 100.0 / queues.size());
-      settings.add("root." + queue + ".user-limit-factor=" + queues.size());
-      settings.add("root." + queue + ".ordering-policy=fair");
+    if (this == CAPACITY_LOCAL) {
+      // Without the second, it takes any node long before it would take the rack.
+      settings.add("node-locality-delay=" + nodes);
+      settings.add("rack-locality-additional-delay=" + nodes);
     }
-    settings.replaceAll(setting -> "yarn.scheduler.capacity." + setting);
-    settings.add(YarnConfiguration.RM_SCHEDULER + "=" + CapacityScheduler.class.getName());
-    return settings;
+    for (String queue : queues) {
+          settings.add("root." + queue + ".capacity=" + 100.0 / queues.size());
+          settings.add("root." + queue + ".user-limit-factor=" + queues.size());
+          settings.add("root." + queue + ".ordering-policy=fair");
+        }
+        settings.replaceAll(setting -> "yarn.scheduler.capacity." + setting);
+        settings.add(YarnConfiguration.RM_SCHEDULER + "=" + CapacityScheduler.class.getName());
+        return settings;
+    }
   }
-}

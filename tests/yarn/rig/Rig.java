@@ -35,7 +35,11 @@ import org.apache.hadoop.yarn.event.Dispatcher;
 import org.apache.hadoop.yarn.event.Event;
 import org.apache.hadoop.yarn.event.EventHandler;
 import org.apache.hadoop.yarn.security.YarnAuthorizationProvider;
+import org.apache.hadoop.yarn.server.resourcemanager.AdminService;
+import org.apache.hadoop.yarn.server.resourcemanager.ApplicationMasterService;
+import org.apache.hadoop.yarn.server.resourcemanager.ClientRMService;
 import org.apache.hadoop.yarn.server.resourcemanager.ResourceManager;
+import org.apache.hadoop.yarn.server.resourcemanager.ResourceTrackerService;
 import org.apache.hadoop.yarn.server.resourcemanager.amlauncher.AMLauncherEvent;
 import org.apache.hadoop.yarn.server.resourcemanager.amlauncher.ApplicationMasterLauncher;
 import org.apache.hadoop.yarn.server.resourcemanager.rmapp.RMApp;
@@ -95,7 +99,71 @@ final class Rig implements AutoCloseable {
     }
   }
 
-  final ResourceManager rm;
+  /** It opens no port and launches no master. */
+  private final class Manager extends ResourceManager {
+    @Override
+    protected Dispatcher createDispatcher() {
+      return pump;
+    }
+
+    @Override
+    protected EventHandler<SchedulerEvent> createSchedulerEventDispatcher() {
+      return event -> {
+        if (event.getType() == SchedulerEventType.NODE_UPDATE) {
+          heartbeats.accept(event);
+        } else {
+          scheduler.handle(event);
+        }
+      };
+    }
+
+    @Override
+    protected ApplicationMasterLauncher createAMLauncher() {
+      return new ApplicationMasterLauncher(rmContext) {
+        @Override
+        public void handle(AMLauncherEvent event) {}
+      };
+    }
+
+    @Override
+    protected ClientRMService createClientRMService() {
+      return new ClientRMService(rmContext, scheduler, rmAppManager, applicationACLsManager,
+          queueACLsManager, rmContext.getRMDelegationTokenSecretManager()) {
+        @Override
+        protected void serviceStart() {}
+      };
+    }
+
+    @Override
+    protected ApplicationMasterService createApplicationMasterService() {
+      return new ApplicationMasterService(rmContext, scheduler) {
+        @Override
+        protected void serviceStart() {}
+      };
+    }
+
+    @Override
+    protected ResourceTrackerService createResourceTrackerService() {
+      return new ResourceTrackerService(rmContext, nodesListManager, nmLivelinessMonitor,
+          rmContext.getContainerTokenSecretManager(), rmContext.getNMTokenSecretManager()) {
+        @Override
+        protected void serviceStart() {}
+      };
+    }
+
+    @Override
+    protected AdminService createAdminService() {
+      return new AdminService(this) {
+        @Override
+        protected void startServer() {}
+      };
+    }
+
+    @Override
+    protected void startWepApp() {}
+  }
+
+  final ResourceManager rm = new Manager();
   final List<SimNode> nodes = new CopyOnWriteArrayList<>();
   final Map<NodeId, SimNode> nodesById = new ConcurrentHashMap<>();
   final List<SimMaster> masters = new CopyOnWriteArrayList<>();
@@ -121,34 +189,6 @@ final class Rig implements AutoCloseable {
   Rig(Path folder, String queues, String... settings) throws IOException {
     allocations = folder.resolve("fair-scheduler.xml");
     write(queues);
-    rm = new ResourceManager() {
-      @Override
-      protected Dispatcher createDispatcher() {
-        return pump;
-      }
-
-      @Override
-      protected EventHandler<SchedulerEvent> createSchedulerEventDispatcher() {
-        return event -> {
-          if (event.getType() == SchedulerEventType.NODE_UPDATE) {
-            heartbeats.accept(event);
-          } else {
-            scheduler.handle(event);
-          }
-        };
-      }
-
-      @Override
-      protected ApplicationMasterLauncher createAMLauncher() {
-        return new ApplicationMasterLauncher(rmContext) {
-          @Override
-          public void handle(AMLauncherEvent event) {}
-        };
-      }
-
-      @Override
-      protected void startWepApp() {}
-    };
     DefaultMetricsSystem.setMiniClusterMode(true);
     try {
       rm.init(configuration(settings));
@@ -162,10 +202,6 @@ final class Rig implements AutoCloseable {
 
   private Configuration configuration(String... settings) {
     Configuration conf = new YarnConfiguration();
-    for (String service : new String[] {"", "scheduler.", "resource-tracker.", "admin."}) {
-      conf.set("yarn.resourcemanager." + service + "address", "127.0.0.1:0");
-      conf.setInt("yarn.resourcemanager." + service + "client.thread-count", 1);
-    }
     conf.set("yarn.resourcemanager.hostname", "127.0.0.1");
     conf.set("net.topology.node.switch.mapping.impl", Racks.class.getName());
     conf.set(YarnConfiguration.RM_SCHEDULER, LeftmostScheduler.class.getName());
@@ -219,7 +255,7 @@ final class Rig implements AutoCloseable {
 
   /** For what passes through the state store, which has a thread of its own. */
   void await(String what, BooleanSupplier done) {
-    long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(60);
+    long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(30);
     for (pump(); !done.getAsBoolean(); pump()) {
       if (System.nanoTime() > deadline) {
         throw new AssertionError("gave up waiting for " + what);

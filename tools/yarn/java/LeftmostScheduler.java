@@ -151,7 +151,11 @@ public class LeftmostScheduler extends FairScheduler {
     if (!recovering && placement != null && !LmAdmission.admit(this, id, queue)) {
       return;
     }
-    super.addApplication(id, queue, user, recovering, placement);
+    locked(() -> {
+      super.addApplication(id, queue, user, recovering, placement);
+      // Hadoop forgets an earlier application with this id.
+      supervisor.run(m -> m.apps.remove(id));
+    });
   }
 
   @Override

@@ -27,7 +27,7 @@ final class LmApp {
   int askedInBeat;
 
   /** Hadoop keeps one blacklist for placing the master and one for the rest; which the core has. */
-  boolean placingMaster;
+  boolean placingMaster = true;
 
   /** Names that may be on the list for the master, which cannot be read whole. */
   final Set<String> suspects = new HashSet<>();
@@ -69,7 +69,9 @@ final class LmApp {
 
   /** Context: S. */
   int recoveredFlags(RMContainer container) {
-    if (container.isAMContainer() || attempt.isWaitingForAMContainer()) {
+    // Hadoop marks a master's container only when the attempt collects it.
+    boolean own = container.getApplicationAttemptId().equals(attempt.getApplicationAttemptId());
+    if (container.isAMContainer() || (own && attempt.isWaitingForAMContainer())) {
       return LmCore.CONTAINER_MASTER;
     }
     return unseenWorkers-- > 0 ? LmCore.CONTAINER_GANG : 0;

@@ -142,7 +142,9 @@ final class LmAsks {
 
   /** Context: S, with no grant waiting for its commit. */
   void copyAll(LmApp app) {
-    app.locked(() -> copyBlacklist(app, null));
+    if (!app.attempt.getBlacklistedNodes().isEmpty()) {
+      app.locked(() -> copyBlacklist(app, null));
+    }
     markAllStale(app);
     copyStale();
   }

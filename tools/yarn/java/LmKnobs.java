@@ -20,9 +20,8 @@ final class LmKnobs {
 
   private static final String UPDATE_INTERVAL = "sched.update_interval_ms";
 
-  /** Hadoop takes any number where the core has bounds; these lie within them. */
-  private static final long HOUR_MS = 3_600_000;
-  private static final long MINUTE_MS = 60_000;
+  /** Hadoop takes any number where the core has bounds. */
+  private static final long DAY_MS = 86_400_000;
 
   /** The operator's mistake, which stops startup as a bad allocation file does. */
   static final class Refused extends YarnRuntimeException {
@@ -59,20 +58,20 @@ final class LmKnobs {
     Map<String, Object> knobs = new TreeMap<>();
     knobs.put(UPDATE_INTERVAL, boundedInterval(conf));
     knobs.put("sched.size_based_weight", conf.getSizeBasedWeight() ? 1 : 0);
-    if (!conf.getAssignMultiple()) {
+    if (!scheduler.assignMultiple) {
       knobs.put("sched.max_assign", 1);
-    } else if (conf.isMaxAssignDynamic()) {
+    } else if (scheduler.maxAssignDynamic) {
       knobs.put("sched.assign_half", 1);
       knobs.put("sched.spread", 0);
     } else {
-      knobs.put("sched.max_assign", bound(conf.getMaxAssign(), Short.MAX_VALUE));
+      knobs.put("sched.max_assign", bound(scheduler.maxAssign, LmCore.MAX_CONTAINERS));
     }
     putLocality(knobs, scheduler);
     knobs.put("reserve.nodes", part(conf.getReservableNodes()));
     knobs.put("reserve.min_mb", Math.max(0, scheduler.reservationThreshold.getMemorySize()));
     knobs.put("reserve.min_vcores", Math.max(0, scheduler.reservationThreshold.getVirtualCores()));
     knobs.put("preempt.enabled", conf.getPreemptionEnabled() ? 1 : 0);
-    knobs.put("preempt.grace_ms", bound(conf.getWaitTimeBeforeKill(), HOUR_MS));
+    knobs.put("preempt.grace_ms", bound(conf.getWaitTimeBeforeKill(), DAY_MS));
     knobs.put("preempt.utilization", part(conf.getPreemptionUtilizationThreshold()));
     knobs.put("preempt.masters", preemptsMasters(conf) ? 1 : 0);
     Map<String, String> texts = new TreeMap<>();
@@ -95,13 +94,13 @@ final class LmKnobs {
       rack = scheduler.getRackLocalityDelayMs();
     }
     if (node >= 0 && rack >= 0) {
-      knobs.put("locality.node_delay_ms", bound(Math.round(node), HOUR_MS));
-      knobs.put("locality.rack_delay_ms", bound(Math.round(rack), HOUR_MS));
+      knobs.put("locality.node_delay_ms", bound(Math.round(node), DAY_MS));
+      knobs.put("locality.rack_delay_ms", bound(Math.round(rack), DAY_MS));
     }
   }
 
   private static long boundedInterval(FairSchedulerConfiguration conf) {
-    return bound(interval(conf), MINUTE_MS);
+    return bound(interval(conf), DAY_MS);
   }
 
   private static long interval(FairSchedulerConfiguration conf) {

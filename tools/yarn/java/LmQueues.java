@@ -20,13 +20,15 @@ import org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.policies.Fif
  * sweeps queues with no hook, so the settings are compared with those last pushed.
  */
 final class LmQueues {
-  /** The queues' names and words, as LmCore.configure() takes them. */
+  /** The queues' names and words, and the knobs, as LmCore.configure() takes them. */
   private static final class Settings {
     final List<String> names = new ArrayList<>();
     final LmWords words = new LmWords();
+    Map<String, String> knobs;
 
     boolean same(Settings other) {
-      return names.equals(other.names) && Arrays.equals(words.array, other.words.array);
+      return names.equals(other.names) && Arrays.equals(words.array, other.words.array)
+          && knobs.equals(other.knobs);
     }
   }
 
@@ -36,7 +38,7 @@ final class LmQueues {
   private final Map<String, Integer> masterFlags = new ConcurrentHashMap<>();
 
   /** Written under S. */
-  private volatile Settings pushed = new Settings();
+  private volatile Settings pushed;
 
   /** S. What was pushed: the queues by identity, and the file. */
   private final Set<FSQueue> known = new HashSet<>();
@@ -71,8 +73,8 @@ final class LmQueues {
   void push() {
     Collection<FSQueue> queues = mirror.scheduler.getQueueManager().getQueues();
     Settings settings = read(queues);
-    mirror.core.configure(LmText.pack(settings.names), settings.words.toArray(),
-        LmText.pack(LmKnobs.fromHadoop(mirror.scheduler)));
+    mirror.core.configure(
+        LmText.pack(settings.names), settings.words.toArray(), LmText.pack(settings.knobs));
     pushed = settings;
     file = mirror.scheduler.getAllocationConfiguration();
     known.clear();
@@ -82,6 +84,7 @@ final class LmQueues {
 
   private Settings read(Collection<FSQueue> queues) {
     Settings settings = new Settings();
+    settings.knobs = LmKnobs.fromHadoop(mirror.scheduler);
     for (FSQueue queue : queues) {
       settings.names.add(queue.getName());
       read(queue, settings.words);

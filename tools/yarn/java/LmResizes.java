@@ -123,19 +123,26 @@ final class LmResizes {
     }
   }
 
-  /** Frees the temporary container of a swap. */
+  /**
+   * Frees the temporary container of a swap. Hadoop would send it an event that it cannot take, and
+   * log a stack trace for each resize.
+   */
   void release(RMContainer temporary) {
-    boolean decrease = temporary.getState() == RMContainerState.NEW;
-    if (decrease) {
-      // It was never counted, and is about to be counted out.
-      FSAppAttempt attempt = scheduler.getCurrentAttemptForContainer(temporary.getContainerId());
-      attempt.getMetrics().allocateResources(
-          temporary.getNodeLabelExpression(), attempt.getUser(), 1, Resources.none(), false);
+    ContainerId id = temporary.getContainerId();
+    FSAppAttempt attempt = scheduler.getCurrentAttemptForContainer(id);
+    String label = temporary.getNodeLabelExpression();
+    RMContainerEventType event = RMContainerEventType.RELEASED;
+    if (temporary.getState() == RMContainerState.NEW) {
+      // A decrease's. It was never counted, and is about to be counted out.
+      attempt.getMetrics().allocateResources(label, attempt.getUser(), 1, Resources.none(), false);
+      event = RMContainerEventType.KILL;
+    } else if (Resources.isNone(temporary.getAllocatedResource())
+        && attempt.getLiveContainersMap().remove(id) != null) {
+      // An increase's, now empty. Only its node has yet to forget it.
+      attempt.getMetrics().releaseResources(label, attempt.getUser(), 1, Resources.none());
     }
     scheduler.completedContainer(temporary,
-        SchedulerUtils.createAbnormalContainerStatus(
-            temporary.getContainerId(), SchedulerUtils.RELEASED_CONTAINER),
-        decrease ? RMContainerEventType.KILL : RMContainerEventType.RELEASED);
+        SchedulerUtils.createAbnormalContainerStatus(id, SchedulerUtils.RELEASED_CONTAINER), event);
   }
 
   /** Stock's answer to a master, with the changes added. */
