@@ -26,7 +26,7 @@ LM_CFLAGS = -std=gnu11 -pthread -fPIC -fvisibility=hidden $(WARNINGS) $(SANITIZE
 SANITIZE_asan := -fsanitize=address,undefined -fno-sanitize-recover=all
 SANITIZE_tsan := -fsanitize=thread
 SANITIZE_fuzz := $(SANITIZE_asan) -fsanitize=fuzzer-no-link
-SANITIZE_cover := --coverage -O0 -fprofile-update=atomic
+SANITIZE_cover := --coverage -O1 -fno-inline
 SANITIZE := $(SANITIZE_$(VARIANT))
 ifneq ($(filter tsan fuzz clang,$(VARIANT)),)
 CC := clang

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
 PACKAGES += libcriterion-dev python3
-LINT_PACKAGES += clang clang-format clang-tidy libclang-rt-dev shellcheck \
+LINT_PACKAGES += git clang clang-format clang-tidy libclang-rt-dev shellcheck \
 	flake8 black
 
 tracked = $(wildcard $(shell git ls-files -co --exclude-standard $(1)))
@@ -32,3 +32,30 @@ $(TIDY): tidy/%: % $(GENERATED)
 format:
 	clang-format -i $(call tracked,'*.[ch]')
 	black -q $(call tracked,'*.py')
+
+FUZZ_SECONDS ?= 10
+RUN_FUZZERS := $(FUZZERS:%=fuzz-%)
+
+.PHONY: test-asan coverage fuzz $(RUN_FUZZERS)
+test-asan:
+	$(Q)$(MAKE) VARIANT=asan test
+
+fuzz:
+	$(Q)$(MAKE) VARIANT=fuzz $(RUN_FUZZERS)
+
+# New inputs, a crash and the log all stay beside the fuzzer.
+$(RUN_FUZZERS): fuzz-%: $(O)/fuzz/%
+	@echo "  FUZZ    $*"
+	@mkdir -p $<.corpus
+	$(Q)$< -max_total_time=$(FUZZ_SECONDS) -timeout=60 -artifact_prefix=$<- \
+		$<.corpus $(FUZZ_SEEDS_$*) >$<.log 2>&1 || { tail -n 60 $<.log; exit 1; }
+
+LINT_PACKAGES += gcovr
+coverage:
+	$(Q)[ ! -d build/cover ] || find build/cover -name '*.gcda' -delete
+	$(Q)$(MAKE) VARIANT=cover test
+	$(Q)for room in core rbtree net; do \
+		printf '%s: ' $$room; \
+		gcovr --filter $$room/ --fail-under-line 90 --print-summary \
+			--output build/cover/$$room.txt build/cover/obj || exit 1; \
+	done

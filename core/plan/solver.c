@@ -6,7 +6,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "core/sched/alloc.h"
+#include "core/sched/util.h"
 
 #define DEFAULT_ITERATIONS 100
 #define WORK_PER_CLOCK	   32768 /* some tens of microseconds */
@@ -48,20 +48,6 @@ double lm_solver_makespan(struct lm_solver *sv, const uint32_t *plan)
 	}
 	lm_solver_spend(sv, sv->tasks + sv->machines);
 	return makespan;
-}
-
-/* Fields that the caller lacks are 0; those that we lack must be. */
-static int copy_sized(void *to, size_t size, const void *from)
-{
-	size_t given = *(const size_t *)from;
-
-	if (given < sizeof(size_t))
-		return -EINVAL;
-	for (size_t i = size; i < given; i++)
-		if (((const char *)from)[i])
-			return -EINVAL;
-	memcpy(to, from, given < size ? given : size);
-	return 0;
 }
 
 static bool times_valid(const double *times, size_t count)
@@ -149,8 +135,8 @@ int lm_plan_solve(const struct lm_plan_problem *problem,
 	struct lm_solver sv;
 	int err;
 
-	if (!problem || copy_sized(&p, sizeof(p), problem) ||
-	    (user_opts && copy_sized(&opts, sizeof(opts), user_opts)) ||
+	if (!problem || lm_sized_read(&p, sizeof(p), problem) ||
+	    (user_opts && lm_sized_read(&opts, sizeof(opts), user_opts)) ||
 	    check_opts(&opts) || (p.tasks && !assignment))
 		return -EINVAL;
 	if (!p.row_of)

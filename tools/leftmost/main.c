@@ -5,14 +5,6 @@
 #include "tools/common/cli.h"
 #include "tools/leftmost/commands.h"
 
-#pragma weak sim_main
-#pragma weak load_main
-#pragma weak check_main
-#pragma weak plan_main
-#pragma weak sysctl_main
-#pragma weak status_main
-#pragma weak top_main
-#pragma weak why_main
 
 static const struct command {
 	const char *name;

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: Apache-2.0
+/* Writes Documentation/knobs.md from the knobs' own rows. */
+#include <leftmost/leftmost.h>
+#include <stdio.h>
+#include <string.h>
+
+#define ROOT_PREFIX "queue.root."
+
+static const char preface[] =
+	"# Knobs\n\n"
+	"<!-- \"make docs\" generates this page from the rows in core/. -->\n\n"
+	"Every knob can change while the scheduler runs. A later way of setting one hides\n"
+	"the earlier ways:\n\n"
+	"1. the default below;\n"
+	"2. Hadoop's files ([configuration.md](configuration.md));\n"
+	"3. `yarn.scheduler.leftmost.<knob>`, a sysctl file, or `--set`;\n"
+	"4. `leftmost sysctl -w`, which survives a reload and not a restart.\n\n"
+	"A *part* is a number from 0 to 1. A switch also takes `true` and `false`.\n"
+	"`NAME` is a queue's full name, such as `root.etl`; the queue need not exist yet.\n"
+	"[tuning.md](tuning.md) goes from a symptom to its knob.\n\n"
+	"| knob | default | unit | bounds | meaning |\n"
+	"| --- | --- | --- | --- | --- |\n";
+
+static int print_row(void *ctx, const struct lm_knob_info *knob)
+{
+	bool of_queue = !strncmp(knob->name, ROOT_PREFIX, strlen(ROOT_PREFIX));
+
+	(void)ctx;
+	return printf("| `%s%s` | %s | %s | %s | %s |\n",
+		      of_queue ? "queue.NAME." : "",
+		      knob->name + (of_queue ? strlen(ROOT_PREFIX) : 0),
+		      knob->default_value, knob->unit, knob->bounds,
+		      knob->help) < 0;
+}
+
+int main(void)
+{
+	struct lm_sched *s;
+	int err = lm_sched_create(NULL, &s);
+
+	if (err)
+		return 1;
+	fputs(preface, stdout);
+	err = lm_knob_walk(s, print_row, NULL);
+	lm_sched_destroy(s);
+	return err || fflush(stdout);
+}
