@@ -246,9 +246,9 @@ void lm_advise_queues(struct lm_loader *ld)
 	bool is_off = ld->site && !lm_site_preempts(ld);
 	struct lm_declared *q;
 
+	advise_root(ld, ld->h->root);
 	for (q = ld->h->root; q; q = q->next)
 		mark_preemption(q);
-	advise_root(ld, ld->h->root);
 	for (q = ld->h->root; q; q = q->next) {
 		if (q->dropped)
 			continue;

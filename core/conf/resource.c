@@ -275,7 +275,7 @@ int lm_spelling_parse(const char *text, int64_t missing,
 		      struct lm_error *err)
 {
 	bool named = strchr(text, '=');
-	char folded[MAX_SPELLING];
+	char folded[MAX_SPELLING] = "";
 	size_t len = strlen(text);
 	struct pieces p;
 
@@ -283,7 +283,7 @@ int lm_spelling_parse(const char *text, int64_t missing,
 	if (len >= MAX_SPELLING)
 		return lm_refuse(err, "past the limit of %d bytes",
 				 MAX_SPELLING - 1);
-	for (size_t i = 0; i <= len; i++)
+	for (size_t i = 0; i < len; i++)
 		folded[i] = named ? text[i] : tolower((unsigned char)text[i]);
 	if (!split_at_commas(&p, folded))
 		return lm_refuse(err, "past the limit of %d amounts",

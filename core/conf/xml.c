@@ -48,7 +48,7 @@ static int make_room(struct buffer *b, size_t more)
 	size_t size = MAX(b->len + more, 2 * b->size);
 	char *data;
 
-	if (b->len + more <= b->size)
+	if (b->data && b->len + more <= b->size)
 		return 0;
 	data = lm_realloc(b->data, size);
 	if (!data)
@@ -219,7 +219,7 @@ static int explain(struct parser *p, const struct buffer *file)
 			      p->open->name, p->open->line);
 	if (code == XML_ERROR_MISPLACED_XML_PI)
 		cause = "nothing may precede '<?xml', not even a blank";
-	if (code == XML_ERROR_INVALID_TOKEN && at < file->len &&
+	if (code == XML_ERROR_INVALID_TOKEN && file->data && at < file->len &&
 	    file->data[at] & 0x80)
 		cause = "a typographic character in markup, or text that is not in the declared encoding (UTF-8 by default)";
 	return lm_bad(p->ld, here(p), "bad XML at column %lu: %s",

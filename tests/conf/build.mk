@@ -1,14 +1,17 @@
 # SPDX-License-Identifier: Apache-2.0
 CONF_TEST := $(O)/tests/conf
-CONF_WRAPS := $(foreach f,malloc zalloc realloc strdup free commit,-Wl,--wrap=lm_$(f))
-CRITERION += $(CONF_TEST)
+CRITERION += $(CONF_TEST) $(CONF_TEST)-faults
 CHECKS += test-check
 FUZZERS += allocations site
 FUZZ_SEEDS_allocations := tests/conf/allocations
 FUZZ_SEEDS_site := tests/conf/site
 
 $(CONF_TEST): $(call objects,tests/conf/test_*.c tests/conf/fixture.c) $(LIB)
-	$(call link,$(CONF_WRAPS) -lcriterion)
+	$(call link,-lcriterion)
+
+$(CONF_TEST)-faults: $(call objects,tests/conf/faults.c \
+		$(filter-out tests/core/test_%,$(wildcard tests/core/*.c))) $(LIB)
+	$(call link,$(SEAM) -lcriterion)
 
 $(O)/fuzz/allocations $(O)/fuzz/site: $(O)/fuzz/%: $(O)/obj/tests/conf/fuzz_%.o \
 		$(O)/obj/tests/conf/exercise.o $(LIB)
