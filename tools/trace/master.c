@@ -30,8 +30,10 @@ struct spot {
 	bool strict;
 };
 
+/* Each says whether its task waits, which spares a cache miss. */
 struct link {
-	uint32_t task;
+	uint32_t task : 31;
+	uint32_t waiting : 1;
 	uint32_t spot;
 	uint32_t below;
 };
@@ -39,8 +41,7 @@ struct link {
 /* Its links run up to the next task's first. */
 struct task {
 	uint32_t first_link;
-	uint32_t batch : 31;
-	uint32_t waiting : 1;
+	uint32_t batch;
 };
 
 struct request {
@@ -122,11 +123,11 @@ static void set_waiting(struct master *m, uint32_t index, bool waiting)
 {
 	struct task *task = &m->tasks[index];
 
-	task->waiting = waiting;
 	for (uint32_t i = task->first_link; i < task[1].first_link; i++) {
 		struct link *link = &m->links[i];
 		struct spot *spot = &m->spots[link->spot];
 
+		link->waiting = waiting;
 		spot->waiting += waiting ? 1 : -1;
 		mark_spot(m, spot);
 		if (waiting && link->below == UNLISTED) {
@@ -155,7 +156,8 @@ static uint32_t add_link(struct master *m, uint32_t index, uint32_t request,
 	for (uint32_t i = task->first_link; i < task[1].first_link; i++)
 		if (m->links[i].spot == at)
 			return at;
-	m->links[task[1].first_link++] = (struct link){ index, at, UNLISTED };
+	m->links[task[1].first_link++] =
+		(struct link){ .task = index, .spot = at, .below = UNLISTED };
 	return at;
 }
 
@@ -393,7 +395,7 @@ static uint32_t top_task(struct master *m, struct spot *spot)
 	for (;;) {
 		struct link *link = &m->links[spot->top];
 
-		if (m->tasks[link->task].waiting)
+		if (link->waiting)
 			return link->task;
 		spot->top = link->below;
 		link->below = UNLISTED;
