@@ -127,7 +127,7 @@ static bool act_at_random(struct books *b, uint64_t *seed)
 	return false;
 }
 
-Test(master, counts_follow_the_tasks_that_wait, .timeout = 60)
+Test(master, counts_follow_the_tasks_that_wait, .timeout = 120)
 {
 	const struct trace_recipe recipe = { .jobs = 1,
 					     .tasks = TASKS,

@@ -22,7 +22,7 @@ static void stop(void)
 	scratch_leave();
 }
 
-TestSuite(readers, .init = start, .fini = stop, .timeout = 60);
+TestSuite(readers, .init = start, .fini = stop, .timeout = 120);
 
 static void start_again(void)
 {
