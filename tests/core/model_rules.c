@@ -261,7 +261,8 @@ static void judge_reservation(const struct lm_reservation *kept, int node)
 		&app->requests[2 * kept->priority + kept->allocation_id];
 
 	expect(with(RESERVATIONS | PREEMPTION));
-	expect(is_welcome(app, r, node));
+	/* Later grants of the same heartbeat may have filled its queue. */
+	expect(world.beat.nr_grants || is_welcome(app, r, node));
 	expect(same(&kept->size, &r->size));
 	expect(fits(&r->size, &nothing, &m.nodes[node].capacity));
 	tally.reservations++;
