@@ -124,6 +124,7 @@ static int fill(struct lm_sched *s, struct lm_turn *turn)
 {
 	struct lm_node *node = turn->node;
 	bool idle = false;
+	u32 spent = 0;
 	int err = 0;
 
 	while (lm_turn_open(turn)) {
@@ -132,6 +133,7 @@ static int fill(struct lm_sched *s, struct lm_turn *turn)
 		struct lm_res room;
 
 		lm_offer_init(s, &offer, node, room_of(s, node, &room));
+		offer.classes &= ~spent;
 		if (unlikely(s->reservable) && !node->held &&
 		    !node->gang_held) {
 			choice = pick_or_reserve(s, offer);
@@ -146,6 +148,10 @@ static int fill(struct lm_sched *s, struct lm_turn *turn)
 		err = lm_grants_reserve(s, turn->beat, 1);
 		if (err)
 			break;
+		/* A container of nothing always fits, so a turn has just one. */
+		if (unlikely(!lm_request_size(choice.req)->v[LM_MEMORY_MB]) &&
+		    lm_res_is_zero(lm_request_size(choice.req)))
+			spent |= 1U << choice.req->shape->class;
 		lm_turn_grant(s, turn, choice, 0);
 	}
 	lm_node_set_idle(s, node, idle);
