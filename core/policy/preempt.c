@@ -391,6 +391,14 @@ static void update(struct lm_sched *s)
 	lm_victims_settle(s);
 }
 
+/* A claim whose victims have gone, and left too little, would idle the node. */
+static int heartbeat(struct lm_sched *s, struct lm_turn *turn)
+{
+	if (turn->node->hold.expires_ms)
+		lm_claim_shrink(s, turn->node);
+	return 0;
+}
+
 static s64 next_timer(struct lm_sched *s)
 {
 	return s->preemption.timer_ms;
@@ -405,6 +413,7 @@ static void container_ending(struct lm_sched *s, struct lm_container *c,
 }
 
 const struct lm_class lm_preempt_class = {
+	.heartbeat = heartbeat,
 	.update = update,
 	.next_timer = next_timer,
 	.container_ending = container_ending,

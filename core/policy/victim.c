@@ -148,8 +148,7 @@ static bool has_paid_already(const struct lm_sched *s,
 	       app->standing.share * (1 + 1e-9);
 }
 
-/* Gives up what a claim can no longer expect, so that it is sought elsewhere. */
-static void shrink_claim(struct lm_sched *s, struct lm_node *node)
+void lm_claim_shrink(struct lm_sched *s, struct lm_node *node)
 {
 	struct lm_res room = lm_node_coming(s, node, true);
 	const struct lm_hold *hold = &node->hold;
@@ -178,7 +177,7 @@ void lm_victims_settle(struct lm_sched *s)
 			lm_victim_kill(s, victim);
 		} else {
 			lm_victim_spare(s, victim);
-			shrink_claim(s, node);
+			lm_claim_shrink(s, node);
 			s->preemption.timer_ms = now;
 		}
 	}

@@ -31,6 +31,9 @@ void lm_victim_spare(struct lm_sched *s, struct lm_victim *victim);
 /* Spares those warned after @mark, which was lm_preemption.victims.prev. */
 void lm_victims_undo(struct lm_sched *s, const struct lm_list *mark);
 
+/* Gives up what a claim can no longer expect, so that it is sought elsewhere. */
+void lm_claim_shrink(struct lm_sched *s, struct lm_node *node);
+
 /* Kills those whose time is up, if their room is still needed. */
 void lm_victims_settle(struct lm_sched *s);
 void lm_victims_exit(struct lm_sched *s);

@@ -134,6 +134,16 @@ static bool under_share(const struct lm_sched *s, const struct lm_app *app,
 	return lm_measure(s, app->group->order, &usage) < app->standing.share;
 }
 
+static bool has_victim(struct lm_node *node)
+{
+	struct lm_container *c;
+
+	lm_list_for_each(c, &node->containers, node_link)
+		if (c->victim)
+			return true;
+	return false;
+}
+
 static bool still_wanted(struct lm_sched *s, struct lm_node *node, int locality)
 {
 	const struct lm_request_state *req = node->hold.req;
@@ -148,8 +158,7 @@ static bool still_wanted(struct lm_sched *s, struct lm_node *node, int locality)
 		return node->hold.expires_ms;
 	/* Victims may yet make room under a maximum, too. */
 	if (!lm_queues_admit(s, req->app->group, form))
-		return node->hold.expires_ms &&
-		       !lm_res_is_zero(&s->root->books.doomed);
+		return node->hold.expires_ms && has_victim(node);
 	return node->hold.expires_ms ||
 	       (s->tun.reserve_nodes > 0 && lm_request_allows(req, locality) &&
 		under_share(s, req->app, false));
@@ -207,6 +216,55 @@ u32 lm_app_reservable(const struct lm_sched *s, const struct lm_app *app)
 	    app->nr_holds >= most_nodes(s, s->node_ids.count))
 		return 0;
 	return classes;
+}
+
+/* It gives up early, and so may say no in error. */
+static bool some_node_would_do(struct lm_sched *s,
+			       const struct lm_request_state *req)
+{
+	struct lm_node *node;
+	int looks = 0;
+
+	lm_pool_for_each(node, &s->pools[LM_POOL_NODES], host) {
+		if (!node->draining &&
+		    lm_request_match(req, node) != LM_NOWHERE &&
+		    lm_res_fits(lm_request_size(req), &node->capacity,
+				s->nr_res))
+			return true;
+		if (++looks == 64)
+			break;
+	}
+	return false;
+}
+
+/*
+ * Room under a maximum comes free in pieces too. So a queue keeps room for one
+ * container of the application below it that has least of its share.
+ */
+void lm_reserve_in_queues(struct lm_sched *s, struct lm_app *app, u32 classes,
+			  double usage)
+{
+	struct lm_entity *ent = lm_timeline_first(s->base, &app->requests,
+						  lm_filter_want(classes));
+	const struct lm_request_state *req = lm_request_of(ent);
+	const struct lm_res *size = lm_request_size(req);
+	double want = 1 - usage / app->standing.share;
+
+	if (req->shape->form.flags ||
+	    usage + lm_measure(s, app->group->order, size) >
+		    app->standing.share * (1 + 1e-9))
+		return;
+	lm_for_each_ancestor(q, app->group) {
+		struct lm_res least = q->books.masters;
+
+		lm_res_add(&least, size, 1, s->nr_res);
+		if (q->limited && want > q->kept_want &&
+		    lm_res_fits(&least, &q->max, s->nr_res) &&
+		    some_node_would_do(s, req)) {
+			q->kept = *size;
+			q->kept_want = want;
+		}
+	}
 }
 
 static bool rack_has_quota(const struct lm_sched *s, struct lm_app *app,

@@ -76,6 +76,9 @@ static bool admits_master(const struct lm_sched *s, const struct lm_queue *q,
 static bool under_max(const struct lm_sched *s, const struct lm_queue *q,
 		      const struct lm_form *form)
 {
+	bool yields = unlikely(q->keeps) &&
+		      !lm_res_fits(&q->kept, &form->size, s->nr_res);
+
 	lm_for_each_res(r, s->nr_res) {
 		s64 more = r == LM_MEMORY_MB ?
 				   form->peak.v[r] + q->books.promised_mb :
@@ -83,7 +86,10 @@ static bool under_max(const struct lm_sched *s, const struct lm_queue *q,
 
 		if (unlikely(q->gang_members))
 			more += q->gang_claim.v[r];
-		if (q->books.used.v[r] + more > q->max.v[r])
+		if (yields)
+			more += q->kept.v[r];
+		if (q->books.used.v[r] + more > q->max.v[r] ||
+		    form->peak.v[r] > q->max.v[r])
 			return false;
 	}
 	return true;

@@ -84,6 +84,8 @@ int lm_hold_serve(struct lm_sched *s, struct lm_turn *turn);
 
 /* Those of @app's size classes for which it may reserve another node. */
 u32 lm_app_reservable(const struct lm_sched *s, const struct lm_app *app);
+void lm_reserve_in_queues(struct lm_sched *s, struct lm_app *app, u32 classes,
+			  double usage);
 
 /* Return: whether the rules let @req have @node. */
 bool lm_reserve(struct lm_sched *s, struct lm_node *node,

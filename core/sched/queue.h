@@ -50,6 +50,8 @@ enum lm_grouping { LM_UNGROUPED, LM_ONE_GROUP, LM_GROUP_BY_USER };
  * @max:         For today's cluster.
  * @state:       Its own or a stricter ancestor's.
  * @fair_share:  FairScheduler's, as of the last pass.
+ * @kept:        If it @keeps, room below @max that smaller containers must leave.
+ * @kept_want:   During a pass, the part of its share that the asker of that lacks.
  * @gang_claim:  Kept free below @max for gangs that wait, like @gang_members.
  * @reordered:   Its applications need new keys or groups after a reload.
  * @fed_ms:      When it last held its minimum.
@@ -79,6 +81,9 @@ struct lm_queue {
 	u32 nr_apps;
 	u32 nr_running;
 
+	bool keeps;
+	double kept_want;
+	struct lm_res kept;
 	struct lm_res gang_claim;
 	s64 gang_members;
 	struct lm_res fair_share;

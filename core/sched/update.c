@@ -73,8 +73,12 @@ static void update_app(struct lm_sched *s, struct pass *pass,
 						    app->standing.scale))
 		lm_app_requeue(s, app, false);
 	if (owed) {
+		u32 large = lm_app_reservable(s, app);
+
 		pass->shortfall += share - usage;
-		pass->reservable |= lm_app_reservable(s, app);
+		pass->reservable |= large;
+		if (large)
+			lm_reserve_in_queues(s, app, large, usage);
 	}
 	/* Room that went idle is owed to whoever can use it. */
 	pass->timer = lm_min(pass->timer,
@@ -88,6 +92,8 @@ static void update_queue(struct lm_sched *s, struct pass *pass,
 	struct lm_queue *q = row->q;
 	u32 wanted = lm_entity_wants(&q->ent);
 
+	q->keeps = q->kept_want > 0;
+	q->kept_want = 0;
 	q->fair_share = row->whole[LM_FAIR_SHARE];
 	if (row->quantum > 0)
 		q->standing.quantum = row->quantum;
