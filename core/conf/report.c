@@ -32,7 +32,11 @@ int lm_bad(struct lm_loader *ld, const struct lm_xml *at, const char *format,
 	va_end(args);
 	if (!at->line)
 		return lm_refuse(ld->err, "%s: %s", path, cause.text);
-	return lm_refuse(ld->err, "%s:%ld: %s", path, at->line, cause.text);
+	/* Pasted from a web page, it looks right and is not. */
+	return lm_refuse(ld->err, "%s:%ld: %s%s", path, at->line, cause.text,
+			 strstr(cause.text, "\u00a0") ?
+				 " (it holds a no-break space)" :
+				 "");
 }
 
 int lm_too_big(struct lm_loader *ld, const struct lm_xml *at, long limit,

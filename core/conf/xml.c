@@ -217,6 +217,8 @@ static int explain(struct parser *p, const struct buffer *file)
 		return lm_bad(p->ld, here(p),
 			      "bad XML: <%.64s> of line %ld is not closed",
 			      p->open->name, p->open->line);
+	if (!file->len)
+		cause = "the file is empty";
 	if (code == XML_ERROR_MISPLACED_XML_PI)
 		cause = "nothing may precede '<?xml', not even a blank";
 	if (code == XML_ERROR_INVALID_TOKEN && file->data && at < file->len &&

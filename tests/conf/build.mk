@@ -10,7 +10,7 @@ $(CONF_TEST): $(call objects,tests/conf/test_*.c tests/conf/fixture.c) $(LIB)
 	$(call link,-lcriterion)
 
 $(CONF_TEST)-faults: $(call objects,tests/conf/faults.c \
-		$(filter-out tests/core/test_%,$(wildcard tests/core/*.c))) $(LIB)
+		$(addprefix tests/core/,faults.c world.c expect.c)) $(LIB)
 	$(call link,$(SEAM) -lcriterion)
 
 $(O)/fuzz/allocations $(O)/fuzz/site: $(O)/fuzz/%: $(O)/obj/tests/conf/fuzz_%.o \

@@ -104,7 +104,7 @@ Test(allocations, the_way_a_file_was_saved_does_not_matter)
 Test(allocations, bad_xml_is_refused_with_line_and_cause)
 {
 	static const char *const rows[][2] = {
-		{ "", "a.xml:1: bad XML" },
+		{ "", "the file is empty" },
 		{ "\n<?xml version='1.0'?><a/>", "a.xml:2: bad XML" },
 		{ " <?xml version='1.0'?><a/>", "nothing may precede" },
 		{ "<allocations>\n<queue>\n</allocations>",
@@ -133,6 +133,8 @@ Test(allocations, what_hadoop_refuses_is_refused)
 {
 	static const char *const rows[][2] = {
 		{ "<queue/>", "needs a name" },
+		{ QUEUE("a", TAG(minResources, "1\u00a0mb, 1 vcores")),
+		  "no-break space" },
 		{ QUEUE(" ", ""), "needs a name" },
 		{ QUEUE("a.b", ""), "has a period" },
 		{ QUEUE("a", "") QUEUE("Root", ""), "every other queue" },
