@@ -133,7 +133,7 @@ static void arrive(struct load *load, uint32_t index)
 {
 	struct job *job = &load->jobs[index];
 
-	job->master = master_new(&load->places, &load->trace->jobs[index]);
+	job->master = master_new(&load->places, workload_next_job(load, index));
 	job->state = JOB_ADDING;
 	job->arrived_ms = load_now_ms(load);
 	job->waits = true;

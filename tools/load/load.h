@@ -84,6 +84,12 @@ struct job {
 	bool dirty, waits, timed;
 };
 
+/* A built-in job as it is this time round: the first of its maps. */
+struct built_in {
+	struct trace_job job;
+	struct trace_batch batch;
+};
+
 struct job_list {
 	uint32_t *jobs;
 	uint32_t nr;
@@ -140,6 +146,8 @@ struct load {
 	uint64_t beats;
 
 	struct job *jobs;
+	struct built_in *built_in;
+	uint64_t draws;
 	struct job_list dirty, ending, timed;
 	uint32_t next_job;
 	uint32_t nr_present;
@@ -239,6 +247,7 @@ void fill_report(struct load *load);
 
 /* workload.c */
 int workload_build(struct load *load, struct lm_error *err);
+const struct trace_job *workload_next_job(struct load *load, uint32_t index);
 void workload_free(struct load *load);
 
 /* options.c; it returns OPTIONS_OK, or an exit status */

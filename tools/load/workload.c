@@ -11,7 +11,6 @@
 #define BUILT_IN_NODE_SIZE LM_RES(6144, 6)
 #define TASKS_PER_SLOT	   4 /* in all jobs together, so that a backlog lasts */
 #define MAX_BUILT_IN_TASKS 2e7
-#define FEWEST_MIXED_JOBS  20 /* with fewer, chance would decide the backlog */
 
 static int parse_node_size(struct load *load, struct lm_sched *scratch,
 			   const Lm__V1__Stats *stats, struct lm_error *err)
@@ -72,16 +71,43 @@ static int generate(struct load *load, struct lm_error *err)
 			err, -E2BIG,
 			"the jobs would have %.0f tasks, and the most is %.0f; lower --tasks",
 			tasks * opts->apps, MAX_BUILT_IN_TASKS);
-	trace_generate(load->trace,
-		       &(struct trace_recipe){
-			       .jobs = opts->apps,
-			       .tasks = tasks,
-			       .task_ms = opts->task_seconds * 1e3,
-			       .queues = opts->queues,
-			       .hot = opts->hot,
-			       .mixed = opts->apps >= FEWEST_MIXED_JOBS,
-		       });
+	trace_generate(
+		load->trace,
+		&(struct trace_recipe){
+			.jobs = opts->apps,
+			.tasks = fmin(2 * tasks - 1, TRACE_MAX_JOB_TASKS),
+			.task_ms = opts->task_seconds * 1e3,
+			.queues = opts->queues,
+			.hot = opts->hot,
+		});
 	return 0;
+}
+
+/*
+ * A built-in job takes a new size each time that it comes, or all would fall
+ * into step, and the backlog would swing between nothing and everything. The
+ * first time, it has what is left of a job that is found part-way through.
+ */
+const struct trace_job *workload_next_job(struct load *load, uint32_t index)
+{
+	const struct trace_job *whole = &load->trace->jobs[index];
+	struct built_in *job;
+	double part;
+
+	if (load->opts.trace)
+		return whole;
+	job = &load->built_in[index];
+	part = trace_part(trace_hash(~load->trace->seed, load->draws++));
+	if (!job->job.nr_tasks)
+		part = 1 - sqrt(1 - part);
+	job->batch = whole->batches[0];
+	job->batch.count = 1 + (uint32_t)(part * job->batch.count);
+	job->job = *whole;
+	job->job.master = TRACE_TASK_SIZE;
+	job->job.batches = &job->batch;
+	job->job.nr_batches = 1;
+	job->job.nr_tasks = job->batch.count;
+	return &job->job;
 }
 
 static int fill_trace(struct load *load, struct lm_error *err)
@@ -119,6 +145,9 @@ static void allocate(struct load *load)
 	load->place_ids = numbers(1 + t->nr_hosts + t->nr_racks, LM_ANYWHERE);
 	load->nodes = cli_must(calloc(t->nr_nodes, sizeof(*load->nodes)));
 	load->jobs = cli_must(calloc(t->nr_jobs + 1, sizeof(*load->jobs)));
+	if (!load->opts.trace)
+		load->built_in = cli_must(
+			calloc(t->nr_jobs + 1, sizeof(*load->built_in)));
 	load->dirty.jobs = numbers(t->nr_jobs, 0);
 	load->ending.jobs = numbers(t->nr_jobs, 0);
 	load->timed.jobs = numbers(t->nr_jobs, 0);
@@ -161,6 +190,7 @@ void workload_free(struct load *load)
 	free(load->place_ids);
 	free(load->nodes);
 	free(load->jobs);
+	free(load->built_in);
 	free(load->dirty.jobs);
 	free(load->ending.jobs);
 	free(load->timed.jobs);
