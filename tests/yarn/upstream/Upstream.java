@@ -8,6 +8,7 @@ import java.util.Arrays;
 import java.util.Set;
 import java.util.TreeSet;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.yarn.server.resourcemanager.ResourceManager;
 import org.junit.platform.engine.TestExecutionResult;
 import org.junit.platform.engine.discovery.DiscoverySelectors;
 import org.junit.platform.engine.support.descriptor.MethodSource;
@@ -42,7 +43,8 @@ final class Upstream implements TestExecutionListener {
         .stream()
         .filter(line -> line.startsWith(args[1] + "."))
         .forEach(run.expected::add);
-    String name = FairScheduler.class.getPackageName() + "." + args[1];
+    Class<?> beside = args[1].startsWith("TestFair") ? FairScheduler.class : ResourceManager.class;
+    String name = beside.getPackageName() + "." + args[1];
     LauncherDiscoveryRequestBuilder request = LauncherDiscoveryRequestBuilder.request();
     if (args.length == 2) {
       request.selectors(DiscoverySelectors.selectClass(name));
