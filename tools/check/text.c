@@ -11,6 +11,8 @@
 
 enum { QUEUE, POLICY, WEIGHT, MIN, MAX, APPS, SHARE, NR_COLUMNS };
 
+static const double no_parts[LM_MAX_RESOURCES];
+
 /* Text that is built in pieces. It has room for every resource's name. */
 struct cell {
 	char text[LM_MAX_RESOURCES * (LM_MAX_NAME + 32)];
@@ -36,7 +38,7 @@ static struct cell amounts(const struct check *c, const struct lm_res *res,
 		const char *name = i ? lm_resource_name(c->sched, i) : "mb";
 		const char *comma = *cell.text ? ", " : "";
 
-		if (part && part[i] > 0)
+		if (part[i] > 0)
 			add(&cell, "%s%g%% %s", comma, 100 * part[i],
 			    i ? name : "memory");
 		else if (res->v[i] != usual)
@@ -75,16 +77,16 @@ static struct cell cell_of(const struct check *c, const struct check_queue *q,
 		add(&cell, "%g", stats->weight);
 		return cell;
 	case MIN:
-		return amounts(c, &stats->min, NULL, 0);
+		return amounts(c, &stats->min, no_parts, 0);
 	case MAX:
 		return amounts(c, &stats->max,
-			       c->has_cluster ? NULL : q->opts->max.part,
+			       c->has_cluster ? no_parts : q->opts->max.part,
 			       LM_UNLIMITED);
 	case APPS:
 		return count(stats->max_running_apps);
 	default:
 		if (c->has_cluster)
-			return amounts(c, &stats->steady_share, NULL, 0);
+			return amounts(c, &stats->steady_share, no_parts, 0);
 		add(&cell, "%.1f%%", 100 * q->by_weight);
 		return cell;
 	}
@@ -170,7 +172,8 @@ static void print_details(const struct check *c, const struct check_queue *q)
 	const char *heading = q->stats.name;
 	struct cell child = amounts(c, &opts->max_child.amount,
 				    opts->max_child.part, LM_UNLIMITED);
-	struct cell size = amounts(c, &opts->max_container, NULL, LM_UNLIMITED);
+	struct cell size = amounts(c, &opts->max_container, no_parts,
+				   LM_UNLIMITED);
 
 	if (strcmp(size.text, "-") != 0 &&
 	    (!q->parent ||
