@@ -27,6 +27,7 @@ struct lm_kind;
  * @counted:      An update pass has given it a share.
  * @credit_ms:    How long it has waited for locality, less the time it did not.
  * @milestone:    A local grant that leaves fewer pending than this is progress.
+ * @missed:       Turnovers of the cluster spent short, with no progress.
  * @asking_ms:    When it began to ask.
  * @shuns:        The shun bits of its blacklist.
  * @blacklist:    Sorted places.
@@ -55,6 +56,7 @@ struct lm_app {
 	u64 id;
 	s32 credit_ms;
 	u32 milestone;
+	float missed;
 	struct lm_list containers;
 	struct lm_queue *queue;
 	s64 asking_ms;
@@ -129,7 +131,7 @@ void lm_app_clear_blacklist(struct lm_sched *s, struct lm_app *app);
 void lm_app_set_credit(struct lm_sched *s, struct lm_app *app, s64 credit_ms);
 
 void lm_app_asked(struct lm_sched *s, struct lm_app *app, bool was_asking);
-void lm_app_granted_locally(struct lm_sched *s, struct lm_app *app);
+void lm_app_granted_near(struct lm_sched *s, struct lm_app *app, int locality);
 
 /* One update pass's worth. Return: when its reach will next widen, if ever. */
 s64 lm_app_wait(struct lm_sched *s, struct lm_app *app, bool owed, s64 now,

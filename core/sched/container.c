@@ -129,8 +129,8 @@ void lm_grant(struct lm_sched *s, struct lm_beat *beat, struct lm_node *node,
 	lm_request_count_grant(s, req, node, locality, -1);
 	lm_request_relane(s, req);
 	lm_container_start(s, c);
-	if (locality == LM_NODE_LOCAL)
-		lm_app_granted_locally(s, c->app);
+	if (locality <= LM_RACK_LOCAL)
+		lm_app_granted_near(s, c->app, locality);
 
 	beat->grants[beat->nr_grants++] = (struct lm_grant){
 		.container = c->id,

@@ -3,11 +3,22 @@
  * Waiting for a better node. The wait is a credit: it rises while the
  * application is owed room, and falls while it is not.
  *
- * A local grant as such does not reset it, or an application whose data is on
- * three nodes would never get more than those three. Progress does: one whose
- * backlog falls by a tenth within each delay will soon be done where it is.
+ * As in delay scheduling, a local grant ends the wait. But on that rule alone,
+ * an application whose data is on three nodes would never get more than those
+ * three. So it does not apply to one that is "pressed": whose queue is short of
+ * its share, or which has itself stayed short, and come no nearer to finishing,
+ * while the whole cluster changed hands.
  */
 #include "core/sched/sched.h"
+
+/* Room that stands idle for this many full waits counts as one turnover. */
+#define IDLE_WAITS 5
+
+/* A queue this far under its share presses its applications. */
+#define QUEUE_SHORT 0.01
+
+/* One heartbeat from each node, at the usual rate. */
+#define ROUND_MS 1000
 
 const struct lm_knob lm_locality_knobs[] = {
 	{
@@ -57,22 +68,88 @@ void lm_app_asked(struct lm_sched *s, struct lm_app *app, bool was_asking)
 	if (was_asking)
 		return;
 	app->asking_ms = app->fed_ms = lm_now(s);
+	app->missed = 0;
 	lm_app_set_credit(s, app, 0);
 }
 
-void lm_app_granted_locally(struct lm_sched *s, struct lm_app *app)
+static bool is_short(const struct lm_sched *s, const struct lm_order *order,
+		     const struct lm_books *books,
+		     const struct lm_standing *standing, double part)
 {
-	if (app->books.nr_pending >= app->milestone || !s->picker->uses_trees)
+	double deficit = standing->share - lm_measure(s, order, &books->used);
+
+	return deficit > part * standing->share;
+}
+
+static bool is_pressed(const struct lm_sched *s, const struct lm_app *app)
+{
+	for (const struct lm_queue *q = app->group; q->parent; q = q->parent)
+		if (q->standing.lag < 0 && q->parent->nr_apps > q->nr_apps &&
+		    is_short(s, q->parent->order, &q->books, &q->standing,
+			     QUEUE_SHORT))
+			return true;
+	return app->missed >= 1;
+}
+
+void lm_app_granted_near(struct lm_sched *s, struct lm_app *app, int locality)
+{
+	bool progress = app->books.nr_pending < app->milestone;
+	bool local = locality == LM_NODE_LOCAL;
+
+	if (!s->picker->uses_trees)
 		return;
-	set_milestone(app);
-	lm_app_set_credit(s, app, 0);
+	if (progress) {
+		set_milestone(app);
+		if (local && app->missed < 1)
+			app->missed = 0;
+	}
+	if (app->credit_ms && (progress || !is_pressed(s, app)))
+		lm_app_set_credit(s, app,
+				  local ? 0 :
+					  lm_min(app->credit_ms,
+						 s->tun.node_delay_ms));
+}
+
+static void count_missed(const struct lm_sched *s, struct lm_app *app,
+			 s64 elapsed)
+{
+	double turnover = (double)(s->releases - s->releases_at_update) /
+			  (s->root->books.containers + 1);
+	s64 idle_ms = IDLE_WAITS *
+		      (s->tun.node_delay_ms + s->tun.rack_delay_ms);
+
+	if (app->missed >= 1)
+		return;
+	if (!is_short(s, app->group->order, &app->books, &app->standing, 0))
+		app->missed = 0;
+	else if (is_short(s, app->group->order, &app->books, &app->standing,
+			  s->tun.tolerance))
+		app->missed += s->idle_nodes ? (double)elapsed / (idle_ms + 1) :
+					       turnover;
+}
+
+/*
+ * While the cluster is full and little comes free, a large backlog has passed
+ * nothing up, and the next room is likely to suit it. Its wait then runs slow.
+ */
+static s64 time_passed_over(const struct lm_sched *s, const struct lm_app *app,
+			    s64 elapsed)
+{
+	s64 expected = 2 *
+		       lm_min(app->books.nr_pending - 1, s->node_ids.count) *
+		       elapsed / ROUND_MS;
+	s64 freed = s->releases - s->releases_at_update;
+
+	if (s->idle_nodes || freed >= expected || is_pressed(s, app))
+		return elapsed;
+	return elapsed * (freed + 1) / (expected + 1);
 }
 
 s64 lm_app_wait(struct lm_sched *s, struct lm_app *app, bool owed, s64 now,
 		s64 elapsed)
 {
+	s64 goal = s->tun.node_delay_ms, full = goal + s->tun.rack_delay_ms;
 	u8 before = app->reach;
-	s64 goal = s->tun.node_delay_ms;
 
 	if (!app->runnable || !app->books.nr_pending)
 		return LM_UNLIMITED;
@@ -80,18 +157,19 @@ s64 lm_app_wait(struct lm_sched *s, struct lm_app *app, bool owed, s64 now,
 	if (!s->picker->uses_trees)
 		return s->idle_nodes && !s->picker->order &&
 				       lm_entity_wants(&app->ent) &&
-				       app->credit_ms <
-					       goal + s->tun.rack_delay_ms ?
+				       app->credit_ms < full ?
 			       now :
 			       LM_UNLIMITED;
-	if (owed)
-		elapsed = lm_clamp(now - app->asking_ms, 0, elapsed);
-	lm_app_set_credit(s, app, app->credit_ms + (owed ? elapsed : -elapsed));
+	elapsed = lm_clamp(now - app->asking_ms, 0, lm_min(elapsed, INT32_MAX));
+	count_missed(s, app, elapsed);
+	lm_app_set_credit(s, app,
+			  app->credit_ms +
+				  (owed ? time_passed_over(s, app, elapsed) :
+					  -elapsed));
 	if (app->reach > before)
 		return now;
 	if (!owed || app->reach == LM_OFF_RACK)
 		return LM_UNLIMITED;
-	if (app->reach == LM_RACK_LOCAL)
-		goal += s->tun.rack_delay_ms;
-	return now + goal - app->credit_ms;
+	return now + (app->reach == LM_RACK_LOCAL ? full : goal) -
+	       app->credit_ms;
 }

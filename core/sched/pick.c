@@ -115,6 +115,17 @@ static bool far_before(const struct lm_sched *s, const struct lm_app *app,
 				 lm_request_size(rival.req), 1);
 }
 
+/* Its queue may be owed the room, but then so is another of its applications. */
+static bool displaces(const struct lm_sched *s, const struct lm_app *app,
+		      struct lm_choice local)
+{
+	if (app->standing.share > 0 &&
+	    lm_measure(s, app->group->order, &app->books.used) >=
+		    app->standing.share)
+		return false;
+	return far_before(s, app, local);
+}
+
 static bool visit_free(struct lm_app *app, u32 classes, void *ctx)
 {
 	struct hunt *h = ctx;
@@ -154,7 +165,7 @@ static bool visit_remote(struct lm_app *app, u32 classes, void *ctx)
 	struct hunt *h = ctx;
 	struct lm_choice choice;
 
-	if (h->local.req && !far_before(h->s, app, h->local))
+	if (h->local.req && !displaces(h->s, app, h->local))
 		return true;
 	if (h->found.req &&
 	    (++h->steps > h->s->tun.scan_depth ||
@@ -191,7 +202,7 @@ static void try_rack_trees(struct hunt *h)
 		return;
 	filed = lm_search_place(s, h->offer, h->offer->node->rack);
 	if (!filed.req ||
-	    (h->local.req && !far_before(s, filed.req->app, h->local)))
+	    (h->local.req && !displaces(s, filed.req->app, h->local)))
 		return;
 	if (!h->found.req ||
 	    (h->found.locality == LM_OFF_RACK ?

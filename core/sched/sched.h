@@ -67,6 +67,7 @@ struct lm_sched {
 	u64 serial; /* of the last container */
 	u64 heartbeats;
 	u64 releases;
+	u64 releases_at_update;
 	struct {
 		u32 heartbeats;
 		s64 grants;

@@ -158,6 +158,7 @@ static int update(struct lm_sched *s)
 	lm_classes_call(s, update);
 	lm_queues_sweep(s);
 	s->updates++;
+	s->releases_at_update = s->releases;
 	lm_unlock(s);
 
 	lm_rcu_synchronize();

@@ -114,8 +114,12 @@ bool lm_app_far_before(const struct lm_sched *s, const struct lm_app *app_a,
 	deficit = share - lm_measure(s, a.parent->order, &a.books->used) -
 		  a.standing->lag;
 	return lead > s->tun.tolerance * share &&
-	       lm_fmin(lead, deficit) > lm_fmin(LEAST_CONTAINERS * container,
-						MOST_OF_SHARE * share);
+	       lm_fmin(lead, deficit) >
+		       lm_fmin(LEAST_CONTAINERS * container,
+			       MOST_OF_SHARE *
+				       lm_fmin(share,
+					       lm_measure(s, a.parent->order,
+							  &a.books->pending)));
 }
 
 u32 lm_group_classes(struct lm_queue *group, u32 classes)
