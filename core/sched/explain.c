@@ -97,8 +97,8 @@ static bool explain_queue(struct lm_sched *s, const struct lm_queue *q,
 			why, LM_WAIT_QUEUE_MAX,
 			"Queue %s holds %s%s, so a container of %s would take it past its maximum of %s.",
 			q->name, lm_res_text(s, &q->books.used),
-			q->gang_members || q->books.promised_mb ?
-				" and has promised more to gangs or phases" :
+			q->gang_members || q->books.promised_mb || q->keeps ?
+				" and has promised more to gangs, phases or a larger container" :
 				"",
 			lm_res_text(s, &form->size), lm_res_text(s, &q->max));
 	case LM_WAIT_QUEUE_CONTAINERS:
@@ -215,8 +215,8 @@ static bool explain_places(struct lm_sched *s,
 	if (!v->unheld && v->free.matching)
 		return lm_because(
 			why, LM_WAIT_RESERVED,
-			"%u nodes have %s free, but each is held for a larger container, a starved application or a gang.",
-			v->free.matching, size.text);
+			"Each node with %s free (%u in all) is held for a larger container, a starved application or a gang.",
+			size.text, v->free.matching);
 	if (v->unheld && !v->allowed && req->planned)
 		return lm_because(
 			why, LM_WAIT_LOCALITY,
@@ -225,7 +225,7 @@ static bool explain_places(struct lm_sched *s,
 	if (v->unheld && !v->allowed)
 		return lm_because(
 			why, LM_WAIT_LOCALITY,
-			"It waits for one of its %u hosts, though %u other nodes have room. It has waited %d ms; its racks open at %" PRId64
+			"It waits for one of its %u hosts, though there is room on %u of the other nodes. It has waited %d ms; its racks open at %" PRId64
 			" ms, and any node at %" PRId64 " ms.",
 			req->nr_places[LM_HOST], v->unheld, app->credit_ms,
 			s->tun.node_delay_ms,
@@ -246,8 +246,8 @@ static bool explain_order(struct lm_sched *s,
 	    (!behind || lm_res_fits(&s->root->books.pending, &free, s->nr_res)))
 		return lm_because(
 			why, LM_WAIT_HEARTBEAT,
-			"%u nodes have %s free for it; it waits only for a heartbeat.",
-			v->allowed, lm_res_text(s, size));
+			"It waits only for a heartbeat: %s is free for it on %u of the nodes.",
+			lm_res_text(s, size), v->allowed);
 	if (behind)
 		return lm_because(
 			why, LM_WAIT_FAIR_ORDER,

@@ -75,7 +75,8 @@ struct lm_running {
  * lm_recover() - book containers that are already running, all or none
  *
  * They are facts, so no limit refuses them. Later entries count as newer. A
- * gang with a recovered worker has started.
+ * gang with a recovered worker has started, and an application that waited on a
+ * running-application limit now runs.
  *
  * Return: 0, -ENOENT (the node or an application) or -EEXIST (a container).
  */
@@ -94,7 +95,8 @@ LM_API int lm_recover(struct lm_sched *s, uint64_t node,
  * What shrinks is free at once. What grows comes from a heartbeat of its node,
  * as a grant with LM_CONTAINER_GROWN and the whole new size. A later call
  * replaces a growth that is still waiting. With phase.enabled=0 nothing
- * shrinks, so a task that declared its peak never waits.
+ * shrinks, so a task that declared its peak never waits. Memory within a
+ * declared peak is promised, even if the queue's maximum has since fallen.
  *
  * Return: 0 if the task may go on, 1 if it waits to grow, -ENOENT, -E2BIG (more
  * than its node or queue could ever give), or -EDEADLK (it is past its declared
