@@ -9,13 +9,20 @@
 
 static atomic_long blocks;
 
+#define MAX_ALLOCATIONS 4096
+
+/* By allocation, from 1: the call that made it when nothing failed. */
+static long call_of[MAX_ALLOCATIONS];
+
 /* The test's own thread: what other threads allocate never fails. */
 static __thread struct {
-	long countdown;
+	long nth;
 	enum fault_mode mode;
+	long allocations;
+	long calls;
+	bool planned;
 	bool inside;
 	bool hit; /* in this call */
-	bool happened;
 	uint64_t digest;
 } fault;
 
@@ -25,10 +32,10 @@ static bool must_fail(void)
 		return false;
 	if (fault.hit)
 		return fault.mode == KEEP_FAILING;
-	if (!fault.countdown || --fault.countdown)
-		return false;
-	fault.hit = fault.happened = true;
-	return true;
+	if (++fault.allocations < MAX_ALLOCATIONS && !fault.nth)
+		call_of[fault.allocations] = fault.calls;
+	fault.hit = fault.allocations == fault.nth;
+	return fault.hit;
 }
 
 static void *counted(void *block)
@@ -86,14 +93,16 @@ long live_blocks(void)
 
 void fault_plan(long nth, enum fault_mode mode)
 {
-	fault.countdown = nth;
+	expect(nth < MAX_ALLOCATIONS);
+	fault.planned = true;
+	fault.nth = nth;
 	fault.mode = mode;
-	fault.happened = false;
+	fault.allocations = fault.calls = 0;
 }
 
-bool fault_happened(void)
+long fault_allocations(void)
 {
-	return fault.happened;
+	return fault.allocations;
 }
 
 bool fault_was_survived(void)
@@ -103,7 +112,12 @@ bool fault_was_survived(void)
 
 void __fault_enter(struct lm_sched *s)
 {
-	if (s && fault.countdown)
+	struct lm_stats all = { .struct_size = sizeof(all) };
+
+	/* It settles the trees, as a digest does, so that all runs go alike. */
+	if (s && fault.planned)
+		ok(lm_stats(s, &all));
+	if (++fault.calls == call_of[fault.nth] && s)
 		fault.digest = state_digest(s);
 	fault.hit = false;
 	fault.inside = true;
@@ -115,6 +129,7 @@ int __fault_leave(struct lm_sched *s, int result)
 	expect(result != -ENOMEM || fault.hit);
 	if (!s || !fault.hit)
 		return result;
+	expect_eq(fault.calls, call_of[fault.nth]);
 	ok(lm_verify(s, &world.err));
 	if (result < 0)
 		expect(state_digest(s) == fault.digest);

@@ -12,12 +12,15 @@ long live_blocks(void);
 
 /*
  * Only allocations inside FALLIBLE() count. The @nth fails, from 1, and with
- * KEEP_FAILING so does each one after it in that call.
+ * KEEP_FAILING so does each one after it in that call. Run the script first
+ * with an @nth of 0, which fails nothing and learns where each allocation is.
  */
 void fault_plan(long nth, enum fault_mode mode);
 
-/* Whether the planned fault has happened; in the last FALLIBLE(). */
-bool fault_happened(void);
+/* Since fault_plan(). */
+long fault_allocations(void);
+
+/* Whether the last FALLIBLE() met the fault, and succeeded all the same. */
 bool fault_was_survived(void);
 
 void __fault_enter(struct lm_sched *s);

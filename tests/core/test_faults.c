@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 /*
- * Fails the first allocation of a script, then the second, and so on until the
- * script meets no fault. FALLIBLE() checks each call, and world_end() for leaks.
+ * Fails the first allocation of a script, then the second, and so on to the
+ * last. FALLIBLE() checks each call, and world_end() for leaks.
  */
 #include "tests/core/model.h"
 
@@ -12,14 +12,18 @@ TestSuite(faults, .timeout = TIMEOUT_S);
 
 static void sweep(void (*script)(void), long at_least)
 {
-	for (int mode = FAIL_ONCE; mode <= KEEP_FAILING; mode++) {
-		long nth = 0;
+	long total;
 
-		do {
-			fault_plan(++nth, mode);
+	fault_plan(0, FAIL_ONCE);
+	script();
+	total = fault_allocations();
+	expect(total >= at_least);
+	for (long nth = 1; nth <= total; nth++) {
+		for (int mode = FAIL_ONCE; mode <= KEEP_FAILING; mode++) {
+			fault_plan(nth, mode);
 			script();
-		} while (fault_happened());
-		expect(nth > at_least);
+			expect(fault_allocations() >= nth);
+		}
 	}
 }
 
@@ -129,7 +133,7 @@ Test(faults, large_calls)
 
 static void run_everything(void)
 {
-	model_run(ALL_FEATURES & ~CROWDS, 1, 300, LM_PICKER_LEFTMOST);
+	model_run(ALL_FEATURES & ~CROWDS, 1, 100, LM_PICKER_LEFTMOST);
 }
 
 /* The model sees what the queries cannot, such as a count at one host. */

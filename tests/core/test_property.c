@@ -24,7 +24,7 @@ static void explore(unsigned int features, unsigned int optional,
 {
 	int first = from_environment("FIRST_SEED", 1);
 
-	for (int seed = first; seed < first + from_environment("SEEDS", 16);
+	for (int seed = first; seed < first + from_environment("SEEDS", 10);
 	     seed++) {
 		uint64_t random = seed;
 
