@@ -17,6 +17,9 @@
 /* A queue this far under its share presses its applications. */
 #define QUEUE_SHORT 0.01
 
+/* About how many hosts a pending container wants. */
+#define REPLICAS 3
+
 /* One heartbeat from each node, at the usual rate. */
 #define ROUND_MS 1000
 
@@ -81,14 +84,14 @@ static bool is_short(const struct lm_sched *s, const struct lm_order *order,
 	return deficit > part * standing->share;
 }
 
-static bool is_pressed(const struct lm_sched *s, const struct lm_app *app)
+static bool queue_is_short(const struct lm_sched *s, const struct lm_app *app)
 {
 	for (const struct lm_queue *q = app->group; q->parent; q = q->parent)
 		if (q->standing.lag < 0 && q->parent->nr_apps > q->nr_apps &&
 		    is_short(s, q->parent->order, &q->books, &q->standing,
 			     QUEUE_SHORT))
 			return true;
-	return app->missed >= 1;
+	return false;
 }
 
 void lm_app_granted_near(struct lm_sched *s, struct lm_app *app, int locality)
@@ -103,7 +106,7 @@ void lm_app_granted_near(struct lm_sched *s, struct lm_app *app, int locality)
 		if (local && app->missed < 1)
 			app->missed = 0;
 	}
-	if (app->credit_ms && (progress || !is_pressed(s, app)))
+	if (app->credit_ms && (progress || app->missed < 1) && !queue_is_short(s, app))
 		lm_app_set_credit(s, app,
 				  local ? 0 :
 					  lm_min(app->credit_ms,
@@ -135,12 +138,11 @@ static void count_missed(const struct lm_sched *s, struct lm_app *app,
 static s64 time_passed_over(const struct lm_sched *s, const struct lm_app *app,
 			    s64 elapsed)
 {
-	s64 expected = 2 *
-		       lm_min(app->books.nr_pending - 1, s->node_ids.count) *
+	s64 expected = 2 * lm_min(REPLICAS * (app->books.nr_pending - 1), s->node_ids.count) *
 		       elapsed / ROUND_MS;
 	s64 freed = s->releases - s->releases_at_update;
 
-	if (s->idle_nodes || freed >= expected || is_pressed(s, app))
+	if (s->idle_nodes || freed >= expected || app->missed >= 1 || queue_is_short(s, app))
 		return elapsed;
 	return elapsed * (freed + 1) / (expected + 1);
 }
