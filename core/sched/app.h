@@ -18,6 +18,7 @@ struct lm_kind;
 
 /**
  * struct lm_app - guarded by lm_sched.lock
+ * @key:          Always true; @ent.key follows it a few grants later at most.
  * @requests:     All of them, by priority, even those with a count of 0.
  * @group:        Whose timeline it is in: @queue, or a group inside that.
  * @reach:        The worst enum lm_locality that its waiting has unlocked.
@@ -40,9 +41,9 @@ struct lm_kind;
 struct lm_app {
 	struct lm_entity ent;
 
+	u64 key;
 	struct lm_rb_root requests;
 	struct lm_queue *group;
-	struct lm_standing standing;
 	int16_t priority;
 	bool starts_clock;
 	bool counted;
@@ -53,6 +54,7 @@ struct lm_app {
 	bool gathering;
 	bool has_holds;
 
+	struct lm_standing standing;
 	u64 id;
 	s32 credit_ms;
 	u32 milestone;
@@ -82,6 +84,12 @@ struct lm_app {
 	struct lm_list stale_link;
 	struct lm_list limited_link;
 };
+
+static inline bool lm_sibling_before(const struct lm_app *a,
+				     const struct lm_app *b)
+{
+	return a->key != b->key ? a->key < b->key : a->ent.seq < b->ent.seq;
+}
 
 static inline struct lm_app *lm_app_of(struct lm_entity *ent)
 {
@@ -141,6 +149,12 @@ s64 lm_app_wait(struct lm_sched *s, struct lm_app *app, bool owed, s64 now,
 
 u64 lm_app_key(const struct lm_sched *s, struct lm_app *app);
 void lm_app_requeue(struct lm_sched *s, struct lm_app *app, bool usage_changed);
+
+/* Enough when its lanes cannot have changed; its queues are left alone. */
+void lm_app_rekey(struct lm_sched *s, struct lm_app *app);
+
+/* Puts every application where its key says. */
+void lm_timelines_settle(struct lm_sched *s);
 
 /* After a change to @reach, @runnable or @gathering. */
 void lm_app_relane(struct lm_sched *s, struct lm_app *app);

@@ -71,7 +71,8 @@ static void book_app(struct lm_sched *s, const struct lm_container *c, int sign)
 
 static void requeue(struct lm_sched *s, const struct lm_container *c)
 {
-	lm_app_requeue(s, c->app, true);
+	lm_app_rekey(s, c->app);
+	lm_queue_requeue_up(s, c->app->group, true);
 	if (unlikely(c->flags & LM_CONTAINER_MASTER))
 		lm_queues_requeue_masters(s);
 }
@@ -116,6 +117,8 @@ void lm_grant(struct lm_sched *s, struct lm_beat *beat, struct lm_node *node,
 {
 	struct lm_container *c = lm_pool_alloc(&s->pools[LM_POOL_CONTAINERS]);
 
+	/* An ask usually follows a grant. */
+	lm_map_prefetch(&s->app_ids, req->app->id);
 	c->id = choose_id(s, c);
 	c->app = req->app;
 	c->node = node;
@@ -127,7 +130,7 @@ void lm_grant(struct lm_sched *s, struct lm_beat *beat, struct lm_node *node,
 	c->locality = req->planned ? LM_NO_PREFERENCE : locality;
 	count_grant(c, 1);
 	lm_request_count_grant(s, req, node, locality, -1);
-	lm_request_relane(s, req);
+	lm_request_requeue(s, req);
 	lm_container_start(s, c);
 	if (locality <= LM_RACK_LOCAL)
 		lm_app_granted_near(s, c->app, locality);
@@ -187,14 +190,19 @@ int lm_release(struct lm_sched *s, uint64_t id, uint32_t flags)
 	lm_lock(s);
 	c = lm_container_find(s, id);
 	if (c) {
+		const struct lm_node *node = c->node;
+
 		if (c->app)
 			lm_app_prefetch(c->app);
 		prefetch(c->app_link.prev);
 		prefetch(c->app_link.next);
 		prefetch(c->node_link.prev);
 		prefetch(c->node_link.next);
-		prefetch(c->node);
+		prefetch(node);
 		lm_container_release(s, c, flags);
+		/* A heartbeat of that node usually follows. */
+		prefetch(node->host);
+		lm_map_prefetch(&s->node_ids, node->id);
 	}
 	lm_unlock(s);
 	return c ? 0 : -ENOENT;
@@ -220,7 +228,7 @@ void lm_container_undo(struct lm_sched *s, struct lm_container *c)
 			lm_request_clear_places(s, c->req);
 		lm_request_count_grant(s, c->req, c->node, c->locality, 1);
 		lm_index_revive(s, c->req);
-		lm_request_relane(s, c->req);
+		lm_request_requeue(s, c->req);
 	}
 	if (c->req)
 		count_grant(c, -1);

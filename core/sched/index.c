@@ -28,7 +28,7 @@ static u64 entry_key(const struct lm_app *app, const struct lm_place *place,
 {
 	u32 tie = (app->ent.seq + place->id * 0x85ebca6bU) * 0x9e3779b1U;
 
-	return (app->ent.key & -LM_KEY_STEP) |
+	return (app->key & -LM_KEY_STEP) |
 	       (u64)(tie >> (32 - LM_KEY_SPARE_BITS + LM_CLASS_BITS))
 		       << LM_CLASS_BITS |
 	       class;
@@ -91,66 +91,34 @@ static void apply(struct lm_sched *s, const struct lm_change *change)
 	}
 }
 
-static void prefetch_ref(void *base, u32 ref)
-{
-	if (ref)
-		prefetch(lm_rb_at(base, ref));
-}
+_Static_assert(offsetof(struct lm_entry, key) == LM_WARM_KEY_OFFSET,
+	       "see warm.h");
 
-static void prefetch_children(void *base, u32 ref)
-{
-	if (!ref)
-		return;
-	prefetch_ref(base, lm_rb_at(base, ref)->child[LM_RB_LEFT]);
-	prefetch_ref(base, lm_rb_at(base, ref)->child[LM_RB_RIGHT]);
-}
-
-/* Walks every insertion's path a level at a time, so that the misses overlap. */
 static void warm(struct lm_sched *s)
 {
-	const struct lm_index *index = &s->index;
-	struct {
-		u64 key;
-		u32 at;
-	} paths[LM_INDEX_BATCH];
-	u32 parents[LM_INDEX_BATCH], nr_paths = 0, nr_parents = 0;
-	void *base = s->base;
+	struct lm_warming w;
 
-	for (u32 i = 0; i < index->nr_changes; i++) {
-		const struct lm_change *change = &index->changes[i];
+	lm_warm_start(&w, s->base);
+	for (u32 i = 0; i < s->index.nr_changes; i++) {
+		struct lm_change *change = &s->index.changes[i];
+
+		prefetch(lm_place_home(change->place, change->group));
+	}
+	for (u32 i = 0; i < s->index.nr_changes; i++) {
+		const struct lm_change *change = &s->index.changes[i];
 		const struct lm_entry *entry = change->entry;
 		u32 top = lm_place_tree(change->place, change->group)->root.top;
 
-		prefetch_ref(base, top);
-		if (change->type != LM_FILE) {
-			parents[nr_parents] = lm_rb_parent(&entry->rb);
-			prefetch_ref(base, parents[nr_parents++]);
-			prefetch_children(base, lm_rb_ref(base, &entry->rb));
-		}
-		if (change->type != LM_UNFILE && top) {
-			paths[nr_paths].key =
-				change->type == LM_FILE ?
-					entry->key :
-					lm_app_at(s, entry->app)->ent.key;
-			paths[nr_paths++].at = top;
-		}
+		if (change->type != LM_FILE)
+			lm_warm_erase(&w, &entry->rb);
+		if (change->type == LM_FILE)
+			lm_warm_insert(&w, top, entry->key);
+		else if (change->type == LM_REKEY)
+			lm_warm_insert(&w, top, lm_app_at(s, entry->app)->key);
+		else
+			lm_prefetch_ref(s->base, top);
 	}
-	for (u32 i = 0; i < nr_parents; i++)
-		prefetch_children(base, parents[i]);
-	while (nr_paths) {
-		u32 going = 0;
-
-		for (u32 i = 0; i < nr_paths; i++) {
-			struct lm_entry *at = lm_entry_at(base, paths[i].at);
-			u32 next = at->rb.child[paths[i].key >= at->key];
-
-			prefetch_ref(base, next);
-			paths[going].key = paths[i].key;
-			paths[going].at = next;
-			going += next != 0;
-		}
-		nr_paths = going;
-	}
+	lm_warm_run(&w, false);
 }
 
 void lm_index_flush(struct lm_sched *s)
@@ -163,9 +131,8 @@ void lm_index_flush(struct lm_sched *s)
 
 static void submit(struct lm_sched *s, struct lm_change change)
 {
-	if (s->index.nr_changes == LM_INDEX_BATCH)
+	if (s->index.nr_changes == LM_WARM_BATCH)
 		lm_index_flush(s);
-	prefetch(lm_place_home(change.place, change.group));
 	prefetch(change.entry);
 	s->index.changes[s->index.nr_changes++] = change;
 }
@@ -285,7 +252,7 @@ static void take(struct harvest *h, struct lm_entry *entry)
 {
 	if (!entry->request || !(lm_entry_class_bit(entry) & h->classes))
 		return;
-	prefetch(lm_rb_at(h->base, entry->app));
+	prefetch(&lm_app_of(lm_entity_at(h->base, entry->app))->key);
 	h->found[h->nr++] = entry;
 }
 
@@ -296,7 +263,7 @@ static void take_subtree(struct harvest *h, u32 ref)
 
 		if (!(entry->below & h->classes))
 			return;
-		prefetch_ref(h->base, entry->rb.child[LM_RB_RIGHT]);
+		lm_prefetch_ref(h->base, entry->rb.child[LM_RB_RIGHT]);
 		take_subtree(h, entry->rb.child[LM_RB_LEFT]);
 		if (h->nr < h->max)
 			take(h, entry);
@@ -311,12 +278,12 @@ u32 lm_tree_leftmost(void *base, const struct lm_tree *tree, u32 classes,
 	struct harvest h = { base, classes, 0, max, found };
 	u32 ref = tree->root.leftmost;
 
-	prefetch_ref(base, tree->root.top);
+	lm_prefetch_ref(base, tree->root.top);
 	while (ref && h.nr < max) {
 		struct lm_entry *entry = lm_entry_at(base, ref);
 
 		ref = lm_rb_parent(&entry->rb);
-		prefetch_ref(base, ref);
+		lm_prefetch_ref(base, ref);
 		take(&h, entry);
 		take_subtree(&h, entry->rb.child[LM_RB_RIGHT]);
 	}

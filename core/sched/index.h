@@ -18,8 +18,7 @@
 #include "core/sched/place.h"
 #include "core/sched/shape.h"
 #include "core/sched/spots.h"
-
-#define LM_INDEX_BATCH 48
+#include "core/sched/warm.h"
 
 struct lm_app;
 struct lm_request_state;
@@ -51,7 +50,7 @@ struct lm_index {
 		struct lm_entry *entry;
 		u32 group;
 		enum { LM_FILE, LM_UNFILE, LM_REKEY } type;
-	} changes[LM_INDEX_BATCH];
+	} changes[LM_WARM_BATCH];
 };
 
 static inline struct lm_entry *lm_entry_at(void *base, u32 ref)

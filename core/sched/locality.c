@@ -106,7 +106,8 @@ void lm_app_granted_near(struct lm_sched *s, struct lm_app *app, int locality)
 		if (local && app->missed < 1)
 			app->missed = 0;
 	}
-	if (app->credit_ms && (progress || app->missed < 1) && !queue_is_short(s, app))
+	if (app->credit_ms && (progress || app->missed < 1) &&
+	    !queue_is_short(s, app))
 		lm_app_set_credit(s, app,
 				  local ? 0 :
 					  lm_min(app->credit_ms,
@@ -138,11 +139,14 @@ static void count_missed(const struct lm_sched *s, struct lm_app *app,
 static s64 time_passed_over(const struct lm_sched *s, const struct lm_app *app,
 			    s64 elapsed)
 {
-	s64 expected = 2 * lm_min(REPLICAS * (app->books.nr_pending - 1), s->node_ids.count) *
+	s64 expected = 2 *
+		       lm_min(REPLICAS * (app->books.nr_pending - 1),
+			      s->node_ids.count) *
 		       elapsed / ROUND_MS;
 	s64 freed = s->releases - s->releases_at_update;
 
-	if (s->idle_nodes || freed >= expected || app->missed >= 1 || queue_is_short(s, app))
+	if (s->idle_nodes || freed >= expected || app->missed >= 1 ||
+	    queue_is_short(s, app))
 		return elapsed;
 	return elapsed * (freed + 1) / (expected + 1);
 }

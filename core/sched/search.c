@@ -126,7 +126,8 @@ static bool probe_neediest(struct search *h, const struct lm_queue *group,
 			lm_spots_prefetch(&first_request(h, apps[i])->spots,
 					  h->place->id);
 		for (int i = 0; i < nr; i++)
-			if (probe_app(h, apps[i], classes))
+			if (apps[i]->key <= apps[i]->ent.key &&
+			    probe_app(h, apps[i], classes))
 				return true;
 	}
 	return false;
@@ -146,8 +147,8 @@ static struct lm_entry *take_best(const struct search *h,
 	u32 at = 0;
 
 	for (u32 i = 1; i < nr; i++)
-		if (lm_entity_before(&entry_app(h, entries[i])->ent,
-				     &entry_app(h, entries[at])->ent))
+		if (lm_sibling_before(entry_app(h, entries[i]),
+				      entry_app(h, entries[at])))
 			at = i;
 	best = entries[at];
 	entries[at] = entries[nr - 1];
@@ -170,8 +171,8 @@ static void rekey_drifted(struct search *h, const struct lm_queue *group,
 	for (u32 i = 0; i < nr && rekeys < MAX_REKEYS; i++) {
 		const struct lm_app *app = entry_app(h, entries[i]);
 
-		if (app->ent.key <= entries[i]->key + margin ||
-		    app->ent.key <= winner->ent.key + margin)
+		if (app->key <= entries[i]->key + margin ||
+		    app->key <= winner->key + margin)
 			continue;
 		lm_index_rekey(h->s, h->place, group->index, entries[i]);
 		rekeys++;

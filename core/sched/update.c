@@ -67,11 +67,11 @@ static void update_app(struct lm_sched *s, struct pass *pass,
 
 	advance(&app->standing, pass, usage, share);
 	app->counted = true;
-	drift = lm_app_key(s, app) - app->ent.key;
+	drift = lm_app_key(s, app) - app->key;
 	if (drift && (usage == 0 ||
 		      fabs((double)drift) > DRIFT_PART * app->standing.quantum *
 						    app->standing.scale))
-		lm_app_requeue(s, app, false);
+		lm_app_rekey(s, app);
 	if (owed) {
 		u32 large = lm_app_reservable(s, app);
 

@@ -105,7 +105,7 @@ static int verify_app(struct lm_sched *s, struct lm_app *app, u64 *entries,
 	lanes.lane[LM_LANE_ACCEPT] = ~app->shuns;
 	if (!app->runnable || !lanes.lane[LM_LANE_WANT])
 		lanes = (struct lm_lanes){ 0 };
-	if (!same_lanes(lanes, &app->ent.own) ||
+	if (!same_lanes(lanes, &app->ent.own) || app->key != app->ent.key ||
 	    !lm_queue_holds_apps(app->group))
 		return FAULT(err, "application %s is not queued as it asks",
 			     app->name);
@@ -219,6 +219,7 @@ static int verify(struct lm_sched *s, struct lm_error *err)
 	long queued = 0;
 
 	lm_index_flush(s);
+	lm_timelines_settle(s);
 	lm_pool_for_each(app, &s->pools[LM_POOL_APPS], ent.seq) {
 		if (verify_app(s, app, &entries, err))
 			return -EUCLEAN;

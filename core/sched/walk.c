@@ -39,6 +39,7 @@ struct lm_app *lm_front_app(const struct lm_sched *s, u32 classes)
 }
 
 struct branch {
+	u64 key;
 	const struct lm_entity *ent;
 	const struct lm_standing *standing;
 	const struct lm_books *books;
@@ -47,13 +48,14 @@ struct branch {
 
 static struct branch queue_branch(const struct lm_queue *q)
 {
-	return (struct branch){ &q->ent, &q->standing, &q->books, q->parent };
+	return (struct branch){ q->ent.key, &q->ent, &q->standing, &q->books,
+				q->parent };
 }
 
 static struct branch app_branch(const struct lm_app *app)
 {
-	return (struct branch){ &app->ent, &app->standing, &app->books,
-				app->group };
+	return (struct branch){ app->key, &app->ent, &app->standing,
+				&app->books, app->group };
 }
 
 static void climb_to_siblings(struct branch *a, struct branch *b)
@@ -66,10 +68,15 @@ static void climb_to_siblings(struct branch *a, struct branch *b)
 	}
 }
 
+static bool sibling_before(const struct branch *a, const struct branch *b)
+{
+	return a->key != b->key ? a->key < b->key : a->ent->seq < b->ent->seq;
+}
+
 static bool branch_before(struct branch a, struct branch b)
 {
 	climb_to_siblings(&a, &b);
-	return lm_entity_before(a.ent, b.ent);
+	return sibling_before(&a, &b);
 }
 
 bool lm_app_before(const struct lm_app *a, const struct lm_app *b)
@@ -90,8 +97,8 @@ static bool outranks(struct branch a, struct branch b,
 
 	if (lm_queue_holds_apps(a.parent))
 		return order->rank && order->rank(app_a) != order->rank(app_b);
-	return a.ent->key >> LM_KEY_BITS == LM_TIER_UNDER_MIN ||
-	       (a.ent->key ^ b.ent->key) >> LM_KEY_BITS;
+	return a.key >> LM_KEY_BITS == LM_TIER_UNDER_MIN ||
+	       (a.key ^ b.key) >> LM_KEY_BITS;
 }
 
 bool lm_app_far_before(const struct lm_sched *s, const struct lm_app *app_a,
@@ -102,12 +109,12 @@ bool lm_app_far_before(const struct lm_sched *s, const struct lm_app *app_a,
 	double container, lead, share, deficit;
 
 	climb_to_siblings(&a, &b);
-	if (!lm_entity_before(a.ent, b.ent))
+	if (!sibling_before(&a, &b))
 		return false;
 	if (outranks(a, b, app_a, app_b))
 		return true;
 	container = lm_measure(s, a.parent->order, size);
-	lead = (b.ent->key - a.ent->key) / a.standing->scale / slack;
+	lead = (b.key - a.key) / a.standing->scale / slack;
 	share = a.standing->share;
 	if (share == 0)
 		return lead >= container;
