@@ -41,17 +41,22 @@ public final class ResizingMaster extends Master {
 
   private Container resize(Container container, long mb) throws Exception {
     Resource now = container.getResource();
-    ContainerUpdateType type = mb > now.getMemorySize() ? ContainerUpdateType.INCREASE_RESOURCE
-                                                        : ContainerUpdateType.DECREASE_RESOURCE;
+    boolean grow = mb > now.getMemorySize();
+    ContainerUpdateType type =
+        grow ? ContainerUpdateType.INCREASE_RESOURCE : ContainerUpdateType.DECREASE_RESOURCE;
     scheduler.requestContainerUpdate(container,
         UpdateContainerRequest.newInstance(container.getVersion(), container.getId(), type,
             Resource.newInstance(mb, now.getVirtualCores()), null));
 
     // Shrinking is answered at once, and growing when the node has room. The answer has a new
-    // version, which the next request must quote, and a token for the NodeManager. Growth that the
-    // NodeManager is never told of expires.
+    // version, which the next request must quote.
     Container updated = resized.take();
-    nodes.updateContainerResource(updated);
+
+    // The ResourceManager tells the node of shrinking, and the node refuses to hear it twice.
+    // Growth is for the master to pass on, or it expires.
+    if (grow) {
+      nodes.updateContainerResource(updated);
+    }
     return updated;
   }
 
