@@ -25,9 +25,13 @@ lint: $(TIDY) $(LINTS)
 	$(Q)black -q --check --diff $(call tracked,'*.py')
 	$(Q)flake8 --max-line-length 88 --extend-ignore E203 $(call tracked,'*.py')
 
+# At its default depth the analyser alone would take most of CI's time.
+ANALYSER := -Xclang -analyzer-config -Xclang max-nodes=15000
+
 $(TIDY): tidy/%: % $(GENERATED)
 	@echo "  TIDY    $<"
-	$(Q)clang-tidy --quiet $< -- -std=gnu11 -fno-caret-diagnostics $(LM_CPPFLAGS) $(TIDY_FLAGS)
+	$(Q)clang-tidy --quiet $< -- -std=gnu11 -fno-caret-diagnostics $(ANALYSER) \
+		$(LM_CPPFLAGS) $(TIDY_FLAGS)
 
 format:
 	clang-format -i $(call tracked,'*.[ch]')

@@ -100,7 +100,7 @@ struct lm_queue {
 
 /* From @first, itself included, up to root. */
 #define lm_for_each_ancestor(q, first) \
-	for (struct lm_queue *q = (first); (q); (q) = (q)->parent)
+	for (struct lm_queue *(q) = (first); (q); (q) = (q)->parent)
 
 static inline struct lm_queue *lm_queue_of(struct lm_entity *ent)
 {
