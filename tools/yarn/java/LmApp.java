@@ -29,6 +29,9 @@ final class LmApp {
   /** Hadoop keeps one blacklist for placing the master and one for the rest; which the core has. */
   boolean placingMaster = true;
 
+  /** Whether it has ever had a blacklistof its own. Hadoop is slow to say that it has none. */
+  boolean choosy;
+
   /** Names that may be on the list for the master, which cannot be read whole. */
   final Set<String> suspects = new HashSet<>();
 

@@ -131,6 +131,7 @@ final class LmAsks {
   void copyBlacklist(LmApp app, Collection<String> suspects) {
     Set<String> names = app.attempt.getBlacklistedNodes();
     app.placingMaster = app.attempt.isWaitingForAMContainer();
+    app.choosy |= !names.isEmpty();
     if (app.placingMaster) {
       app.suspects.addAll(suspects == null ? Collections.emptySet() : suspects);
       app.suspects.removeIf(name -> !app.attempt.isPlaceBlacklisted(name));

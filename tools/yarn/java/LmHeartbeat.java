@@ -147,7 +147,7 @@ final class LmHeartbeat {
         && LmWords.same(anywhere.getCapability(), words, grant + LmCore.GRANT_SIZE)
         && Resources.fitsIn(anywhere.getCapability(), node.hadoop.getUnallocatedResource())
         && (key.getContainerToUpdate() != null || isAsked(app, node, key, type(grant)))
-        && !refuses(app, node);
+        && !((app.choosy || app.needsMaster()) && refuses(app, node));
   }
 
   private static boolean isAsked(LmApp app, LmNode node, SchedulerRequestKey key, NodeType type) {
