@@ -161,11 +161,38 @@ static bool plan_still_holds(const struct step *step)
 	       step->anywhere->count <= step->req->count;
 }
 
+static bool adds_host(const struct lm_request_state *req,
+		      const struct lm_count *count)
+{
+	const struct lm_spot *spot;
+
+	if (count->place == LM_ANYWHERE || !count->count ||
+	    lm_place_type(count->place) != LM_HOST)
+		return false;
+	spot = lm_spots_find(&req->spots, count->place);
+	return !spot || count->count > (s32)spot->count;
+}
+
+/* Return: the batch of the hosts that @given adds, or 0 if they are too many. */
+static u8 start_batch(const struct lm_sched *s, struct lm_request_state *req,
+		      const struct lm_request *given)
+{
+	s64 added = 0;
+
+	req->doubted[1] = req->doubted[0];
+	req->doubted[0] = 0;
+	req->batch = req->batch % LM_BATCHES + 1;
+	for (size_t i = 0; i < given->nr_counts; i++)
+		added += adds_host(req, &given->counts[i]);
+	return added <= s->tun.replica_hosts ? req->batch : 0;
+}
+
 static void commit(struct lm_sched *s, const struct step *step)
 {
 	const struct lm_request *given = step->given;
 	struct lm_request_state *req = step->req;
 	bool replace = given->flags & LM_REQUEST_REPLACE;
+	u8 batch;
 
 	req->stamp = lm_next_seq(&s->stamps);
 	if (unlikely(req->planned) ? !plan_still_holds(step) :
@@ -181,12 +208,16 @@ static void commit(struct lm_sched *s, const struct step *step)
 	}
 	if (!step->shape)
 		return;
+	batch = s->tun.replica_hosts ? start_batch(s, req, given) : 0;
 	for (size_t i = 0; i < given->nr_counts; i++) {
 		const struct lm_count *count = &given->counts[i];
+		bool added = batch && adds_host(req, count);
 
 		if (count->place != LM_ANYWHERE)
 			lm_request_set_place(s, req, count->place, count->count,
 					     count->strict);
+		if (added)
+			lm_spots_find(&req->spots, count->place)->batch = batch;
 	}
 }
 

@@ -35,6 +35,7 @@ struct lm_tunables {
 	double tolerance;
 	s64 node_delay_ms;
 	s64 rack_delay_ms;
+	s64 replica_hosts;
 	double reserve_nodes;
 	s64 reserve_min_mb;
 	s64 reserve_min_vcores;

@@ -40,6 +40,13 @@ const struct lm_knob lm_locality_knobs[] = {
 		.max = LM_DAY_MS,
 		.help = "How much longer it waits before it takes any node.",
 	},
+	{
+		.name = "locality.replica_hosts",
+		LM_TUNABLE(replica_hosts),
+		.unit = "hosts",
+		.max = 1024,
+		.help = "For masters that withdraw a task's other replicas only at their next ask but one, as YARN's do. Up to this many hosts, added by one ask, are taken for replicas: after a grant on one, the rest come last until then.",
+	},
 	{ 0 },
 };
 

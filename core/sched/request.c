@@ -197,6 +197,9 @@ void lm_request_count_grant(struct lm_sched *s, struct lm_request_state *req,
 			    int change)
 {
 	lm_request_set_count(s, req, req->count + change);
+	if (s->tun.replica_hosts && locality == LM_NODE_LOCAL && change < 0)
+		req->doubted[0] |=
+			1U << lm_spots_find(&req->spots, node->host->id)->batch;
 	if (locality == LM_NODE_LOCAL)
 		add_to_place(s, req, node->host, change);
 	if (locality <= LM_RACK_LOCAL && likely(!req->planned))

@@ -12,6 +12,9 @@ struct lm_node;
 /* Past the last enum lm_locality: the request cannot run there at all. */
 #define LM_NOWHERE 4
 
+/* The values of lm_spot.batch, but for 0. */
+#define LM_BATCHES 31
+
 /**
  * struct lm_request_state - guarded by lm_sched.lock
  * @ent:       In its application's tree. The key's upper half is the priority.
@@ -23,6 +26,9 @@ struct lm_node;
  * @planned:   Its hosts are the planner's choice, not the application's.
  * @preparing: The ask in progress has already named it.
  * @misses:    Times that it was asked in vain about a rack, not being filed.
+ * @doubted:   A bit for each batch that a grant has drawn on: since the last
+ *             ask, and between that one and the one before.
+ * @batch:     Numbers its asks from 1 to LM_BATCHES, and round again.
  * @nr_held:   Containers for which nodes are held.
  * @progress_ms: When the planner first found @count at @seen_count.
  */
@@ -42,6 +48,8 @@ struct lm_request_state {
 	bool planned;
 	bool preparing;
 	u16 misses;
+	u32 doubted[2];
+	u8 batch;
 
 	u32 nr_held;
 	s32 seen_count;
@@ -90,6 +98,14 @@ static inline bool lm_request_allows(const struct lm_request_state *req,
 		return false;
 	return locality <= req->app->reach || locality == LM_NO_PREFERENCE ||
 	       (locality == LM_RACK_LOCAL && !req->nr_places[LM_HOST]);
+}
+
+/* Whether the task that wanted @spot may have been placed by another grant. */
+static inline bool lm_request_doubts(const struct lm_request_state *req,
+				     const struct lm_spot *spot)
+{
+	return spot->batch &&
+	       (req->doubted[0] | req->doubted[1]) >> spot->batch & 1;
 }
 
 /* request.c */

@@ -23,6 +23,7 @@ struct search {
 	struct lm_place *place;
 	int steps;
 	struct lm_choice choice;
+	struct lm_choice doubted; /* the first, should nothing better turn up */
 };
 
 enum verdict {
@@ -57,6 +58,12 @@ static enum verdict judge(struct search *h, struct lm_request_state *req)
 		return judge_absent(h, req);
 	if (!lm_offer_suits(h->s, h->offer, req))
 		return NOT_NOW;
+	if (h->s->tun.replica_hosts && req->app->reach == LM_NODE_LOCAL &&
+	    lm_request_doubts(req, lm_spots_find(&req->spots, h->place->id))) {
+		if (!h->doubted.req)
+			h->doubted = (struct lm_choice){ req, locality };
+		return NOT_NOW;
+	}
 	h->choice = (struct lm_choice){ req, locality };
 	return GRANTABLE;
 }
@@ -295,7 +302,7 @@ struct lm_choice lm_search_place(struct lm_sched *s,
 				 const struct lm_offer *offer,
 				 struct lm_place *place)
 {
-	struct search h = { s, offer, place, MAX_QUEUE_STEPS, { 0 } };
+	struct search h = { s, offer, place, MAX_QUEUE_STEPS, { 0 }, { 0 } };
 	struct lm_app *app;
 
 	if (place->arriving)
@@ -305,6 +312,8 @@ struct lm_choice lm_search_place(struct lm_sched *s,
 	if (place->nr_trees <= FEW_TREES ||
 	    (!search_in_order(&h, s->root, offer->classes) && h.steps < 0))
 		search_own_groups(&h);
+	if (!h.choice.req)
+		h.choice = h.doubted;
 	if (!h.choice.req ||
 	    h.choice.req == first_request(&h, h.choice.req->app))
 		return h.choice;

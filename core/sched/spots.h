@@ -8,10 +8,12 @@
 /**
  * struct lm_spot - what a request wants at one host or rack
  * @place: 0 in a free slot.
+ * @batch: Of a host, the small ask that last raised its count; 0 if none did.
  * @entry: Its entry in that place's tree, or 0 if it is not filed.
  */
 struct lm_spot {
-	u32 place;
+	u32 place : 27;
+	u32 batch : 5;
 	u32 count : 31;
 	u32 strict : 1;
 	u32 entry;
@@ -57,6 +59,8 @@ static inline struct lm_spot *lm_spots_get(struct lm_spots *spots, u32 place)
 {
 	struct lm_spot *spot = __lm_spots_probe(spots, place);
 
+	if (!spot->place)
+		spot->batch = 0;
 	spots->count += !spot->place;
 	spot->place = place;
 	return spot;

@@ -443,3 +443,45 @@ SCENARIO(requests, a_request_for_very_many_hosts_ends_cleanly)
 	run(10);
 	expect_eq(stats().entries, 0);
 }
+
+/* App 0 is the needier, and has just been granted one of its three hosts. */
+static void grant_one_replica(const char *replica_hosts)
+{
+	restart();
+	set("locality.replica_hosts", replica_hosts);
+	add_nodes(4, SLOTS(1));
+	add_nodes(1, SLOTS(4));
+	add_app(0, .queue = "q");
+	add_app(1, .queue = "q");
+	place(1, 4, SLOTS(4));
+	ask_counts(0, { host(0), 1, 0 }, { host(1), 1, 0 }, { host(2), 1, 0 },
+		   { rack(0), 3, 0 }, { LM_ANYWHERE, 3, 0 });
+	ask_counts(1, { host(1), 1, 0 }, { rack(0), 1, 0 },
+		   { LM_ANYWHERE, 1, 0 });
+	expect_eq(beat(0), 1);
+}
+
+static uint64_t winner_of(int node)
+{
+	expect_eq(beat(node), 1);
+	return last_grant()->app;
+}
+
+SCENARIO(requests, likely_replicas_come_last_until_they_could_be_withdrawn)
+{
+	grant_one_replica("3");
+	expect_eq(winner_of(1), 1);
+	expect_eq(winner_of(2), 0);
+
+	for (int asks = 1; asks <= 2; asks++) {
+		grant_one_replica("3");
+		for (int i = 0; i < asks; i++)
+			ask_counts(0, { LM_ANYWHERE, 2, 0 });
+		expect_eq(winner_of(1), asks == 1 ? 1 : 0);
+	}
+
+	grant_one_replica("2");
+	expect_eq(winner_of(1), 0);
+	grant_one_replica("0");
+	expect_eq(winner_of(1), 0);
+}

@@ -67,6 +67,8 @@ final class LmKnobs {
       knobs.put("sched.max_assign", bound(scheduler.maxAssign, LmCore.MAX_CONTAINERS));
     }
     putLocality(knobs, scheduler);
+    // A master hears of a grant in one call, and withdraws its other replicas in the next.
+    knobs.put("locality.replica_hosts", 16);
     knobs.put("reserve.nodes", part(conf.getReservableNodes()));
     knobs.put("reserve.min_mb", Math.max(0, scheduler.reservationThreshold.getMemorySize()));
     knobs.put("reserve.min_vcores", Math.max(0, scheduler.reservationThreshold.getVirtualCores()));
