@@ -61,10 +61,10 @@ test-yarn-library: $(YARN_JAR) $(YARN_TESTS)/own.stamp build/hadoop/$(HADOOP_NEW
 	@echo "  TEST    a library outside the jar"
 	$(Q)$(call junit,$(HADOOP_NEWEST),--select-class $(FAIR_PACKAGE).LibraryCheck)
 
-# ONLY=method runs one.
+# ONLY=method runs one. Default placement would reject the user "root".
 $(UPSTREAM_CHECKS): test-yarn-%: $(YARN_JAR) $(YARN_TESTS)/agent.jar
 	@echo "  TEST    Hadoop's $*"
-	$(Q)$(YARN_TEST_JAVA) -javaagent:$(YARN_TESTS)/agent.jar \
+	$(Q)$(YARN_TEST_JAVA) -javaagent:$(YARN_TESTS)/agent.jar -DHADOOP_USER_NAME=tester \
 		-cp "$(YARN_JAR):tests/yarn:$$(cat $(TEST_CLASSPATH))" \
 		$(FAIR_PACKAGE).Upstream tests/yarn/expected-failures.txt $* $(ONLY)
 

@@ -106,6 +106,15 @@ public class LeftmostScheduler extends FairScheduler {
     }
   }
 
+  /** It sorts every node every few milliseconds, to make up for heartbeats that grant little. */
+  @Override
+  @Deprecated
+  void continuousSchedulingAttempt() throws InterruptedException {
+    if (!supervisor.isEnabled()) {
+      super.continuousSchedulingAttempt();
+    }
+  }
+
   @Override
   public void update() {
     synchronized (passLock) {
