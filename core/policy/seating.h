@@ -52,7 +52,7 @@ struct lm_seating {
 
 /* After this, nothing below can fail for @app. Return: 0 or -ENOMEM. */
 int lm_seating_reserve(struct lm_sched *s, const struct lm_app *app);
-void lm_seating_free(struct lm_seating *seating);
+void lm_seating_free(struct lm_seating *t);
 
 enum lm_room { LM_ROOM_FREE, LM_ROOM_CAPACITY };
 
@@ -65,8 +65,8 @@ struct lm_seating *lm_seating_start(struct lm_sched *s,
 void lm_seating_add(struct lm_sched *s, const struct lm_container *c, int sign);
 
 /* By each bench's order; and the same after setting that by @placement. */
-void lm_seating_sort(struct lm_seating *seating);
-void lm_seating_arrange(struct lm_seating *seating, const struct lm_app *app,
+void lm_seating_sort(struct lm_seating *t);
+void lm_seating_arrange(struct lm_seating *t, const struct lm_app *app,
 			enum lm_placement placement);
 
 /*

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "core/sched/sched.h"
 
-#define INDEX_BITS 23
+#define INDEX_BITS __builtin_ctz(LM_MAX_CONTAINERS)
 #define INDEX_MASK ((1U << INDEX_BITS) - 1)
-
-_Static_assert(LM_MAX_CONTAINERS == 1 << INDEX_BITS, "an id holds an index");
 
 struct lm_container *lm_container_find(const struct lm_sched *s, u64 id)
 {

@@ -92,8 +92,10 @@ int lm_knobs_derive(const struct lm_knobs *old, enum lm_layer layer,
 		return lm_fail_errno(err, -ENOMEM);
 	knobs->overrides =
 		lm_malloc((nr_old + nr) * sizeof(struct lm_override));
-	if (!knobs->overrides)
-		ret = -ENOMEM;
+	if (!knobs->overrides) {
+		lm_free(knobs);
+		return lm_fail_errno(err, -ENOMEM);
+	}
 
 	for (size_t i = 0; !ret && i < nr_old; i++)
 		if (layer == LM_LAYER_LIVE || old->overrides[i].layer != layer)

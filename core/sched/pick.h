@@ -76,11 +76,11 @@ bool __lm_offer_suits(struct lm_sched *s, const struct lm_offer *offer,
 
 /*
  * The request that @app should be given here: the most urgent that has waited
- * enough. @known, if it has a request, is one that will do.
+ * enough. @best, if it has a request, is one that will do.
  */
 struct lm_choice lm_app_choose(struct lm_sched *s, const struct lm_offer *offer,
 			       struct lm_app *app, u32 classes,
-			       struct lm_choice known);
+			       struct lm_choice best);
 
 /* search.c */
 

@@ -100,7 +100,7 @@ struct lm_queue {
 
 /* From @first, itself included, up to root. */
 #define lm_for_each_ancestor(q, first) \
-	for (struct lm_queue *(q) = (first); (q); (q) = (q)->parent)
+	for (struct lm_queue * (q) = (first); (q); (q) = (q)->parent)
 
 static inline struct lm_queue *lm_queue_of(struct lm_entity *ent)
 {
@@ -160,7 +160,7 @@ u32 lm_queue_fitting(const struct lm_sched *s, const struct lm_queue *q,
 bool lm_queue_requeue(struct lm_sched *s, struct lm_queue *q);
 
 /* The same for ancestors: all if usage changed, else as far as lanes do. */
-void lm_queue_requeue_up(struct lm_sched *s, struct lm_queue *q, bool all);
+void lm_queue_requeue_up(struct lm_sched *s, struct lm_queue *first, bool all);
 void lm_queues_requeue(struct lm_sched *s);
 
 /* After a change to the cluster's size or to what masters hold. */

@@ -52,7 +52,7 @@ static void sweep(const char *allocations, const char *site,
 		fault_plan(++nth, mode);
 		nr = try_load(allocations, site);
 		cr_assert(!nr || nr == whole, "allocation %ld", nth);
-	} while (fault_happened());
+	} while (fault_allocations() >= nth);
 	fault_plan(0, mode);
 	cr_expect_gt(nth, 100);
 }

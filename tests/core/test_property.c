@@ -9,7 +9,7 @@
 
 #define STEPS 1000
 
-TestSuite(property, .timeout = 10 * TIMEOUT_S);
+TestSuite(property, .timeout = TIMEOUT_S);
 
 static int from_environment(const char *name, int otherwise)
 {

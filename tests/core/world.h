@@ -12,7 +12,8 @@
 #include <leftmost/leftmost.h>
 
 #define ARRAY_SIZE(a) (sizeof(a) / sizeof((a)[0]))
-#define TIMEOUT_S     240
+/* One value for all: with several, Criterion leaks, and ASan fails the run. */
+#define TIMEOUT_S 600
 
 #define WORLD_NODES	 1024
 #define WORLD_NODE_TASKS 128

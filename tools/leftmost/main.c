@@ -5,7 +5,6 @@
 #include "tools/common/cli.h"
 #include "tools/leftmost/commands.h"
 
-
 static const struct command {
 	const char *name;
 	int (*run)(int argc, char **argv);

@@ -71,15 +71,14 @@ static int generate(struct load *load, struct lm_error *err)
 			err, -E2BIG,
 			"the jobs would have %.0f tasks, and the most is %.0f; lower --tasks",
 			tasks * opts->apps, MAX_BUILT_IN_TASKS);
-	trace_generate(
-		load->trace,
-		&(struct trace_recipe){
-			.jobs = opts->apps,
-			.tasks = fmin(2 * tasks - 1, TRACE_MAX_JOB_TASKS),
-			.task_ms = opts->task_seconds * 1e3,
-			.queues = opts->queues,
-			.hot = opts->hot,
-		});
+	trace_generate(load->trace, &(struct trace_recipe){
+					    .jobs = opts->apps,
+					    .tasks = fmin(2 * tasks - 1,
+							  TRACE_MAX_JOB_TASKS),
+					    .task_ms = opts->task_seconds * 1e3,
+					    .queues = opts->queues,
+					    .hot = opts->hot,
+				    });
 	return 0;
 }
 
