@@ -26,12 +26,11 @@ final class Trial {
   private static final int SLOTS = 16;
   private static final int STEPS_A_SECOND = 100;
 
-  /** Enough for the JIT compiler, and never less than a few lives of a task. */
-  private static final int WARM_UP_GRANTS = 100_000;
-  private static final int MEASURED_GRANTS = 100_000;
+  /** So many warm up the JIT compiler, and as many again are measured. */
+  private static final int GRANTS = Integer.getInteger("leftmost.grants", 100_000);
 
   /** A peer that is slower is sampled for only this much of its own CPU time. */
-  private static final long SAMPLE_NS = TimeUnit.SECONDS.toNanos(15);
+  private static final long SAMPLE_NS = TimeUnit.SECONDS.toNanos(10);
 
   private static final int AUDIT_EVERY_S = 60;
   private static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
@@ -71,7 +70,8 @@ final class Trial {
     String file =
         queues.stream().map(q -> "<queue name='" + q + "'/>").collect(Collectors.joining());
     Path folder = Files.createDirectories(Paths.get(System.getProperty("test.build.data")));
-    try (Rig rig =
+    // It is not closed: stopping it logs errors, and takes time.
+    Rig rig =
              new Rig(folder, file, contender.settings(nodes, queues).toArray(String[] ::new))) {
       new Trial(rig, nodes, queues).measure(contender);
     }
@@ -81,13 +81,13 @@ final class Trial {
   private void measure(Contender contender) {
     // Ten-second tasks turn each slot over once in ten seconds.
     int grantsASecond = rig.nodes.size() * SLOTS / 10;
-    runFor(Math.max(WARM_UP_GRANTS / grantsASecond, 30));
+    runFor(Math.max(GRANTS / grantsASecond, 30));
     if (contender.isFair()) {
       ((Floor) rig.scheduler()).stock = true;
       rig.scheduler().update();
       runFor(30);
     }
-    runFor(MEASURED_GRANTS / grantsASecond);
+    runFor(Math.max(GRANTS / grantsASecond, 10));
     double seconds = (double) measuredSteps / STEPS_A_SECOND;
     if (contender == Contender.LEFTMOST) {
       updateNs += (long) (auditNs() * seconds / AUDIT_EVERY_S);
@@ -118,7 +118,7 @@ final class Trial {
     }
   }
 
-  /** Masters count locality a second after the grant, so a sample lasts at least that long. */
+  /** A sample has at least one pass in it. */
   private boolean sampledEnough() {
     return heartbeatNs > SAMPLE_NS && measuredSteps >= STEPS_A_SECOND / 2;
   }
