@@ -71,10 +71,8 @@ final class Trial {
         queues.stream().map(q -> "<queue name='" + q + "'/>").collect(Collectors.joining());
     Path folder = Files.createDirectories(Paths.get(System.getProperty("test.build.data")));
     // It is not closed: stopping it logs errors, and takes time.
-    Rig rig =
-             new Rig(folder, file, contender.settings(nodes, queues).toArray(String[] ::new))) {
-      new Trial(rig, nodes, queues).measure(contender);
-    }
+    Rig rig = new Rig(folder, file, contender.settings(nodes, queues).toArray(String[] ::new));
+    new Trial(rig, nodes, queues).measure(contender);
     System.exit(0);
   }
 
