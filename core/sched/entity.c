@@ -16,23 +16,39 @@ LM_RB_INLINE bool lanes_differ(const struct lm_lanes *a,
 	return memcmp(a, b, sizeof(*a)) != 0;
 }
 
+/* The four lanes of classes as two words, so that a union is three steps. */
+struct packed_lanes {
+	u64 words[2];
+	u32 accept;
+} __attribute__((packed, aligned(4), may_alias));
+
+_Static_assert(sizeof(struct packed_lanes) == sizeof(struct lm_lanes),
+	       "the same lanes");
+
 LM_RB_INLINE bool entity_summarise(void *base, struct lm_rb_node *node)
 {
 	struct lm_entity *ent = (struct lm_entity *)node;
-	const struct lm_lanes *left = &ent->own, *right = &ent->own;
-	u32 changed = 0;
+	struct packed_lanes *below = (struct packed_lanes *)&ent->below;
+	struct packed_lanes sum = *(struct packed_lanes *)&ent->own;
+	u64 changed;
 
-	if (node->child[LM_RB_LEFT])
-		left = &lm_entity_at(base, node->child[LM_RB_LEFT])->below;
-	if (node->child[LM_RB_RIGHT])
-		right = &lm_entity_at(base, node->child[LM_RB_RIGHT])->below;
-#pragma GCC unroll 8
-	for (int i = 0; i < LM_NR_LANES; i++) {
-		u32 lane = ent->own.lane[i] | left->lane[i] | right->lane[i];
+#pragma GCC unroll 2
+	for (int side = LM_RB_LEFT; side <= LM_RB_RIGHT; side++) {
+		struct lm_entity *child = lm_entity_at(base, node->child[side]);
+		const struct packed_lanes *more =
+			(const void *)(node->child[side] ? &child->below :
+							   &ent->own);
 
-		changed |= lane ^ ent->below.lane[i];
-		ent->below.lane[i] = lane;
+		sum.words[0] |= more->words[0];
+		sum.words[1] |= more->words[1];
+		sum.accept |= more->accept;
 	}
+	changed = (sum.words[0] ^ below->words[0]) |
+		  (sum.words[1] ^ below->words[1]) |
+		  (sum.accept ^ below->accept);
+	below->words[0] = sum.words[0];
+	below->words[1] = sum.words[1];
+	below->accept = sum.accept;
 	return changed;
 }
 

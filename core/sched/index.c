@@ -253,6 +253,7 @@ static void take(struct harvest *h, struct lm_entry *entry)
 	if (!entry->request || !(lm_entry_class_bit(entry) & h->classes))
 		return;
 	prefetch(&lm_app_of(lm_entity_at(h->base, entry->app))->key);
+	prefetch(&lm_request_of(lm_entity_at(h->base, entry->request))->app);
 	h->found[h->nr++] = entry;
 }
 

@@ -153,7 +153,8 @@ static void set_spot(struct lm_sched *s, struct lm_request_state *req,
 {
 	req->nr_places[lm_place_type(spot->place)] += !!count - !!spot->count;
 	spot->count = count;
-	lm_index_sync(s, req, spot);
+	if (spot->entry || req->filed[lm_place_type(spot->place)])
+		lm_index_sync(s, req, spot);
 	if (!count && !spot->strict)
 		lm_spots_remove(&req->spots, spot);
 }

@@ -27,8 +27,14 @@ struct lm_spots {
 
 static inline void lm_spots_prefetch(const struct lm_spots *spots, u32 place)
 {
-	if (spots->size)
-		prefetch(&spots->slots[lm_hash_slot(place, spots->size)]);
+	if (spots->size) {
+		const struct lm_spot *home =
+			&spots->slots[lm_hash_slot(place, spots->size)];
+
+		/* A run of slots often reaches into the next cache line. */
+		prefetch(home);
+		prefetch(home + 3);
+	}
 }
 
 /* The slot that holds @place, or the free one where it would go. */
