@@ -85,7 +85,9 @@ static struct lm_choice pick_app_first(struct lm_sched *s,
 {
 	s64 before = s->offered_ms;
 
-	s->offered_ms = lm_now(s);
+	/* A pick that may end in a reservation is followed by one that counts. */
+	if (!offer->oversize)
+		s->offered_ms = lm_now(s);
 	return offer_in_order(
 		(struct offering){ s, offer,
 				   .elapsed_ms = s->offered_ms - before },

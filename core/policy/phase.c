@@ -317,13 +317,12 @@ static int resize_later(struct lm_sched *s, struct lm_container *c,
 			const struct lm_res *size, bool pause)
 {
 	const struct lm_form *old = &c->shape->form;
-	struct lm_form want = *old, meanwhile;
+	struct lm_form want = resized(old, size), meanwhile;
 	struct lm_res kept = old->size;
 
 	if (!could_ever_fit(s, c, size))
 		return -E2BIG;
 	want.flags |= pause ? LM_FORM_PHASED : 0;
-	want = resized(&want, size);
 	lm_res_lower(&kept, size);
 	if (pause)
 		kept = LM_RES(kept.v[LM_MEMORY_MB], 0);
