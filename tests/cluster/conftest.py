@@ -12,6 +12,14 @@ from harness.site import BUILD, Spec
 # Stop the daemons on SIGTERM, as on Ctrl-C.
 signal.signal(signal.SIGTERM, signal.default_int_handler)
 
+PASSED = pytest.StashKey[bool]()
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_call(item):
+    """Reached only if the test's body neither failed nor was interrupted."""
+    item.stash[PASSED] = True
+
 
 class Stage:
     def __init__(self):
@@ -44,13 +52,12 @@ def stage():
 def cluster(request, stage):
     """An idle cluster. A "cluster" mark gives the fields of its Spec."""
     mark = request.node.get_closest_marker("cluster")
-    failures = request.session.testsfailed
     reusable = False
     try:
         cluster = stage.set(Spec(**(mark.kwargs if mark else {})), request.node.name)
         yield cluster
         cluster.check_logs()
-        if request.session.testsfailed == failures:
+        if PASSED in request.node.stash:
             cluster.rm.check_books()
             cluster.empty()
             cluster.rm.check_books()

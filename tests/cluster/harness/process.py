@@ -66,6 +66,7 @@ class Process:
                 stdin=subprocess.DEVNULL,
                 stdout=out,
                 stderr=err,
+                start_new_session=True,  # as Hadoop starts its daemons
             )
         self.pid = self._child.pid
         self.stopped = False

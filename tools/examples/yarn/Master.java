@@ -21,6 +21,7 @@ import org.apache.hadoop.yarn.client.api.NMClient;
 import org.apache.hadoop.yarn.client.api.async.AMRMClientAsync;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.apache.hadoop.yarn.exceptions.YarnRuntimeException;
 
 /**
  * What any application master does: register, beat, start workers, unregister. The heartbeat
@@ -56,7 +57,8 @@ abstract class Master extends AMRMClientAsync.AbstractCallbackHandler {
       scheduler.unregisterApplicationMaster(FinalApplicationStatus.SUCCEEDED, work(), "");
       System.exit(0);
     } catch (Exception e) {
-      onError(e);
+      e.printStackTrace();
+      System.exit(1);
     }
   }
 
@@ -104,7 +106,10 @@ abstract class Master extends AMRMClientAsync.AbstractCallbackHandler {
   @Override
   public void onError(Throwable cause) {
     cause.printStackTrace();
-    System.exit(1);
+    // A ResourceManager that goes to standby fails the call in flight with this. Beats go on.
+    if (!(cause instanceof YarnRuntimeException)) {
+      System.exit(1);
+    }
   }
 
   @Override
