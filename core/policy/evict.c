@@ -51,14 +51,6 @@ static struct lm_res loss_of(const struct lm_sched *s,
 	return loss;
 }
 
-static bool lies_within(const struct lm_app *app, const struct lm_queue *queue)
-{
-	lm_for_each_ancestor(q, app->group)
-		if (q == queue)
-			return true;
-	return false;
-}
-
 bool lm_evict_may_take(const struct lm_sched *s, const struct lm_container *c,
 		       const struct lm_app *heir, enum lm_round round)
 {
@@ -87,8 +79,8 @@ bool lm_evict_may_take(const struct lm_sched *s, const struct lm_container *c,
 	    left_after(s, app->group->order, &app->books, &loss) <
 		    app->standing.share * (1 - 1e-9))
 		return false;
-	for (const struct lm_queue *q = app->group; !lies_within(heir, q);
-	     q = q->parent)
+	for (const struct lm_queue *q = app->group;
+	     !lm_queue_within(heir->group, q); q = q->parent)
 		if (left_after(s, q->parent->order, &q->books, &loss) <
 		    q->standing.share * (1 - 1e-9))
 			return false;
@@ -147,7 +139,7 @@ static bool warn_enough(struct lm_sched *s, struct lm_node *node,
 		if (!full && lm_res_fits(size, &room, s->nr_res))
 			break;
 		if (!lm_evict_may_take(s, c, req->app, round) ||
-		    !(full ? lies_within(c->app, full) :
+		    !(full ? lm_queue_within(c->app->group, full) :
 			     helps(s, c, size, &room)))
 			continue;
 		if (warn(s, c, req->app, kill_ms))

@@ -9,6 +9,10 @@
 #define LOOKS_PER_CANDIDATE 16
 #define LEAST_LOOKS	    65536
 
+/* On a large cluster, only one pass in so many considers every container. */
+#define FEW_CONTAINERS 4096
+#define THOROUGH_EVERY 32
+
 const struct lm_knob lm_preempt_knobs[] = {
 	{
 		.name = "preempt.enabled",
@@ -46,6 +50,7 @@ const struct lm_knob lm_preempt_knobs[] = {
 struct candidate {
 	struct lm_container *c;
 	u64 serial;
+	struct lm_queue *group;
 };
 
 /**
@@ -131,21 +136,43 @@ static int newest_first(const void *a, const void *b)
 			  ((const struct candidate *)a)->serial);
 }
 
+/* A container only nominates its node, so an application's newest mostly do. */
+static void list_containers(struct hunt *h, struct lm_app *app, size_t room,
+			    bool all)
+{
+	double surplus = lm_measure(h->s, app->group->order, &app->books.used) -
+			 app->standing.share;
+
+	for (struct lm_list *at = app->containers.prev;
+	     at != &app->containers && surplus > 0 && h->nr_candidates < room;
+	     at = at->prev) {
+		struct lm_container *c = container_of(at, struct lm_container,
+						      app_link);
+
+		if (!lm_evict_considers(h->s, c))
+			continue;
+		h->candidates[h->nr_candidates++] =
+			(struct candidate){ c, c->serial, app->group };
+		if (!all)
+			surplus -= lm_measure(h->s, app->group->order,
+					      lm_container_size(c));
+	}
+}
+
 /* It drops the lock. */
 static void list_candidates(struct hunt *h)
 {
 	struct lm_sched *s = h->s;
-	size_t most = s->pools[LM_POOL_CONTAINERS].top;
-	struct lm_container *c;
+	size_t room = s->root->books.containers;
+	bool all = room < FEW_CONTAINERS || s->updates % THOROUGH_EVERY == 0;
+	struct lm_app *app;
 
 	h->listed = true;
-	h->candidates = lm_malloc(most * sizeof(*h->candidates));
+	h->candidates = lm_malloc(room * sizeof(*h->candidates));
 	if (!h->candidates)
 		return;
-	lm_pool_for_each(c, &s->pools[LM_POOL_CONTAINERS], id) {
-		if (h->nr_candidates < most && lm_evict_considers(s, c))
-			h->candidates[h->nr_candidates++] =
-				(struct candidate){ c, c->serial };
+	lm_pool_for_each(app, &s->pools[LM_POOL_APPS], ent.seq) {
+		list_containers(h, app, room, all);
 		lm_lock_break(s, &h->steps);
 	}
 	lm_unlock(s);
@@ -155,20 +182,28 @@ static void list_candidates(struct hunt *h)
 	h->looks += LOOKS_PER_CANDIDATE * h->nr_candidates;
 }
 
-static struct lm_node *node_to_try(struct hunt *h, const struct lm_app *heir,
+static struct lm_node *node_to_try(struct hunt *h,
+				   const struct lm_request_state *req,
+				   const struct lm_queue *full,
 				   enum lm_round round)
 {
+	const struct lm_res *size = lm_request_size(req);
 	const struct candidate *candidate;
 	struct lm_node *node;
 
 	if (round == LM_TAKE_NOTHING) {
 		node = lm_pool_at(&h->s->pools[LM_POOL_NODES],
 				  h->cursor[round]);
-		return node->host ? node : NULL;
+		return node->host && (node->nr_leaving ||
+				      lm_res_fits(size, &node->free,
+						  h->s->nr_res)) ?
+			       node :
+			       NULL;
 	}
 	candidate = &h->candidates[h->cursor[round]];
-	if (candidate->c->serial != candidate->serial ||
-	    !lm_evict_may_take(h->s, candidate->c, heir, round))
+	if ((full && !lm_queue_within(candidate->group, full)) ||
+	    candidate->c->serial != candidate->serial ||
+	    !lm_evict_may_take(h->s, candidate->c, req->app, round))
 		return NULL;
 	return candidate->c->node;
 }
@@ -187,6 +222,8 @@ static bool room_is_coming(const struct lm_sched *s, const struct lm_res *size)
 static bool claim_one(struct hunt *h, struct lm_request_state *req)
 {
 	struct lm_sched *s = h->s;
+	const struct lm_queue *full =
+		lm_queue_overrun(s, req->app, lm_request_size(req), true);
 	u32 seq = req->ent.seq;
 
 	for (enum lm_round round = LM_TAKE_NOTHING; round < LM_NR_ROUNDS;
@@ -195,11 +232,12 @@ static bool claim_one(struct hunt *h, struct lm_request_state *req)
 				     s->pools[LM_POOL_NODES].top;
 		u32 attempt = s->preemption.attempt + round;
 
-		if (!round && !room_is_coming(s, lm_request_size(req)))
+		if (!round &&
+		    (full || !room_is_coming(s, lm_request_size(req))))
 			continue;
 		for (; h->cursor[round] < end && h->looks > 0;
 		     h->cursor[round]++) {
-			struct lm_node *node = node_to_try(h, req->app, round);
+			struct lm_node *node = node_to_try(h, req, full, round);
 
 			h->looks--;
 			if (node && node->tried != attempt) {

@@ -4,6 +4,7 @@
 static void book_doomed(struct lm_sched *s, const struct lm_container *c,
 			int sign)
 {
+	c->node->nr_leaving += sign;
 	lm_res_add(&c->app->books.doomed, lm_container_size(c), sign,
 		   s->nr_res);
 	lm_for_each_ancestor(q, c->app->group)

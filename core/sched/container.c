@@ -166,7 +166,11 @@ void lm_container_release(struct lm_sched *s, struct lm_container *c, u32 flags)
 		book_app(s, c, -1);
 		requeue(s, c);
 		c->app = NULL;
+		if (flags & LM_RELEASE_LINGER)
+			c->node->nr_leaving++;
 		s->releases += !(c->flags & LM_CONTAINER_UNDONE);
+	} else if (!(flags & LM_RELEASE_LINGER)) {
+		c->node->nr_leaving--;
 	}
 	s->gangs.dirty = true;
 	if (flags & LM_RELEASE_LINGER)

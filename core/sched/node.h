@@ -29,6 +29,7 @@ struct lm_hold {
  * @free:       Negative after it has shrunk.
  * @growing:    Containers that wait to grow, longest first.
  * @scratch:    For whoever holds the lock.
+ * @nr_leaving: Containers that linger or are doomed.
  * @tried:      The last attempt at preemption that failed here.
  */
 struct lm_node {
@@ -51,6 +52,7 @@ struct lm_node {
 	u32 seq;
 	u32 scratch;
 	u32 tried;
+	u32 nr_leaving;
 } __cacheline;
 
 static inline bool lm_app_refuses(const struct lm_app *app,

@@ -107,6 +107,15 @@ static inline struct lm_queue *lm_queue_of(struct lm_entity *ent)
 	return container_of(ent, struct lm_queue, ent);
 }
 
+static inline bool lm_queue_within(struct lm_queue *inner,
+				   const struct lm_queue *outer)
+{
+	lm_for_each_ancestor(q, inner)
+		if (q == outer)
+			return true;
+	return false;
+}
+
 static inline bool lm_queue_holds_apps(const struct lm_queue *q)
 {
 	return q->grouping == LM_UNGROUPED;

@@ -16,12 +16,18 @@ typedef uint64_t u64;
 typedef int32_t s32;
 typedef int64_t s64;
 
-#define likely(x)	  __builtin_expect(!!(x), 1)
-#define unlikely(x)	  __builtin_expect(!!(x), 0)
-#define prefetch(address) __builtin_prefetch(address)
-#define __printf(n)	  __attribute__((format(printf, n, (n) + 1)))
-#define __cacheline	  __attribute__((aligned(64)))
-#define ARRAY_SIZE(a)	  (sizeof(a) / sizeof((a)[0]))
+#define likely(x)     __builtin_expect(!!(x), 1)
+#define unlikely(x)   __builtin_expect(!!(x), 0)
+#define __printf(n)   __attribute__((format(printf, n, (n) + 1)))
+#define __cacheline   __attribute__((aligned(64)))
+#define ARRAY_SIZE(a) (sizeof(a) / sizeof((a)[0]))
+
+/* Without the barrier, gcc drops loops and functions that do nothing else. */
+static inline void prefetch(const void *address)
+{
+	__builtin_prefetch(address);
+	__asm__ volatile("");
+}
 
 #define container_of(pointer, type, member) \
 	((type *)((char *)(pointer)-offsetof(type, member)))

@@ -160,16 +160,18 @@ static int verify_nodes(struct lm_sched *s, struct lm_error *err)
 
 	lm_pool_for_each(node, &s->pools[LM_POOL_NODES], host) {
 		struct lm_res free = node->capacity;
-		u32 count = 0;
+		u32 count = 0, leaving = 0;
 
 		lm_list_for_each(c, &node->containers, node_link) {
 			count += c->node == node &&
 				 lm_container_find(s, c->id) == c;
 			owned += c->app != NULL;
+			leaving += !c->app || c->victim;
 			lm_res_add(&free, lm_container_size(c), -1, s->nr_res);
 			lm_res_add(&used, lm_container_size(c), 1, s->nr_res);
 		}
 		if (count != node->nr_containers ||
+		    leaving != node->nr_leaving ||
 		    !lm_res_equal(&free, &node->free))
 			return FAULT(err,
 				     "node %" PRIu64
