@@ -181,7 +181,7 @@ s64 lm_app_wait(struct lm_sched *s, struct lm_app *app, bool owed, s64 now,
 					  -elapsed));
 	if (app->reach > before)
 		return now;
-	if (!owed || app->reach == LM_OFF_RACK)
+	if (!owed || app->reach == LM_OFF_RACK || app->gathering)
 		return LM_UNLIMITED;
 	return now + (app->reach == LM_RACK_LOCAL ? full : goal) -
 	       app->credit_ms;

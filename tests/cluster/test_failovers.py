@@ -45,8 +45,8 @@ def malloc_blocks(profile):
     return sum(live for live, _ in ours), sum(total for _, total in ours)
 
 
-def activate(cluster, name, app, containers):
-    cluster.yarn("rmadmin", "-transitionToActive", name)
+def activate(cluster, name, app, containers, *options):
+    cluster.yarn("rmadmin", "-transitionToActive", *options, name)
     cluster.wait_until_ready()
     wait_for("recovery", lambda: cluster.rm.containers(app) == containers)
     assert set(cluster.running(app)) == containers
@@ -71,7 +71,7 @@ def test_twenty_failovers_leak_nothing(cluster):
     assert max(growth.values(), default=0) < FEW, growth
 
     rm1.process.terminate()
-    activate(cluster, "rm2", app, containers)
+    activate(cluster, "rm2", app, containers, "--forceactive")
     (profile,) = cluster.home.glob(f"jeprof.{rm1.process.pid}.*.heap")
     live, total = malloc_blocks(profile)
     print(f"{live} of {total} blocks were never freed")
