@@ -48,8 +48,9 @@ def test_kill_switch_back_and_reload(cluster):
             cluster.start_rm("rm1", scheduler)
     with survived_by(job, cluster):
         cluster.reload(a="<weight>2</weight>")
-        knob = cluster.leftmost("sysctl", "-n", "queue.root.a.weight")
-        assert float(knob.finish()) == 2
+        # The core takes it up at its next pass or heartbeat.
+        read = "sysctl", "-n", "queue.root.a.weight"
+        wait_for("the weight", lambda: float(cluster.leftmost(*read).finish()) == 2)
     job.finish()
 
 

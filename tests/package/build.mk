@@ -2,7 +2,7 @@
 LINT_PACKAGES += abigail-tools
 
 ABI := tests/package/libleftmost.abi
-ABIDW := abidw --headers-dir include/leftmost --drop-private-types --drop-undefined-syms \
+ABIDW := abidw --suppressions tests/package/opaque.suppr --drop-undefined-syms \
 	--exported-interfaces-only --no-corpus-path --no-comp-dir-path --no-show-locs \
 	--no-architecture --no-elf-needed --type-id-style hash
 
@@ -14,7 +14,7 @@ $(O)/libleftmost.abi: $(O)/lib/$(SONAME)
 	$(Q)$(ABIDW) $< >$@
 
 test-abi: $(O)/libleftmost.abi
-	abidiff $(ABI) $<
+	abidiff --suppressions tests/package/opaque.suppr $(ABI) $<
 
 record-abi: $(O)/libleftmost.abi
 	cp $< $(ABI)
