@@ -67,8 +67,8 @@ Test(command, each_method_gives_a_plan)
 }
 
 /* A matrix on which runs that differ at all give different plans. */
-#define PLANNED(options)                                                                  \
-	"awk 'BEGIN { print 60, 6; for (i = 0; i < 360; i++) print 1 + rand() }' | " PLAN \
+#define PLANNED(options)                                                                            \
+	"awk 'BEGIN { srand(1); print 60, 6; for (i = 0; i < 360; i++) print 1 + rand() }' | " PLAN \
 	"- --iterations 20 " options " 2>/dev/null | tail -n +2"
 
 static bool same_output(const char *first, const char *second)
