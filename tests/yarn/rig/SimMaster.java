@@ -77,12 +77,12 @@ final class SimMaster {
   void update(ContainerId container, ContainerUpdateType type, Resource size) {
     UpdateContainerRequest request = UpdateContainerRequest.newInstance(
         held.get(container).getVersion(), container, type, size, null);
-    switch (type) {
-      case INCREASE_RESOURCE -> updates.getIncreaseRequests().add(request);
-      case DECREASE_RESOURCE -> updates.getDecreaseRequests().add(request);
-      case PROMOTE_EXECUTION_TYPE -> updates.getPromotionRequests().add(request);
-      default -> updates.getDemotionRequests().add(request);
-    }
+    Map<ContainerUpdateType, List<UpdateContainerRequest>> lists =
+        Map.of(ContainerUpdateType.INCREASE_RESOURCE, updates.getIncreaseRequests(),
+            ContainerUpdateType.DECREASE_RESOURCE, updates.getDecreaseRequests(),
+            ContainerUpdateType.PROMOTE_EXECUTION_TYPE, updates.getPromotionRequests(),
+            ContainerUpdateType.DEMOTE_EXECUTION_TYPE, updates.getDemotionRequests());
+    lists.get(type).add(request);
   }
 
   ContainerId first() {
@@ -91,7 +91,8 @@ final class SimMaster {
 
   /** Only the scheduler's part of a call. */
   Allocation allocate() {
-    Allocation answer = rig.scheduler().allocate(id, asks, null, releases, refused, allowed, updates);
+    Allocation answer =
+        rig.scheduler().allocate(id, asks, null, releases, refused, allowed, updates);
     asks = new ArrayList<>();
     releases = new ArrayList<>();
     updates = new ContainerUpdates();
@@ -104,24 +105,24 @@ final class SimMaster {
     Allocation answer = allocate();
     headroom = answer.getResourceLimit();
     for (Container container : answer.getContainers()) {
-          held.put(container.getId(), container);
-          if (taskMs >= 0) {
-            rig.nodesById.get(container.getNodeId()).launch(container, rig.nowMs + taskMs);
-          }
-        }
-        Stream
-            .of(answer.getIncreasedContainers(), answer.getDecreasedContainers(),
-                answer.getPromotedContainers(), answer.getDemotedContainers())
-            .filter(Objects::nonNull)
-            .flatMap(List::stream)
-            .forEach(container -> held.replace(container.getId(), container));
-        if (answer.getStrictContainerPreemptions() != null) {
-          warned.addAll(answer.getStrictContainerPreemptions());
-        }
-        for (ContainerStatus status : attempt.pullJustFinishedContainers()) {
-          held.remove(status.getContainerId());
-          ended.add(status);
-        }
-        return answer;
+      held.put(container.getId(), container);
+      if (taskMs >= 0) {
+        rig.nodesById.get(container.getNodeId()).launch(container, rig.nowMs + taskMs);
+      }
     }
+    Stream
+        .of(answer.getIncreasedContainers(), answer.getDecreasedContainers(),
+            answer.getPromotedContainers(), answer.getDemotedContainers())
+        .filter(Objects::nonNull)
+        .flatMap(List::stream)
+        .forEach(container -> held.replace(container.getId(), container));
+    if (answer.getStrictContainerPreemptions() != null) {
+      warned.addAll(answer.getStrictContainerPreemptions());
+    }
+    for (ContainerStatus status : attempt.pullJustFinishedContainers()) {
+      held.remove(status.getContainerId());
+      ended.add(status);
+    }
+    return answer;
   }
+}

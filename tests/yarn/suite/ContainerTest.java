@@ -2,8 +2,10 @@
 package org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
 
 import java.nio.file.Path;
+import java.util.AbstractList;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -14,7 +16,9 @@ import org.apache.hadoop.yarn.api.records.ResourceRequest;
 import org.apache.hadoop.yarn.server.resourcemanager.rmapp.RMApp;
 import org.apache.hadoop.yarn.server.resourcemanager.rmnode.RMNodeDecommissioningEvent;
 import org.apache.hadoop.yarn.server.resourcemanager.rmnode.RMNodeResourceUpdateEvent;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.Allocation;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.ContainerUpdates;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.event.NodeUpdateSchedulerEvent;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -99,6 +103,33 @@ class ContainerTest extends RigTest {
     rig.run(3);
     assertEquals(Rig.host(1), master.attempt.getMasterContainer().getNodeId().getHost());
     assertEquals(7, master.held.size());
+  }
+
+  @Test
+  void theCallThatAsksForAMasterNeverReturnsIt() throws Exception {
+    boot(1, 4, TWO_QUEUES);
+    RMApp app = rig.submit(managed("a"));
+    // Hadoop reads this list after it has noted the ask, and before it collects the grants.
+    List<String> beatsWhenRead = new AbstractList<>() {
+      @Override
+      public String get(int index) {
+        throw new IndexOutOfBoundsException();
+      }
+
+      @Override
+      public int size() {
+        rig.scheduler().handle(new NodeUpdateSchedulerEvent(node(0).getRMNode()));
+        return 0;
+      }
+    };
+    Allocation dropped = rig.scheduler().allocate(app.getCurrentAppAttempt().getAppAttemptId(),
+        app.getAMResourceRequests(), null, List.of(), List.of(), beatsWhenRead,
+        new ContainerUpdates());
+    assertEquals(List.of(), dropped.getContainers());
+    assertNotEquals(0, bean.getTakenBack());
+
+    rig.run(1);
+    assertEquals(1, attempt(rig.start(app)).getLiveContainers().size());
   }
 
   @Test

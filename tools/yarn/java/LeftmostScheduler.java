@@ -3,6 +3,8 @@ package org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair;
 
 import java.io.IOException;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.thirdparty.com.google.common.util.concurrent.SettableFuture;
@@ -46,6 +48,12 @@ public class LeftmostScheduler extends FairScheduler {
 
   final LmSupervisor supervisor = new LmSupervisor(this);
   final LmResizes resizes = new LmResizes(this);
+
+  /**
+   * Attempts whose master is being asked for at this moment. Hadoop throws away the answer to that
+   * call, and would then wait for ever for a container that was granted before it returned.
+   */
+  final Set<FSAppAttempt> askingForMaster = ConcurrentHashMap.newKeySet();
 
   /** A pass locks queues and then attempts without S, and a move does the reverse. */
   private final Object passLock = new Object();
@@ -244,6 +252,9 @@ public class LeftmostScheduler extends FairScheduler {
       List<String> allowed, ContainerUpdates updates) {
     boolean resizing = resizes.concern(id.getApplicationId(), updates);
     boolean exclusive = resizing || autocorrect;
+    FSAppAttempt attempt = asks == null || asks.isEmpty() ? null : getSchedulerApp(id);
+    boolean forMaster =
+        attempt != null && LmApp.needsMaster(attempt) && askingForMaster.add(attempt);
     supervisor.asking.lock();
     if (exclusive) {
       writeLock.lock();
@@ -253,6 +264,9 @@ public class LeftmostScheduler extends FairScheduler {
           super.allocate(id, asks, schedulingRequests, releases, refused, allowed, updates);
       return resizing ? resizes.deliver(id, answer) : answer;
     } finally {
+      if (forMaster) {
+        askingForMaster.remove(attempt);
+      }
       try {
         supervisor.run(m -> m.asks.asked(id.getApplicationId(), asks, refused, allowed));
       } finally {

@@ -29,7 +29,7 @@ final class LmApp {
   /** Hadoop keeps one blacklist for placing the master and one for the rest; which the core has. */
   boolean placingMaster = true;
 
-  /** Whether it has ever had a blacklistof its own. Hadoop is slow to say that it has none. */
+  /** Whether it has ever had a blacklist of its own. Hadoop is slow to say that it has none. */
   boolean choosy;
 
   /** Names that may be on the list for the master, which cannot be read whole. */
@@ -49,6 +49,10 @@ final class LmApp {
   }
 
   boolean needsMaster() {
+    return needsMaster(attempt);
+  }
+
+  static boolean needsMaster(FSAppAttempt attempt) {
     return !attempt.isAmRunning() && !attempt.getUnmanagedAM();
   }
 

@@ -144,6 +144,7 @@ final class LmHeartbeat {
     ResourceRequest anywhere = app.counts(key).get(ResourceRequest.ANY);
     return anywhere != null && !app.attempt.isStopped()
         && has(grant, LmCore.CONTAINER_MASTER) == app.needsMaster()
+        && !(app.needsMaster() && mirror.scheduler.askingForMaster.contains(app.attempt))
         && LmWords.same(anywhere.getCapability(), words, grant + LmCore.GRANT_SIZE)
         && Resources.fitsIn(anywhere.getCapability(), node.hadoop.getUnallocatedResource())
         && (key.getContainerToUpdate() != null || isAsked(app, node, key, type(grant)))
