@@ -254,9 +254,10 @@ static int compare_users(const void *a, const void *b)
 		      ((const struct lm_user_limit *)b)->user);
 }
 
-static int compile_users(struct lm_compiled *out,
-			 const struct lm_config *config)
+static int compile_users(struct compiler *c, const struct lm_config *config)
 {
+	struct lm_compiled *out = c->out;
+
 	out->user_max_apps = LM_UNLIMITED;
 	out->users = lm_malloc(config->nr_users * sizeof(*out->users));
 	if (!out->users)
@@ -274,6 +275,11 @@ static int compile_users(struct lm_compiled *out,
 		out->users[out->nr_users++] = limit;
 	}
 	qsort(out->users, out->nr_users, sizeof(*out->users), compare_users);
+	for (size_t i = 1; i < out->nr_users; i++)
+		if (!compare_users(&out->users[i - 1], &out->users[i]))
+			return lm_fail(c->err, -EINVAL,
+				       "user %s is listed twice",
+				       out->users[i].user);
 	return 0;
 }
 
@@ -324,7 +330,7 @@ int lm_config_compile(struct lm_sched *s, const struct lm_config *config,
 	if (!ret)
 		ret = compile_queues(&c, config);
 	if (!ret)
-		ret = compile_users(c.out, config);
+		ret = compile_users(&c, config);
 	if (ret) {
 		lm_compiled_free(c.out);
 		return lm_fail_errno(err, ret);

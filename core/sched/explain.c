@@ -83,6 +83,7 @@ static bool explain_admission(const struct lm_app *app, struct lm_why *why)
 static bool explain_queue(struct lm_sched *s, const struct lm_queue *q,
 			  const struct lm_form *form, struct lm_why *why)
 {
+	const struct lm_queue *named = lm_queue_named(q);
 	struct lm_res limit;
 
 	if (!lm_res_fits(&form->peak, &q->max, s->nr_res))
@@ -112,9 +113,9 @@ static bool explain_queue(struct lm_sched *s, const struct lm_queue *q,
 		return lm_because(
 			why, LM_WAIT_MASTER_SHARE,
 			"Its master needs %s. Masters in queue %s hold %s of the %s that they may (%g of its share), and all masters hold %s.",
-			lm_res_text(s, &form->size), q->name,
+			lm_res_text(s, &form->size), named->name,
 			lm_res_text(s, &q->books.masters),
-			lm_res_text(s, &limit), q->conf.max_master_share,
+			lm_res_text(s, &limit), named->conf.max_master_share,
 			lm_res_text(s, &s->root->books.masters));
 	default:
 		return false;
@@ -296,7 +297,7 @@ static bool explain(struct lm_sched *s, struct lm_app *app, struct lm_why *why)
 			"No node is large enough for a container of %s: of %u nodes, the largest in service has %s.",
 			lm_res_text(s, &req->shape->form.peak),
 			s->node_ids.count, lm_res_text(s, &v.largest));
-	lm_for_each_ancestor(q, app->queue)
+	lm_for_each_ancestor(q, app->group)
 		if (explain_queue(s, q, &req->shape->form, why))
 			return true;
 	return explain_places(s, req, &v, why) ||

@@ -26,21 +26,29 @@ void lm_queue_set_limits(struct lm_sched *s, struct lm_queue *q)
 struct lm_res lm_queue_master_limit(const struct lm_sched *s,
 				    const struct lm_queue *q)
 {
+	const struct lm_queue *named = lm_queue_named(q);
+	double share = named->conf.max_master_share;
 	struct lm_res limit = lm_res_all(LM_UNLIMITED);
 
-	if (q->conf.max_master_share < 0)
+	if (share < 0)
 		return limit;
 	lm_for_each_res(r, s->nr_res) {
 		s64 others = s->root->books.masters.v[r] -
 			     q->books.masters.v[r];
 		s64 base = q->fair_share.v[r] ?:
 				   lm_clamp(s->capacity.v[r] - others, 0,
-					    q->max.v[r]);
+					    named->max.v[r]);
 
-		limit.v[r] = (s64)ceil(q->conf.max_master_share * (1 - 1e-7) *
+		limit.v[r] = (s64)ceil(share * (1 - 1e-7) *
 				       lm_min(base, s->capacity.v[r]));
 	}
 	return limit;
+}
+
+/* A leaf does, and so does the group that a reload leaves in a former leaf. */
+static bool limits_masters(const struct lm_queue *q)
+{
+	return q->name ? q->conf.is_leaf : !q->parent->conf.is_leaf;
 }
 
 /*
@@ -52,7 +60,7 @@ static bool admits_master(const struct lm_sched *s, const struct lm_queue *q,
 			  const struct lm_res *size)
 {
 	const struct lm_books *all = &s->root->books;
-	double share = q->conf.max_master_share;
+	double share = lm_queue_named(q)->conf.max_master_share;
 	bool within = true, first = !q->books.nr_masters && share > 0;
 	struct lm_res limit;
 
@@ -107,7 +115,7 @@ enum lm_reason lm_queue_objection(const struct lm_sched *s,
 		if (q->books.containers + q->gang_members >= q->max_containers)
 			return LM_WAIT_QUEUE_CONTAINERS;
 	}
-	if ((form->flags & LM_FORM_MASTER) && q->conf.is_leaf &&
+	if ((form->flags & LM_FORM_MASTER) && limits_masters(q) &&
 	    !admits_master(s, q, &form->size))
 		return LM_WAIT_MASTER_SHARE;
 	return LM_WAIT_NOTHING;

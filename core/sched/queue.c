@@ -68,7 +68,7 @@ struct lm_queue *lm_queue_find(const struct lm_sched *s, const char *name)
 enum lm_grouping lm_queue_grouping(const struct lm_queue *q,
 				   const struct lm_queue_conf *conf)
 {
-	if (conf->per_user)
+	if (conf->per_user && conf->is_leaf)
 		return LM_GROUP_BY_USER;
 	return conf->is_leaf && !q->nr_children ? LM_UNGROUPED : LM_ONE_GROUP;
 }

@@ -116,6 +116,12 @@ static inline bool lm_queue_within(struct lm_queue *inner,
 	return false;
 }
 
+/* @q itself or, for a group, the queue that it is in. */
+static inline const struct lm_queue *lm_queue_named(const struct lm_queue *q)
+{
+	return q->name ? q : q->parent;
+}
+
 static inline bool lm_queue_holds_apps(const struct lm_queue *q)
 {
 	return q->grouping == LM_UNGROUPED;

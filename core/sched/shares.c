@@ -161,6 +161,10 @@ static void share_like_hadoop(struct lm_census *census)
 	rows->whole[LM_FAIR_SHARE] = rows->whole[LM_STEADY_SHARE] =
 		census->capacity;
 	for (size_t i = 0; i < census->nr_queues; i++) {
+		/* A group's limit on masters, if it has one, is its queue's. */
+		if (rows[i].is_group)
+			rows[i].whole[LM_FAIR_SHARE] =
+				rows[rows[i].parent].whole[LM_FAIR_SHARE];
 		if (rows[i].holds_apps)
 			continue;
 		lm_for_each_res(r, rows[i].dominant ? census->nr_res : 1) {

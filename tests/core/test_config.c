@@ -89,6 +89,40 @@ SCENARIO(config, a_busy_leaf_can_become_a_parent)
 	expect_eq(holds(1), 8);
 }
 
+SCENARIO(config, masters_left_in_a_parent_keep_to_their_share)
+{
+	for (int per_user = 0; per_user < 2; per_user++) {
+		note("per_user %d", per_user);
+		restart();
+		set("queue.root.q.per_user", text("%d", per_user));
+		add_nodes(1, SLOTS(16));
+		add_app(8, .queue = "other");
+		for (int app = 0; app < 8; app++)
+			add_app(app, .queue = "q", .user = text("u%d", app));
+		queue("q.child");
+		configure();
+		update();
+		for (int app = 0; app < 8; app++)
+			ask(app, 1, .flags = LM_REQUEST_MASTER);
+		run(2);
+		expect_eq(queue_holds("q"), 4);
+		expect_eq(why(7).reason, LM_WAIT_MASTER_SHARE);
+		expect_text(why(7).text, "queue root.q hold");
+	}
+}
+
+SCENARIO(config, a_user_is_listed_once)
+{
+	static const struct lm_user_limit users[] = { { "ann", 1 },
+						      { "bo", 2 },
+						      { "ann", 3 } };
+
+	world.config.users = users;
+	world.config.nr_users = ARRAY_SIZE(users);
+	expect_eq(lm_configure(world.s, &world.config, &world.err), -EINVAL);
+	expect_text(world.err.text, "user ann is listed twice");
+}
+
 SCENARIO(config, a_busy_parent_can_become_a_leaf)
 {
 	add_nodes(1, SLOTS(8));
