@@ -206,22 +206,31 @@ static enum lm_gang_verdict judge(struct lm_sched *s, struct lm_app *app)
 	return lm_seating_fill(s, false) ? LM_GANG_READY : LM_GANG_PAST_CLUSTER;
 }
 
+bool lm_gang_is_refused(const struct lm_gang *gang)
+{
+	return gang->verdict > LM_GANG_READY;
+}
+
 void lm_gang_assess(struct lm_sched *s, struct lm_app *app)
 {
 	struct lm_gang *gang = app->gang;
 	enum lm_gang_verdict before = gang->verdict;
+	bool was_refused = lm_gang_is_refused(gang);
 
 	lm_gang_drop_claim(s, app);
 	gang->changed = false;
 	gang->verdict = judge(s, app);
-	if (gang->verdict <= LM_GANG_READY)
+	if (gang->verdict != before)
+		gang->ready_ms = lm_now(s);
+	if (lm_gang_is_refused(gang) == was_refused)
+		return;
+	if (was_refused)
 		lm_notice_withdraw(&gang->refusal);
-	else if (before <= LM_GANG_READY)
+	else
 		lm_notice_post(s, &gang->refusal,
 			       (struct lm_notice){ LM_NOTICE_GANG_REFUSED,
 						   .app = app->id });
-	if (gang->verdict != before)
-		gang->ready_ms = lm_now(s);
+	lm_app_relane(s, app);
 }
 
 int lm_gang_take_back(struct lm_sched *s, struct lm_app *app)

@@ -154,8 +154,8 @@ static bool still_wanted(struct lm_sched *s, struct lm_node *node, int locality)
 		return false;
 	if (node->hold.expires_ms && lm_now(s) > node->hold.expires_ms)
 		return false;
-	if (lm_request_awaits_gang(req))
-		return node->hold.expires_ms;
+	if (lm_request_is_barred(req))
+		return lm_request_awaits_gang(req) && node->hold.expires_ms;
 	/* Victims may yet make room under a maximum, too. */
 	if (!lm_queues_admit(s, req->app->group, form))
 		return node->hold.expires_ms && has_victim(node);

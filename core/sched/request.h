@@ -84,10 +84,20 @@ static inline bool lm_request_awaits_gang(const struct lm_request_state *req)
 	       !(req->shape->form.flags & LM_FORM_MASTER);
 }
 
+bool lm_gang_is_refused(const struct lm_gang *gang);
+
+/* A gang's workers stay out of the pick, and a refused one's master too. */
+static inline bool lm_request_is_barred(const struct lm_request_state *req)
+{
+	return unlikely(req->app->gathering) &&
+	       (lm_request_awaits_gang(req) ||
+		lm_gang_is_refused(req->app->gang));
+}
+
 /* Whether the ordinary pick may grant it. */
 static inline bool lm_request_is_open(const struct lm_request_state *req)
 {
-	return req->count && req->app->runnable && !lm_request_awaits_gang(req);
+	return req->count && req->app->runnable && !lm_request_is_barred(req);
 }
 
 /* Whether it has waited long enough. One that names no host need not wait. */

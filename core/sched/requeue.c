@@ -172,7 +172,7 @@ struct lm_lanes lm_request_lanes(const struct lm_request_state *req)
 	u32 bit = 1U << req->shape->class;
 	struct lm_lanes lanes = { 0 };
 
-	if (!req->count || lm_request_awaits_gang(req))
+	if (!req->count || lm_request_is_barred(req))
 		return lanes;
 	lanes.lane[LM_LANE_WANT] = bit;
 	if (!prefers && !req->strict)

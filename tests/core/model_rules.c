@@ -108,22 +108,6 @@ static bool is_overcommitted(int node)
 	return !fits(&m.nodes[node].used, &nothing, &m.nodes[node].capacity);
 }
 
-/* @waited: Long enough for any locality, and for a plan to give way. */
-static bool must_run(const struct m_app *app, const struct m_request *r,
-		     int node, bool waited)
-{
-	bool planned = m.queues[app->queue].opts.policy == LM_POLICY_PLAN;
-	int locality = locality_on(r, node);
-
-	return is_welcome(app, r, node) && fits_node(&r->size, node) &&
-	       (waited || locality == LM_NODE_LOCAL ||
-		(locality == LM_NO_PREFERENCE && !planned)) &&
-	       (r->master ? master_must_run(app->queue, &r->size, node) :
-			    !app->gang) &&
-	       !is_overcommitted(node) &&
-	       fits_beside_promises(app->queue, &r->size);
-}
-
 static int workers_asked(const struct m_app *app)
 {
 	int nr = 0;
@@ -134,11 +118,35 @@ static int workers_asked(const struct m_app *app)
 	return nr;
 }
 
+/* Only such a gang can hold room, or be refused and so get no master. */
+static bool is_whole_gang(const struct m_app *app)
+{
+	return app->gang && workers_asked(app) >= app->gang;
+}
+
+/* @waited: Long enough for any locality, and for a plan to give way. */
+static bool must_run(const struct m_app *app, const struct m_request *r,
+		     int node, bool waited)
+{
+	bool planned = m.queues[app->queue].opts.policy == LM_POLICY_PLAN;
+	int locality = locality_on(r, node);
+
+	return is_welcome(app, r, node) && fits_node(&r->size, node) &&
+	       (waited || locality == LM_NODE_LOCAL ||
+		(locality == LM_NO_PREFERENCE && !planned)) &&
+	       (r->master ?
+			!is_whole_gang(app) &&
+				master_must_run(app->queue, &r->size, node) :
+			!app->gang) &&
+	       !is_overcommitted(node) &&
+	       fits_beside_promises(app->queue, &r->size);
+}
+
 /* Gangs, growth and preemption may keep room idle without saying so. */
 static bool room_may_be_kept(int node)
 {
 	for (const struct m_app *app = m.apps; app < m.apps + m.nr_apps; app++)
-		if (app->alive && app->gang && workers_asked(app) >= app->gang)
+		if (app->alive && is_whole_gang(app))
 			return true;
 	for (const struct m_container *c = m.containers;
 	     c < m.containers + m.nr_containers; c++)

@@ -116,6 +116,25 @@ SCENARIO(gangs, one_that_cannot_fit_is_refused_and_blocks_nobody)
 	}
 }
 
+SCENARIO(gangs, a_refused_one_starts_no_master)
+{
+	add_nodes(1, SLOTS(4));
+	add_app(GANG, .queue = "q", .gang_size = 5);
+	ask(GANG, 1, .flags = LM_REQUEST_MASTER, .size = GB(2), .nr_hosts = 1);
+	ask(GANG, 5, .priority = 1);
+	add_app(SMALL, .queue = "q");
+	ask(SMALL, 1, .flags = LM_REQUEST_MASTER, .size = GB(2));
+	run(5);
+	expect_eq(holds(GANG), 0);
+	expect_eq(holds(SMALL), 1);
+	expect_eq(why(GANG).reason, LM_WAIT_GANG_REFUSED);
+
+	remove_app(SMALL);
+	add_nodes(1, SLOTS(8));
+	run(10);
+	expect_eq(holds(GANG), 6);
+}
+
 SCENARIO(gangs, workers_of_unlike_sizes_are_packed_largest_first)
 {
 	add_nodes(1, SLOTS(4));
