@@ -164,7 +164,7 @@ bool lm_gang_queues_fit(const struct lm_sched *s, const struct lm_app *app)
 	return true;
 }
 
-/* Return: how many of its workers are asked for. Memory counts at its peak. */
+/* Return: how many of its workers are asked for. */
 static s64 sum_need(const struct lm_sched *s, const struct lm_app *app,
 		    struct lm_res *need)
 {
@@ -174,11 +174,10 @@ static s64 sum_need(const struct lm_sched *s, const struct lm_app *app,
 	for (struct lm_request_state *req = lm_request_first(s, app); req;
 	     req = lm_request_next(s, req)) {
 		s64 count = lm_min(req->count, app->gang->size - asked);
-		struct lm_res size = *lm_request_size(req);
+		struct lm_res size = lm_worker_size(req);
 
 		if (!lm_request_awaits_gang(req))
 			continue;
-		size.v[LM_MEMORY_MB] = req->shape->form.peak.v[LM_MEMORY_MB];
 		lm_for_each_res(r, s->nr_res)
 			need->v[r] += lm_demand(size.v[r], count);
 		asked += count;

@@ -49,6 +49,15 @@ static inline bool lm_gang_is_ready(const struct lm_app *app)
 	       app->gang->verdict == LM_GANG_READY;
 }
 
+/* Workers run together, so each needs its peak of memory at the same time. */
+static inline struct lm_res lm_worker_size(const struct lm_request_state *req)
+{
+	struct lm_res size = *lm_request_size(req);
+
+	size.v[LM_MEMORY_MB] = req->shape->form.peak.v[LM_MEMORY_MB];
+	return size;
+}
+
 /* gang.c */
 
 /* Brings @need and @verdict up to date. Room for seating must be reserved. */

@@ -305,6 +305,19 @@ static void drop_holds(struct lm_sched *s, struct lm_app *app, bool claims_too)
 			lm_hold_drop(s, node);
 }
 
+/* A claim is for a container as it starts, which would not seat such a one. */
+static bool has_worker_that_grows(const struct lm_sched *s,
+				  const struct lm_app *app)
+{
+	for (struct lm_request_state *req = lm_request_first(s, app); req;
+	     req = lm_request_next(s, req))
+		if (req->count && lm_request_awaits_gang(req) &&
+		    lm_worker_size(req).v[LM_MEMORY_MB] >
+			    lm_request_size(req)->v[LM_MEMORY_MB])
+			return true;
+	return false;
+}
+
 /* Room for all of it or for none, and only if all of it is within its share. */
 static void feed_gang(struct hunt *h, struct lm_app *app)
 {
@@ -313,7 +326,7 @@ static void feed_gang(struct hunt *h, struct lm_app *app)
 	s64 left = app->gang->size;
 
 	if (app->has_holds || !lm_gang_is_ready(app) ||
-	    !lm_gang_queues_fit(s, app))
+	    !lm_gang_queues_fit(s, app) || has_worker_that_grows(s, app))
 		return;
 	for (struct lm_request_state *req = lm_request_first(s, app);
 	     req && left; req = lm_request_next(s, req)) {

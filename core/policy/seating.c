@@ -42,13 +42,14 @@ static int hardest_first(const void *left, const void *right)
 	const struct lm_request_state *a = ((const struct lm_party *)left)->req;
 	const struct lm_request_state *b =
 		((const struct lm_party *)right)->req;
+	struct lm_res size_a = lm_worker_size(a), size_b = lm_worker_size(b);
 
 	if (a->strict != b->strict)
 		return b->strict - a->strict;
+	/* Named resources are the scarcest, so they are compared first. */
 	for (int r = LM_VCORES + 1; r < LM_MAX_RESOURCES + LM_VCORES + 1; r++) {
-		int order =
-			lm_compare(lm_request_size(b)->v[r % LM_MAX_RESOURCES],
-				   lm_request_size(a)->v[r % LM_MAX_RESOURCES]);
+		int order = lm_compare(size_b.v[r % LM_MAX_RESOURCES],
+				       size_a.v[r % LM_MAX_RESOURCES]);
 
 		if (order)
 			return order;
@@ -137,14 +138,14 @@ static s64 rack_order(const struct lm_place *rack, s64 size)
 void lm_seating_arrange(struct lm_seating *t, const struct lm_app *app,
 			enum lm_placement placement)
 {
-	const struct lm_res *size = lm_request_size(t->parties->req);
+	const struct lm_res size = lm_worker_size(t->parties->req);
 	const s64 most = UINT16_MAX;
 
 	for (size_t i = 0; i < t->nr_benches; i++)
 		t->benches[i].node->rack->scratch = 0;
 	for (size_t i = 0; i < t->nr_benches; i++) {
 		struct lm_bench *bench = &t->benches[i];
-		s64 seats = lm_res_times(size, &bench->room, most);
+		s64 seats = lm_res_times(&size, &bench->room, most);
 		s64 *in_rack = &bench->node->rack->scratch;
 
 		/* To spread, each rack's first node goes before any rack's second. */
@@ -189,7 +190,7 @@ static s64 seats_wanted(const struct lm_party *party,
 static bool go_round(struct lm_sched *s, struct lm_party *party, int locality,
 		     s64 most)
 {
-	const struct lm_res *size = lm_request_size(party->req);
+	const struct lm_res size = lm_worker_size(party->req);
 	struct lm_seating *t = s->gangs.seating;
 	s64 before = party->left;
 
@@ -197,7 +198,7 @@ static bool go_round(struct lm_sched *s, struct lm_party *party, int locality,
 		struct lm_bench *bench = t->sorted[i];
 		s64 count;
 
-		if (!lm_res_fits(size, &bench->room, s->nr_res) ||
+		if (!lm_res_fits(&size, &bench->room, s->nr_res) ||
 		    !lm_res_fits(&party->req->shape->form.peak,
 				 &bench->node->capacity, s->nr_res))
 			continue;
@@ -205,9 +206,9 @@ static bool go_round(struct lm_sched *s, struct lm_party *party, int locality,
 			       seats_wanted(party, bench->node, locality));
 		if (count <= 0)
 			continue;
-		count = lm_res_times(size, &bench->room, count);
-		lm_res_add(&bench->room, size, -count, s->nr_res);
-		lm_res_add(&bench->taken, size, count, s->nr_res);
+		count = lm_res_times(&size, &bench->room, count);
+		lm_res_add(&bench->room, &size, -count, s->nr_res);
+		lm_res_add(&bench->taken, &size, count, s->nr_res);
 		if (locality != LM_OFF_RACK) {
 			bench->node->host->scratch += count;
 			bench->node->rack->scratch += count;

@@ -210,3 +210,35 @@ SCENARIO(phases, a_paused_task_does_not_become_a_straggler)
 		run(1);
 	expect_between(waited, 2, 30);
 }
+
+/* Packed as they start, all four would share a node on which none can grow. */
+SCENARIO(phases, a_gangs_workers_can_all_reach_their_peaks)
+{
+	set("queue.root.a.placement", "pack");
+	add_nodes(4, SLOTS(4));
+	add_app(PHASED, .queue = "a", .gang_size = 4);
+	ask(PHASED, 4, .peak = GB(4));
+	expect_eq(beat(0), 4);
+	for (size_t i = 0; i < world.beat.nr_grants; i++)
+		expect_eq(resize(world.beat.grants[i].container, GB(4),
+				 LM_RESIZE_PAUSE),
+			  1);
+	run(2);
+	expect_eq(stats().paused, 0);
+}
+
+/* Kills free room for workers as they start, which would not seat these. */
+SCENARIO(phases, nothing_is_killed_for_a_gang_that_will_grow)
+{
+	set("preempt.enabled", "1");
+	queue("a")->min = SLOTS(8);
+	queue("a")->min_timeout_ms = 1000;
+	configure();
+	add_nodes(4, SLOTS(4));
+	add_busy_app(OTHER, "b", 0);
+	run(1);
+	add_app(PHASED, .queue = "a", .gang_size = 2);
+	ask(PHASED, 2, .peak = GB(4));
+	run(100);
+	expect_eq(world.apps[OTHER].killed, 0);
+}

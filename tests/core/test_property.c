@@ -73,7 +73,8 @@ Test(property, gangs)
 
 Test(property, phases)
 {
-	explore(PHASES, DELAYS | LIMITS | RESERVATIONS, LM_PICKER_LEFTMOST);
+	explore(PHASES, DELAYS | LIMITS | RESERVATIONS | GANGS,
+		LM_PICKER_LEFTMOST);
 	expect(tally.growths > 0);
 }
 
