@@ -158,8 +158,10 @@ void lm_knob_format(const struct lm_knob *knob, double value,
 	if (knob->choice)
 		snprintf(text, LM_MAX_KNOB_VALUE, "%s",
 			 knob->choice((int)value));
-	else
+	else if (knob->type == LM_KNOB_REAL)
 		snprintf(text, LM_MAX_KNOB_VALUE, "%.12g", value);
+	else
+		snprintf(text, LM_MAX_KNOB_VALUE, "%.0f", value);
 	leave_c_locale(previous);
 }
 

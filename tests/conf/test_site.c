@@ -62,6 +62,15 @@ Test(site, an_empty_file_brings_hadoops_defaults)
 	cr_expect_eq(beat(1), 1);
 }
 
+Test(site, a_value_clamped_to_a_large_bound_is_one_that_the_knob_takes)
+{
+	must_load(
+		NULL,
+		PROP("yarn.scheduler.reservation-threshold.increment-multiple",
+		     "1e30"));
+	cr_expect_str_eq(knob("reserve.min_mb"), "1099511627776");
+}
+
 Test(site, the_dynamic_limit_grants_half_of_a_node)
 {
 	must_load(NULL, FAIR("assignmultiple", "TRUE"));
