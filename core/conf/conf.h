@@ -17,6 +17,7 @@
 #include "core/conf/store.h"
 #include "core/conf/text.h"
 #include "core/conf/xml.h"
+#include "core/sched/util.h"
 
 #define LM_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define LM_FORMAT(n)	__attribute__((format(printf, n, (n) + 1)))

@@ -193,10 +193,8 @@ static int check_path(const struct placing *p, const char *queue)
 	return 0;
 }
 
-static bool is_valid(const struct lm_submission *submission)
+static bool has_its_groups(const struct lm_submission *submission)
 {
-	if (!submission || submission->struct_size < sizeof(*submission))
-		return false;
 	for (size_t i = 0; i < submission->nr_groups; i++) {
 		if (!submission->groups || !submission->groups[i])
 			return false;
@@ -205,22 +203,27 @@ static bool is_valid(const struct lm_submission *submission)
 }
 
 int lm_hadoop_place(const struct lm_hadoop *h, struct lm_sched *s,
-		    const struct lm_submission *submission,
-		    char queue[LM_MAX_NAME], struct lm_error *err)
+		    const struct lm_submission *given, char queue[LM_MAX_NAME],
+		    struct lm_error *err)
 {
-	struct placing p = { h, s, submission, "default", err };
+	struct lm_submission submission = { 0 };
+	struct placing p = { h, s, &submission, "default", err };
 	char chosen[LM_MAX_NAME];
 	int result = SKIPPED;
 
-	if (!h || !s || !queue || !is_valid(submission))
-		return lm_refuse(err, "an argument is NULL or too short");
-	if (submission->user && *submission->user)
-		p.user = submission->user;
+	if (!h || !s || !queue ||
+	    lm_sized_read(&submission, sizeof(submission), given) ||
+	    !has_its_groups(&submission))
+		return lm_refuse(
+			err,
+			"an argument is NULL, or the struct_size is wrong");
+	if (submission.user && *submission.user)
+		p.user = submission.user;
 	for (size_t i = 0; i < h->nr_rules && result == SKIPPED; i++)
 		result = run_rule(&p, &h->rules[i], chosen);
 	if (result == SKIPPED)
 		return reject(&p,
-			      submission->queue ? submission->queue : "default",
+			      submission.queue ? submission.queue : "default",
 			      "was asked for, and no placement rule takes it");
 	if (result == PLACED)
 		result = check_path(&p, chosen);
