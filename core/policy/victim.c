@@ -5,11 +5,7 @@ static void book_doomed(struct lm_sched *s, const struct lm_container *c,
 			int sign)
 {
 	c->node->nr_leaving += sign;
-	lm_res_add(&c->app->books.doomed, lm_container_size(c), sign,
-		   s->nr_res);
-	lm_for_each_ancestor(q, c->app->group)
-		lm_res_add(&q->books.doomed, lm_container_size(c), sign,
-			   s->nr_res);
+	lm_app_book(s, c->app, doomed, lm_container_size(c), sign);
 }
 
 static void post(struct lm_sched *s, struct lm_posted *posted,

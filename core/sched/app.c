@@ -43,6 +43,16 @@ void lm_app_add_books(struct lm_sched *s, struct lm_app *app, int sign)
 	}
 }
 
+void __lm_app_book(struct lm_sched *s, struct lm_app *app, size_t offset,
+		   const struct lm_res *res, s64 times)
+{
+	lm_res_add((void *)((char *)&app->books + offset), res, times,
+		   s->nr_res);
+	lm_for_each_ancestor(q, app->group)
+		lm_res_add((void *)((char *)&q->books + offset), res, times,
+			   s->nr_res);
+}
+
 static void leave_group(struct lm_sched *s, struct lm_app *app)
 {
 	lm_gang_drop_claim(s, app);

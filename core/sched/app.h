@@ -111,6 +111,13 @@ void lm_app_weigh(const struct lm_sched *s, struct lm_app *app);
 
 /* Adds its books to those of its queues, or with @sign -1 takes them off. */
 void lm_app_add_books(struct lm_sched *s, struct lm_app *app, int sign);
+
+/* Adds @times x @res to one vector of its books, and of its queues' books. */
+#define lm_app_book(s, app, member, res, times) \
+	__lm_app_book(s, app, offsetof(struct lm_books, member), res, times)
+void __lm_app_book(struct lm_sched *s, struct lm_app *app, size_t offset,
+		   const struct lm_res *res, s64 times);
+
 void lm_app_reconfigure(struct lm_sched *s, struct lm_app *app);
 void lm_apps_exit(struct lm_sched *s);
 

@@ -39,11 +39,7 @@ const struct lm_knob lm_reserve_knobs[] = {
 void lm_books_add_held(struct lm_sched *s, const struct lm_request_state *req,
 		       s64 count)
 {
-	lm_res_add(&req->app->books.held, lm_request_size(req), count,
-		   s->nr_res);
-	lm_for_each_ancestor(q, req->app->group)
-		lm_res_add(&q->books.held, lm_request_size(req), count,
-			   s->nr_res);
+	lm_app_book(s, req->app, held, lm_request_size(req), count);
 }
 
 void lm_hold_change(struct lm_sched *s, struct lm_node *node, s64 change)
