@@ -33,7 +33,7 @@ static const char *likely_intent(const struct lm_xml *element)
 {
 	struct lm_guess guess = { .word = element->name };
 
-	for (size_t i = 0; i < LM_COUNT(foreign); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(foreign); i++) {
 		if (!strcasecmp(element->name, foreign[i][0]))
 			return foreign[i][1];
 	}

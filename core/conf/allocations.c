@@ -38,7 +38,7 @@ static const struct {
  * @users:   With room for every <user>, and the default.
  */
 struct top {
-	const struct lm_xml *last[LM_COUNT(settings)];
+	const struct lm_xml *last[ARRAY_SIZE(settings)];
 	struct lm_catalog by_name;
 	struct lm_user_limit *users;
 	size_t nr_users;
@@ -51,7 +51,7 @@ struct user {
 
 static int setting_named(const char *name)
 {
-	for (size_t i = 0; i < LM_COUNT(settings); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(settings); i++) {
 		if (lm_text_is(name, settings[i].name))
 			return i;
 	}
@@ -65,7 +65,7 @@ bool lm_allocations_knows(const char *name)
 
 void lm_allocations_guess(struct lm_guess *guess)
 {
-	for (size_t i = 0; i < LM_COUNT(settings); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(settings); i++)
 		lm_guess_try(guess, settings[i].name);
 	lm_guess_try(guess, "user");
 }
@@ -173,7 +173,7 @@ static int read_settings(struct lm_loader *ld, const struct top *top,
 {
 	int err = 0;
 
-	for (size_t i = 0; i < LM_COUNT(settings) && !err; i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(settings) && !err; i++) {
 		const struct lm_xml *winner = q->source[settings[i].field];
 
 		if (!top->last[i] || settings[i].scope != scope)

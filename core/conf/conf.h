@@ -9,8 +9,6 @@
 #ifndef CORE_CONF_CONF_H
 #define CORE_CONF_CONF_H
 
-#include <errno.h>
-#include <leftmost/hadoop.h>
 #include <sys/param.h>
 
 #include "core/conf/resource.h"
@@ -18,9 +16,6 @@
 #include "core/conf/text.h"
 #include "core/conf/xml.h"
 #include "core/sched/util.h"
-
-#define LM_COUNT(array) (sizeof(array) / sizeof((array)[0]))
-#define LM_FORMAT(n)	__attribute__((format(printf, n, (n) + 1)))
 
 #define LM_MAX_WARNINGS 1000
 #define LM_MAX_RULES	256
@@ -149,16 +144,15 @@ static inline bool lm_declared_is_parent(const struct lm_declared *q)
 	return q->opts.flags & LM_QUEUE_PARENT;
 }
 
+#define lm_refuse(err, ...) lm_fail(err, -EINVAL, __VA_ARGS__)
+
 /* report.c. Those that return a value return the error to pass on. */
-LM_FORMAT(2) int lm_refuse(struct lm_error *err, const char *format, ...);
-LM_FORMAT(3)
-int lm_bad(struct lm_loader *ld, const struct lm_xml *at, const char *format,
-	   ...);
+__printf(3) int lm_bad(struct lm_loader *ld, const struct lm_xml *at,
+		       const char *format, ...);
 int lm_too_big(struct lm_loader *ld, const struct lm_xml *at, long limit,
 	       const char *what);
-LM_FORMAT(3)
-void lm_caution(struct lm_loader *ld, const struct lm_xml *at,
-		const char *format, ...);
+__printf(3) void lm_caution(struct lm_loader *ld, const struct lm_xml *at,
+			    const char *format, ...);
 void lm_cautions_sort(struct lm_hadoop *h);
 
 /* field.c */

@@ -34,7 +34,7 @@ static const struct {
 /* Return: the field that an element of this name sets in a queue, or -1. */
 int lm_field_named(const char *name)
 {
-	for (size_t i = 0; i < LM_COUNT(fields); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
 		if (lm_text_is(name, fields[i].name))
 			return fields[i].field;
 	}
@@ -43,7 +43,7 @@ int lm_field_named(const char *name)
 
 void lm_field_guess(struct lm_guess *guess)
 {
-	for (size_t i = 0; i < LM_COUNT(fields); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
 		lm_guess_try(guess, fields[i].name);
 }
 
@@ -191,12 +191,12 @@ static int read_policy(struct lm_loader *ld, const struct lm_xml *element,
 	};
 	const char *value = value_of(element);
 
-	for (*policy = 0; *policy < LM_COUNT(names); ++*policy) {
+	for (*policy = 0; *policy < ARRAY_SIZE(names); ++*policy) {
 		if (!strcasecmp(value, names[*policy][0]) ||
 		    lm_text_is(value, names[*policy][1]))
 			return 0;
 	}
-	for (int i = LM_COUNT(names); lm_policy_name(i); i++) {
+	for (int i = ARRAY_SIZE(names); lm_policy_name(i); i++) {
 		if (!strcasecmp(value, lm_policy_name(i)))
 			return lm_bad(
 				ld, element,

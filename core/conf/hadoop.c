@@ -3,7 +3,6 @@
 #include <locale.h>
 
 #include "core/conf/conf.h"
-#include "core/sched/alloc.h"
 
 static int list_resources(struct lm_hadoop *h)
 {

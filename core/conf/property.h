@@ -32,9 +32,8 @@ int64_t lm_property_long(struct lm_loader *ld, const char *name, int64_t unset);
 double lm_property_real(struct lm_loader *ld, const char *name, double unset);
 
 /* Fails the load with "@name @cause". The property must exist. */
-LM_FORMAT(3)
-void lm_property_bad(struct lm_loader *ld, const char *name, const char *format,
-		     ...);
+__printf(3) void lm_property_bad(struct lm_loader *ld, const char *name,
+				 const char *format, ...);
 
 /* Warns, if the property is set. */
 void lm_property_ignored(struct lm_loader *ld, const char *name,

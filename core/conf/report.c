@@ -5,17 +5,6 @@
 
 #include "core/conf/conf.h"
 
-int lm_refuse(struct lm_error *err, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	if (err)
-		vsnprintf(err->text, sizeof(err->text), format, args);
-	va_end(args);
-	return -EINVAL;
-}
-
 int lm_bad(struct lm_loader *ld, const struct lm_xml *at, const char *format,
 	   ...)
 {

@@ -39,7 +39,7 @@ static const char *built_in_meant(const char *name)
 	};
 	struct lm_guess guess = { .word = name };
 
-	for (size_t i = 0; i < LM_COUNT(slips); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(slips); i++) {
 		if (!strcasecmp(name, slips[i][0]))
 			return slips[i][1];
 	}

@@ -58,7 +58,8 @@ static int read_kind(struct lm_loader *ld, const struct lm_xml *element,
 	if (lm_text_is(guess.word, NESTED))
 		return 0;
 	lm_guess_try(&guess, NESTED);
-	for (rule->kind = 0; rule->kind < LM_COUNT(rule_names); rule->kind++) {
+	for (rule->kind = 0; rule->kind < ARRAY_SIZE(rule_names);
+	     rule->kind++) {
 		if (lm_text_is(guess.word, rule_names[rule->kind]))
 			return 0;
 		lm_guess_try(&guess, rule_names[rule->kind]);

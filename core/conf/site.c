@@ -228,7 +228,7 @@ static void advise_unused(struct lm_loader *ld, const struct lm_property *p,
 {
 	struct lm_guess guess = { .word = suffix };
 
-	for (size_t i = 0; i < LM_COUNT(known); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
 		const char *bare = lm_text_after(known[i], "fair.");
 		const char *extra = lm_text_after(suffix, "fair.");
 

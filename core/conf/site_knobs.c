@@ -245,7 +245,7 @@ static const char *knob_of(const struct lm_property *p)
 {
 	const char *knob = p->value ? lm_text_after(p->name, LM_OURS) : NULL;
 
-	for (size_t i = 0; knob && i < LM_COUNT(not_knobs); i++) {
+	for (size_t i = 0; knob && i < ARRAY_SIZE(not_knobs); i++) {
 		if (lm_text_is(knob, not_knobs[i]))
 			return NULL;
 	}

@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "core/conf/store.h"
 
-#include <errno.h>
 #include <stdarg.h>
-#include <stdint.h>
 #include <stdio.h>
-#include <string.h>
 
-#include "core/sched/alloc.h"
+#include "core/sched/util.h"
 
 struct lm_store_block {
 	struct lm_store_block *next;
@@ -73,11 +70,8 @@ void lm_store_free(struct lm_store *store)
 
 static size_t bucket_of(const char *name)
 {
-	uint32_t hash = 2166136261U; /* FNV-1a */
-
-	for (; *name; name++)
-		hash = (hash ^ (unsigned char)*name) * 16777619U;
-	return (hash ^ hash >> 16) % LM_CATALOG_BUCKETS;
+	return lm_hash_slot(lm_hash_bytes(name, strlen(name)),
+			    LM_CATALOG_BUCKETS);
 }
 
 void *lm_catalog_find(const struct lm_catalog *catalog, const char *name)

@@ -5,7 +5,8 @@
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
-#include <sys/param.h>
+
+#include "core/sched/util.h"
 
 #define MAX_GUESS 96 /* bytes in a word that is worth correcting */
 
@@ -89,34 +90,14 @@ bool lm_text_real(const char *text, double *out)
 	return !*end || (strchr("fFdD", *end) && !end[1]);
 }
 
-/* Levenshtein's, blind to case. */
-static size_t edit_distance(const char *a, const char *b, size_t len_b)
-{
-	size_t row[MAX_GUESS + 1];
-
-	for (size_t j = 0; j <= len_b; j++)
-		row[j] = j;
-	for (; *a; a++) {
-		size_t diagonal = row[0]++;
-
-		for (size_t j = 0; j < len_b; j++) {
-			size_t change = diagonal + !!strncasecmp(a, b + j, 1);
-
-			diagonal = row[j + 1];
-			row[j + 1] = MIN(change, MIN(row[j], diagonal) + 1);
-		}
-	}
-	return row[len_b];
-}
-
 void lm_guess_try(struct lm_guess *guess, const char *candidate)
 {
 	size_t len = strnlen(guess->word, MAX_GUESS + 1);
-	size_t allowed = MIN(len / 3, 4), distance;
+	size_t allowed = lm_min(len / 3, 4), distance;
 
 	if (len > MAX_GUESS || labs((long)(strlen(candidate) - len)) > 4)
 		return;
-	distance = edit_distance(candidate, guess->word, len);
+	distance = lm_edit_distance(guess->word, candidate);
 	if (distance > allowed || (guess->best && distance >= guess->distance))
 		return;
 	guess->best = candidate;

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "core/conf/conf.h"
-#include "core/sched/alloc.h"
 
 #define MAX_BYTES    (16 << 20) /* in all the files of one load */
 #define MAX_ELEMENTS (1 << 20) /* likewise */

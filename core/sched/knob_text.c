@@ -9,33 +9,12 @@
 #include "core/sched/sched.h"
 
 #define QUEUE_PREFIX "queue."
-#define LONGEST_ROW  48
 
 const struct lm_knob *const lm_knob_tables[] = {
 	lm_update_knobs,  lm_heartbeat_knobs, lm_pick_knobs, lm_locality_knobs,
 	lm_reserve_knobs, lm_preempt_knobs,   lm_gang_knobs, lm_deadline_knobs,
 	lm_phase_knobs,	  lm_plan_knobs,      NULL,
 };
-
-static size_t edit_distance(const char *typed, const char *row)
-{
-	size_t len = strnlen(row, LONGEST_ROW), cost[LONGEST_ROW + 1];
-
-	for (size_t j = 0; j <= LONGEST_ROW; j++)
-		cost[j] = j;
-	for (size_t i = 0; typed[i] && i < LM_MAX_NAME; i++) {
-		size_t diagonal = cost[0]++;
-
-		for (size_t j = 1; j <= len; j++) {
-			size_t swap = diagonal + (typed[i] != row[j - 1]);
-
-			diagonal = cost[j];
-			cost[j] = lm_min(swap,
-					 lm_min(cost[j], cost[j - 1]) + 1);
-		}
-	}
-	return cost[len];
-}
 
 static const struct lm_knob *nearest(const struct lm_knob *const *tables,
 				     const char *name)
@@ -45,7 +24,7 @@ static const struct lm_knob *nearest(const struct lm_knob *const *tables,
 
 	for (; *tables; tables++) {
 		for (const struct lm_knob *knob = *tables; knob->name; knob++) {
-			size_t distance = edit_distance(name, knob->name);
+			size_t distance = lm_edit_distance(name, knob->name);
 
 			if (!distance)
 				return knob;

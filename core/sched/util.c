@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #define MAX_STRUCT_SIZE 65536
+#define LONGEST_WORD	64
 
 /* FNV-1a. */
 u64 lm_hash_bytes(const void *bytes, size_t size)
@@ -14,6 +15,27 @@ u64 lm_hash_bytes(const void *bytes, size_t size)
 	for (size_t i = 0; i < size; i++)
 		hash = (hash ^ ((const u8 *)bytes)[i]) * 0x100000001b3ULL;
 	return hash;
+}
+
+size_t lm_edit_distance(const char *typed, const char *word)
+{
+	size_t len = strnlen(word, LONGEST_WORD), cost[LONGEST_WORD + 1];
+
+	for (size_t j = 0; j <= LONGEST_WORD; j++)
+		cost[j] = j;
+	for (size_t i = 0; typed[i] && i < LM_MAX_NAME; i++) {
+		size_t diagonal = cost[0]++;
+
+		for (size_t j = 0; j < len; j++) {
+			size_t change = diagonal +
+					!!strncasecmp(typed + i, word + j, 1);
+
+			diagonal = cost[j + 1];
+			cost[j + 1] = lm_min(change,
+					     lm_min(cost[j], diagonal) + 1);
+		}
+	}
+	return cost[len];
 }
 
 int lm_fail(struct lm_error *err, int code, const char *format, ...)

@@ -87,6 +87,9 @@ static inline bool lm_hash_may_shift(u32 home, u32 hole, u32 at)
 
 u64 lm_hash_bytes(const void *bytes, size_t size);
 
+/* Levenshtein's, blind to case. Only the start of a very long text counts. */
+size_t lm_edit_distance(const char *typed, const char *word);
+
 /* Writes @err, if there is one. Return: @code. */
 __printf(3) int lm_fail(struct lm_error *err, int code, const char *format,
 			...);
