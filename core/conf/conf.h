@@ -165,6 +165,21 @@ int lm_field_count(struct lm_loader *ld, const struct lm_xml *element,
 		   int64_t *count);
 void lm_field_replaced(struct lm_loader *ld, const struct lm_xml *old,
 		       const struct lm_xml *by);
+void lm_field_counts_as(struct lm_loader *ld, const struct lm_xml *element,
+			const char *outcome);
+
+static inline const char *lm_field_value(const struct lm_xml *element)
+{
+	return lm_text_trim(element->text);
+}
+
+/* field_size.c */
+int lm_field_min(struct lm_loader *ld, const struct lm_xml *element,
+		 struct lm_declared *q);
+int lm_field_max(struct lm_loader *ld, const struct lm_xml *element,
+		 struct lm_bound *max);
+int lm_field_max_container(struct lm_loader *ld, const struct lm_xml *element,
+			   struct lm_res *max);
 
 /* queue.c */
 int lm_queues_start(struct lm_loader *ld);

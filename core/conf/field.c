@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
 /* The elements that hold one value for a queue, or a default for all. */
-#include <inttypes.h>
 #include <math.h>
 
 #include "core/conf/conf.h"
@@ -63,11 +62,6 @@ int lm_field_text(struct lm_loader *ld, const struct lm_xml *element)
 	return 0;
 }
 
-static const char *value_of(const struct lm_xml *element)
-{
-	return lm_text_trim(element->text);
-}
-
 static int expected(struct lm_loader *ld, const struct lm_xml *element,
 		    const char *what)
 {
@@ -77,20 +71,20 @@ static int expected(struct lm_loader *ld, const struct lm_xml *element,
 			"<%s> must start with %s, with no blank before a CDATA section",
 			element->name, what);
 	return lm_bad(ld, element, "<%s> takes %s, not '%.64s'", element->name,
-		      what, value_of(element));
+		      what, lm_field_value(element));
 }
 
-static void counts_as(struct lm_loader *ld, const struct lm_xml *element,
-		      const char *outcome)
+void lm_field_counts_as(struct lm_loader *ld, const struct lm_xml *element,
+			const char *outcome)
 {
 	lm_caution(ld, element, "<%s> of '%.64s' counts as %s", element->name,
-		   value_of(element), outcome);
+		   lm_field_value(element), outcome);
 }
 
 static int read_real(struct lm_loader *ld, const struct lm_xml *element,
 		     double *real)
 {
-	if (!lm_text_real(value_of(element), real))
+	if (!lm_text_real(lm_field_value(element), real))
 		return expected(ld, element, "a number such as 0.5");
 	return 0;
 }
@@ -100,10 +94,11 @@ int lm_field_count(struct lm_loader *ld, const struct lm_xml *element,
 {
 	if (lm_field_text(ld, element))
 		return -EINVAL;
-	if (!lm_text_integer(value_of(element), 10, INT32_MAX, count))
+	if (!lm_text_integer(lm_field_value(element), 10, INT32_MAX, count))
 		return expected(ld, element, "a whole number up to 2147483647");
 	if (*count < 0)
-		counts_as(ld, element, "0, not as no limit: nothing will run");
+		lm_field_counts_as(ld, element,
+				   "0, not as no limit: nothing will run");
 	*count = *count == INT32_MAX ? LM_UNLIMITED : MAX(*count, 0);
 	return 0;
 }
@@ -114,14 +109,15 @@ static int read_weight(struct lm_loader *ld, const struct lm_xml *element,
 	if (read_real(ld, element, weight))
 		return -EINVAL;
 	if (*weight < 0 || isnan(*weight))
-		counts_as(ld, element,
-			  "0: the queue gets only what no other wants");
+		lm_field_counts_as(
+			ld, element,
+			"0: the queue gets only what no other wants");
 	if (!(*weight > 0)) {
 		*weight = 0;
 	} else if (*weight < MIN_WEIGHT || *weight > MAX_WEIGHT) {
 		*weight = fmin(fmax(*weight, MIN_WEIGHT), MAX_WEIGHT);
 		lm_caution(ld, element, "<weight> of '%.64s' counts as %g",
-			   value_of(element), *weight);
+			   lm_field_value(element), *weight);
 	}
 	return 0;
 }
@@ -134,10 +130,12 @@ static int read_master_share(struct lm_loader *ld, const struct lm_xml *element,
 	if (fabs(*share + 1) < 0.0001) {
 		*share = -1;
 	} else if (*share > 1) {
-		counts_as(ld, element, "1: it is a part, not a percentage");
+		lm_field_counts_as(ld, element,
+				   "1: it is a part, not a percentage");
 		*share = 1;
 	} else if (!(*share >= 0)) {
-		counts_as(ld, element, "0: only -1 turns the limit off");
+		lm_field_counts_as(ld, element,
+				   "0: only -1 turns the limit off");
 		*share = 0;
 	}
 	return 0;
@@ -149,12 +147,13 @@ static int read_threshold(struct lm_loader *ld, const struct lm_xml *element,
 	if (read_real(ld, element, threshold))
 		return -EINVAL;
 	if (*threshold > 1) {
-		counts_as(
+		lm_field_counts_as(
 			ld, element,
 			"1: it is a part of the fair share, from 0 to 1; seconds belong in <fairSharePreemptionTimeout>");
 		*threshold = 1;
 	} else if (!(*threshold >= 0)) {
-		counts_as(ld, element, "0: it never preempts for fair share");
+		lm_field_counts_as(ld, element,
+				   "0: it never preempts for fair share");
 		*threshold = 0;
 	}
 	return 0;
@@ -165,17 +164,18 @@ static int read_timeout(struct lm_loader *ld, const struct lm_xml *element,
 {
 	int64_t seconds;
 
-	if (!lm_text_integer(value_of(element), 10, INT64_MAX, &seconds))
+	if (!lm_text_integer(lm_field_value(element), 10, INT64_MAX, &seconds))
 		return expected(ld, element, "a whole number of seconds");
 	if (seconds > INT64_MAX / 1000) {
-		counts_as(
+		lm_field_counts_as(
 			ld, element,
 			"never; in Hadoop it overflows, and may mean at once");
 		*ms = LM_UNLIMITED;
 		return 0;
 	}
 	if (seconds < 0)
-		counts_as(ld, element, "0, not as never: it preempts at once");
+		lm_field_counts_as(ld, element,
+				   "0, not as never: it preempts at once");
 	*ms = MAX(seconds, 0) * 1000;
 	return 0;
 }
@@ -189,7 +189,7 @@ static int read_policy(struct lm_loader *ld, const struct lm_xml *element,
 				    "DominantResourceFairnessPolicy" },
 		[LM_POLICY_FIFO] = { "fifo", POLICY_PACKAGE "FifoPolicy" },
 	};
-	const char *value = value_of(element);
+	const char *value = lm_field_value(element);
 
 	for (*policy = 0; *policy < ARRAY_SIZE(names); ++*policy) {
 		if (!strcasecmp(value, names[*policy][0]) ||
@@ -206,116 +206,13 @@ static int read_policy(struct lm_loader *ld, const struct lm_xml *element,
 	return expected(ld, element, "fair, drf or fifo");
 }
 
-static void advise_spelling(struct lm_loader *ld, const struct lm_xml *element,
-			    const struct lm_spelling *spelling, int nr_known)
-{
-	const struct lm_resource_names *names = &ld->h->resources;
-	const int64_t *amount = spelling->bound.amount.v;
-
-	if (spelling->lossy)
-		lm_caution(ld, element,
-			   "<%s> of '%.64s' counts as %" PRId64 " mb, %" PRId64
-			   " vcores",
-			   element->name, value_of(element),
-			   amount[LM_MEMORY_MB], amount[LM_VCORES]);
-	for (int i = nr_known; i < names->nr; i++)
-		lm_caution(
-			ld, element,
-			"'%s' is taken to be a resource; Hadoop refuses it unless yarn.resource-types lists it",
-			names->name[i]);
-}
-
-static int read_spelling(struct lm_loader *ld, const struct lm_xml *element,
-			 int64_t missing, struct lm_spelling *spelling)
-{
-	int nr_known = ld->h->resources.nr;
-	struct lm_error cause;
-
-	if (lm_spelling_parse(value_of(element), missing, &ld->h->resources,
-			      spelling, &cause))
-		return lm_bad(ld, element, "<%s> of '%.64s': %s", element->name,
-			      value_of(element), cause.text);
-	advise_spelling(ld, element, spelling, nr_known);
-	return 0;
-}
-
-static int read_min(struct lm_loader *ld, const struct lm_xml *element,
-		    struct lm_declared *q)
-{
-	struct lm_spelling spelling;
-
-	if (read_spelling(ld, element, 0, &spelling))
-		return -EINVAL;
-	if (spelling.percent)
-		counts_as(ld, element, "no minimum: it cannot be a percentage");
-	q->opts.min = spelling.percent ? LM_RES(0, 0) : spelling.bound.amount;
-	q->opts.min.v[LM_VCORES] = MIN(q->opts.min.v[LM_VCORES], INT32_MAX);
-	q->info.min_line = element->line;
-	return 0;
-}
-
-static int read_limit(struct lm_loader *ld, const struct lm_xml *element,
-		      struct lm_spelling *spelling)
-{
-	const struct lm_resource_names *names = &ld->h->resources;
-	int64_t *amount = spelling->bound.amount.v;
-
-	if (read_spelling(ld, element, LM_UNLIMITED, spelling))
-		return -EINVAL;
-	if (!spelling->percent && !strstr(element->text, "vcores") &&
-	    !spelling->forbids)
-		lm_caution(
-			ld, element,
-			"<%s> does not name vcores: leftmost sets no limit on them, but Hadoop then allows none; add 'vcores=...'",
-			element->name);
-	/* Hadoop keeps vcores in 32 bits, and the largest means no limit. */
-	if (amount[LM_VCORES] >= INT32_MAX)
-		amount[LM_VCORES] = LM_UNLIMITED;
-	if (!amount[LM_MEMORY_MB] != !amount[LM_VCORES])
-		lm_caution(
-			ld, element,
-			"<%s> allows no %s: 0 is a limit, not the lack of one",
-			element->name, amount[LM_VCORES] ? "memory" : "vcores");
-	if (spelling->forbids && names->nr > LM_FIRST_CUSTOM)
-		lm_caution(
-			ld, element,
-			"<%s> in this form allows no %s; write 'memory-mb=..., vcores=...' to leave it unlimited",
-			element->name, names->name[LM_FIRST_CUSTOM]);
-	return 0;
-}
-
-static int read_max(struct lm_loader *ld, const struct lm_xml *element,
-		    struct lm_bound *max)
-{
-	struct lm_spelling spelling;
-
-	if (read_limit(ld, element, &spelling))
-		return -EINVAL;
-	*max = spelling.bound;
-	return 0;
-}
-
-static int read_max_container(struct lm_loader *ld,
-			      const struct lm_xml *element, struct lm_res *max)
-{
-	struct lm_spelling spelling;
-
-	if (read_limit(ld, element, &spelling))
-		return -EINVAL;
-	if (spelling.percent)
-		counts_as(ld, element, "unset: it cannot be a percentage");
-	*max = spelling.percent ? ld->h->defaults.opts.max_container :
-				  spelling.bound.amount;
-	return 0;
-}
-
 static void read_preemptable(struct lm_loader *ld, const struct lm_xml *element,
 			     uint32_t *flags)
 {
-	if (!strcasecmp(value_of(element), "true"))
+	if (!strcasecmp(lm_field_value(element), "true"))
 		return;
-	if (strcasecmp(value_of(element), "false") != 0)
-		counts_as(ld, element, "false");
+	if (strcasecmp(lm_field_value(element), "false") != 0)
+		lm_field_counts_as(ld, element, "false");
 	*flags |= LM_QUEUE_NO_PREEMPT;
 }
 
@@ -342,13 +239,14 @@ static int read_value(struct lm_loader *ld, const struct lm_xml *element,
 	case LM_FIELD_WEIGHT:
 		return read_weight(ld, element, &opts->weight);
 	case LM_FIELD_MIN:
-		return read_min(ld, element, q);
+		return lm_field_min(ld, element, q);
 	case LM_FIELD_MAX:
-		return read_max(ld, element, &opts->max);
+		return lm_field_max(ld, element, &opts->max);
 	case LM_FIELD_MAX_CHILD:
-		return read_max(ld, element, &opts->max_child);
+		return lm_field_max(ld, element, &opts->max_child);
 	case LM_FIELD_MAX_CONTAINER:
-		return read_max_container(ld, element, &opts->max_container);
+		return lm_field_max_container(ld, element,
+					      &opts->max_container);
 	case LM_FIELD_MAX_APPS:
 		return lm_field_count(ld, element, &opts->max_running_apps);
 	case LM_FIELD_MASTER_SHARE:

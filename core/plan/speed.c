@@ -11,7 +11,7 @@
 #define NOISE_MEMORY  256
 #define LEAST_REPEATS 4
 
-struct lm_planner *lm_planner_of(struct lm_sched *s)
+static struct lm_planner *planner_of(struct lm_sched *s)
 {
 	if (!s->planner)
 		s->planner = lm_zalloc(sizeof(*s->planner));
@@ -63,7 +63,7 @@ static struct lm_kind **free_slot(struct lm_planner *planner)
 
 static struct lm_kind *add_kind(struct lm_sched *s, struct lm_app *app)
 {
-	struct lm_kind **slot = lm_planner_of(s) ? free_slot(s->planner) : NULL;
+	struct lm_kind **slot = planner_of(s) ? free_slot(s->planner) : NULL;
 
 	if (!slot)
 		return NULL;

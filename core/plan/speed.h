@@ -47,9 +47,6 @@ struct lm_planner {
 	bool in_force;
 };
 
-/* NULL if memory ran out. */
-struct lm_planner *lm_planner_of(struct lm_sched *s);
-
 /* NULL if nothing has been learnt for @app's kind. */
 struct lm_kind *lm_kind_of(struct lm_sched *s, struct lm_app *app);
 void lm_kind_summarise(struct lm_sched *s, struct lm_kind *kind);

@@ -9,7 +9,7 @@
 enum lm_round {
 	LM_TAKE_NOTHING, /* room that is free, or will be */
 	LM_TAKE_SURPLUS, /* what leaves its owner with its whole share */
-	LM_TAKE_ROUNDING, /* or with less than a container short; and gangs */
+	LM_TAKE_ROUNDING, /* or its owner's queues with theirs; and gangs */
 	LM_TAKE_MASTERS,
 	LM_NR_ROUNDS,
 };

@@ -24,6 +24,7 @@ enum lm_gang_verdict {
  * @ready_ms: Since when it has been ready.
  * @ending_ms: When its first member finished, or 0. The rest should follow.
  * @claiming: @need is part of its queues' gang_claim.
+ * @broken:   The host has been told of a lost member, or need not be.
  * @pending:  The look in progress has yet to try it.
  */
 struct lm_gang {
@@ -60,6 +61,10 @@ static inline struct lm_res lm_worker_size(const struct lm_request_state *req)
 
 /* gang.c */
 
+/* Return: how many of its workers are asked for. */
+s64 lm_gang_sum_need(const struct lm_sched *s, const struct lm_app *app,
+		     struct lm_res *need);
+
 /* Brings @need and @verdict up to date. Room for seating must be reserved. */
 void lm_gang_assess(struct lm_sched *s, struct lm_app *app);
 bool lm_gang_queues_fit(const struct lm_sched *s, const struct lm_app *app);
@@ -79,6 +84,11 @@ static inline s64 lm_app_end(const struct lm_app *app, s64 now)
 
 int lm_gangs_heartbeat(struct lm_sched *s, struct lm_turn *turn);
 void lm_gangs_update(struct lm_sched *s);
+
+/* gang_explain.c */
+
+bool lm_gang_explain(struct lm_sched *s, struct lm_app *app,
+		     struct lm_why *why);
 
 /* gang_hold.c */
 

@@ -1,17 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
-/* Preemption: who is starved, by how much, and which nodes to try for them. */
-#include <stdlib.h>
-
-#include "core/policy/evict.h"
+/* Preemption: who is starved, and by how much. */
 #include "core/policy/gang.h"
-
-/* A pass gives up after this many looks per container, and the next goes on. */
-#define LOOKS_PER_CANDIDATE 16
-#define LEAST_LOOKS	    65536
-
-/* On a large cluster, only one pass in so many considers every container. */
-#define FEW_CONTAINERS 4096
-#define THOROUGH_EVERY 32
+#include "core/policy/hunt.h"
 
 const struct lm_knob lm_preempt_knobs[] = {
 	{
@@ -47,29 +37,6 @@ const struct lm_knob lm_preempt_knobs[] = {
 	{ 0 },
 };
 
-struct candidate {
-	struct lm_container *c;
-	u64 serial;
-	struct lm_queue *group;
-};
-
-/**
- * struct hunt - one pass
- * @candidates: Containers of those over their shares, newest first. They are
- *              listed when the first starved application is met.
- * @cursor:     By round, how far the request in hand has got through them.
- */
-struct hunt {
-	struct lm_sched *s;
-	s64 now;
-	bool listed;
-	struct candidate *candidates;
-	size_t nr_candidates;
-	size_t cursor[LM_NR_ROUNDS];
-	s64 looks;
-	u32 steps;
-};
-
 static double with_held(const struct lm_sched *s, const struct lm_order *order,
 			const struct lm_books *books)
 {
@@ -100,7 +67,7 @@ static double fair_due(const struct lm_sched *s, const struct lm_app *app)
 	       (1 - 1e-9);
 }
 
-static bool timed_out(struct hunt *h, s64 since, s64 timeout)
+static bool timed_out(struct lm_hunt *h, s64 since, s64 timeout)
 {
 	s64 due = lm_after(since, timeout);
 
@@ -111,7 +78,7 @@ static bool timed_out(struct hunt *h, s64 since, s64 timeout)
 }
 
 /* Whether it is owed another container, beyond those already being made room for. */
-static bool is_starved(struct hunt *h, const struct lm_app *app)
+static bool is_starved(struct lm_hunt *h, const struct lm_app *app)
 {
 	struct lm_sched *s = h->s;
 	double have = with_held(s, app->group->order, &app->books);
@@ -130,137 +97,6 @@ static bool is_starved(struct hunt *h, const struct lm_app *app)
 	return false;
 }
 
-static int newest_first(const void *a, const void *b)
-{
-	return lm_compare(((const struct candidate *)b)->serial,
-			  ((const struct candidate *)a)->serial);
-}
-
-/* A container only nominates its node, so an application's newest mostly do. */
-static void list_containers(struct hunt *h, struct lm_app *app, size_t room,
-			    bool all)
-{
-	double surplus = lm_measure(h->s, app->group->order, &app->books.used) -
-			 app->standing.share;
-
-	for (struct lm_list *at = app->containers.prev;
-	     at != &app->containers && surplus > 0 && h->nr_candidates < room;
-	     at = at->prev) {
-		struct lm_container *c = container_of(at, struct lm_container,
-						      app_link);
-
-		if (!lm_evict_considers(h->s, c))
-			continue;
-		h->candidates[h->nr_candidates++] =
-			(struct candidate){ c, c->serial, app->group };
-		if (!all)
-			surplus -= lm_measure(h->s, app->group->order,
-					      lm_container_size(c));
-	}
-}
-
-/* It drops the lock. */
-static void list_candidates(struct hunt *h)
-{
-	struct lm_sched *s = h->s;
-	size_t room = s->root->books.containers;
-	bool all = room < FEW_CONTAINERS || s->updates % THOROUGH_EVERY == 0;
-	struct lm_app *app;
-
-	h->listed = true;
-	h->candidates = lm_malloc(room * sizeof(*h->candidates));
-	if (!h->candidates)
-		return;
-	lm_pool_for_each(app, &s->pools[LM_POOL_APPS], ent.seq) {
-		list_containers(h, app, room, all);
-		lm_lock_break(s, &h->steps);
-	}
-	lm_unlock(s);
-	qsort(h->candidates, h->nr_candidates, sizeof(*h->candidates),
-	      newest_first);
-	lm_lock(s);
-	h->looks += LOOKS_PER_CANDIDATE * h->nr_candidates;
-}
-
-static struct lm_node *node_to_try(struct hunt *h,
-				   const struct lm_request_state *req,
-				   const struct lm_queue *full,
-				   enum lm_round round)
-{
-	const struct lm_res *size = lm_request_size(req);
-	const struct candidate *candidate;
-	struct lm_node *node;
-
-	if (round == LM_TAKE_NOTHING) {
-		node = lm_pool_at(&h->s->pools[LM_POOL_NODES],
-				  h->cursor[round]);
-		return node->host && (node->nr_leaving ||
-				      lm_res_fits(size, &node->free,
-						  h->s->nr_res)) ?
-			       node :
-			       NULL;
-	}
-	candidate = &h->candidates[h->cursor[round]];
-	if ((full && !lm_queue_within(candidate->group, full)) ||
-	    candidate->c->serial != candidate->serial ||
-	    !lm_evict_may_take(h->s, candidate->c, req->app, round))
-		return NULL;
-	return candidate->c->node;
-}
-
-static bool room_is_coming(const struct lm_sched *s, const struct lm_res *size)
-{
-	const struct lm_books *all = &s->root->books;
-	struct lm_res room = s->capacity;
-
-	lm_res_add(&room, &all->used, -1, s->nr_res);
-	lm_res_add(&room, &all->doomed, 1, s->nr_res);
-	return lm_res_fits(size, &room, s->nr_res);
-}
-
-/* It drops the lock, unless @req is a gang's. Return: whether room was found. */
-static bool claim_one(struct hunt *h, struct lm_request_state *req)
-{
-	struct lm_sched *s = h->s;
-	const struct lm_queue *full =
-		lm_queue_overrun(s, req->app, lm_request_size(req), true);
-	u32 seq = req->ent.seq;
-
-	for (enum lm_round round = LM_TAKE_NOTHING; round < LM_NR_ROUNDS;
-	     round++) {
-		size_t end = round ? h->nr_candidates :
-				     s->pools[LM_POOL_NODES].top;
-		u32 attempt = s->preemption.attempt + round;
-
-		if (!round &&
-		    (full || !room_is_coming(s, lm_request_size(req))))
-			continue;
-		for (; h->cursor[round] < end && h->looks > 0;
-		     h->cursor[round]++) {
-			struct lm_node *node = node_to_try(h, req, full, round);
-
-			h->looks--;
-			if (node && node->tried != attempt) {
-				if (lm_evict(s, node, req, round))
-					return true;
-				node->tried = attempt;
-			}
-			if (!req->app->gathering)
-				lm_lock_break(s, &h->steps);
-			if (req->ent.seq != seq ||
-			    req->nr_held >= (u32)req->count)
-				return false;
-		}
-	}
-	return false;
-}
-
-static void start_request(struct hunt *h)
-{
-	memset(h->cursor, 0, sizeof(h->cursor));
-	h->s->preemption.attempt += LM_NR_ROUNDS;
-}
-
 /* Kills can make room under a maximum, but lift none of the other limits. */
 static bool kills_would_help(const struct lm_sched *s,
 			     const struct lm_request_state *req)
@@ -277,7 +113,7 @@ static bool kills_would_help(const struct lm_sched *s,
 	return true;
 }
 
-static void feed_tasks(struct hunt *h, struct lm_app *app)
+static void feed_tasks(struct lm_hunt *h, struct lm_app *app)
 {
 	struct lm_sched *s = h->s;
 
@@ -285,11 +121,11 @@ static void feed_tasks(struct hunt *h, struct lm_app *app)
 	     req = lm_request_next(s, req)) {
 		u32 seq = req->ent.seq;
 
-		start_request(h);
+		lm_hunt_rewind(h);
 		while (lm_request_is_open(req) &&
 		       req->nr_held < (u32)req->count && is_starved(h, app) &&
 		       kills_would_help(s, req))
-			if (!claim_one(h, req))
+			if (!lm_hunt_claim_one(h, req))
 				break;
 		if (req->ent.seq != seq)
 			return;
@@ -319,7 +155,7 @@ static bool has_worker_that_grows(const struct lm_sched *s,
 }
 
 /* Room for all of it or for none, and only if all of it is within its share. */
-static void feed_gang(struct hunt *h, struct lm_app *app)
+static void feed_gang(struct lm_hunt *h, struct lm_app *app)
 {
 	struct lm_sched *s = h->s;
 	const struct lm_list *mark = s->preemption.victims.prev;
@@ -330,9 +166,10 @@ static void feed_gang(struct hunt *h, struct lm_app *app)
 		return;
 	for (struct lm_request_state *req = lm_request_first(s, app);
 	     req && left; req = lm_request_next(s, req)) {
-		start_request(h);
+		lm_hunt_rewind(h);
 		while (lm_request_awaits_gang(req) && left &&
-		       req->nr_held < (u32)req->count && claim_one(h, req))
+		       req->nr_held < (u32)req->count &&
+		       lm_hunt_claim_one(h, req))
 			left--;
 	}
 	if (left || with_held(s, app->group->order, &app->books) >
@@ -344,7 +181,8 @@ static void feed_gang(struct hunt *h, struct lm_app *app)
 }
 
 /* A reservation only waits for room, so it is no reason not to make some. */
-static bool is_starved_but_for_reservations(struct hunt *h, struct lm_app *app)
+static bool is_starved_but_for_reservations(struct lm_hunt *h,
+					    struct lm_app *app)
 {
 	struct lm_node *node;
 	bool starved;
@@ -368,7 +206,7 @@ static bool cluster_is_busy(const struct lm_sched *s)
 	return false;
 }
 
-static void look_at_app(struct hunt *h, struct lm_app *app)
+static void look_at_app(struct lm_hunt *h, struct lm_app *app)
 {
 	struct lm_sched *s = h->s;
 	u32 seq = app->ent.seq;
@@ -383,7 +221,7 @@ static void look_at_app(struct hunt *h, struct lm_app *app)
 	    !cluster_is_busy(s))
 		return;
 	if (!h->listed)
-		list_candidates(h);
+		lm_hunt_list_candidates(h);
 	if (app->ent.seq != seq || !h->nr_candidates)
 		return;
 	drop_holds(s, app, false);
@@ -393,7 +231,7 @@ static void look_at_app(struct hunt *h, struct lm_app *app)
 }
 
 /* Return: whether any queue has a timeout at all. */
-static bool look_at_queues(struct hunt *h)
+static bool look_at_queues(struct lm_hunt *h)
 {
 	struct lm_sched *s = h->s;
 	bool any = false;
@@ -412,7 +250,7 @@ static bool look_at_queues(struct hunt *h)
 	return any;
 }
 
-static void look_at_apps(struct hunt *h)
+static void look_at_apps(struct lm_hunt *h)
 {
 	struct lm_sched *s = h->s;
 	const struct lm_pool *apps = &s->pools[LM_POOL_APPS];
@@ -432,8 +270,7 @@ static void look_at_apps(struct hunt *h)
 
 static void update(struct lm_sched *s)
 {
-	struct hunt h = { s, lm_now(s),
-			  .looks = LEAST_LOOKS + s->node_ids.count };
+	struct lm_hunt h = lm_hunt_start(s);
 
 	s->preemption.timer_ms = LM_UNLIMITED;
 	if (s->tun.preempt_enabled && !s->picker->order && look_at_queues(&h))

@@ -12,7 +12,8 @@
 #define UNNAMED	    (-1)
 
 /**
- * struct compiler
+ * struct compiler - one call of lm_config_compile()
+ * @capacity: Of @out->queues.
  * @source: For each of the scheduler's resources, its index in the caller's
  *          vectors, or UNNAMED.
  */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
+/* The notices that wait for lm_poll(). */
 #include <limits.h>
 
 #include "core/sched/sched.h"
