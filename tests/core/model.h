@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /*
  * A second set of books, in plain arrays, kept from the headers' words alone.
- * model_steps.c makes random calls and applies each to both; model_rules.c
+ * model_run.c makes random calls and applies each to both; model_rules.c
  * judges the scheduler's answers by linear scans.
  */
 #ifndef TESTS_CORE_MODEL_H
@@ -144,6 +144,8 @@ struct tally {
 extern struct model m;
 extern struct tally tally;
 
+#define call(expression) FALLIBLE(world.s, expression)
+
 #define for_each_resource(i) for (int(i) = 0; (i) < M_RESOURCES; (i)++)
 #define for_each_ancestor(q, leaf) \
 	for (int(q) = (leaf); (q) >= 0; (q) = m.queues[q].parent)
@@ -191,6 +193,32 @@ void add_random_node(int node);
 struct lm_res random_capacity(void);
 
 /* model_steps.c */
+int any_app(void);
+struct lm_res any_size(void);
+void step_add_app(void);
+void step_remove_app(void);
+void step_move_app(void);
+void step_tweak_app(void);
+void step_ask(void);
+void step_add_node(void);
+void step_remove_node(void);
+void change_node(int node, struct lm_res capacity, bool draining);
+void step_change_node(void);
+void step_reload(void);
+void pass_time(int ms);
+void step_update(void);
+void step_explain(void);
+
+/* model_containers.c */
+void step_heartbeat(void);
+void step_take_back(void);
+void model_release(struct m_container *c, uint32_t flags);
+void step_release(void);
+void model_resize(struct m_container *c, struct lm_res size, uint32_t flags);
+void step_resize(void);
+void step_recover(void);
+
+/* model_run.c */
 void model_run(unsigned int features, int seed, int nr, enum lm_picker picker);
 
 #endif
