@@ -5,6 +5,7 @@
  */
 #include <math.h>
 
+#include "core/plan/solver.h"
 #include "core/plan/speed.h"
 
 #define MAX_ROWS     64
@@ -218,17 +219,19 @@ static bool list_machines(struct lm_sched *s, struct batch *b)
 /* It drops the lock. */
 static bool solve(struct lm_sched *s, struct batch *b)
 {
-	struct lm_plan_problem problem =
-		LM_INIT(lm_plan_problem, .tasks = b->nr_tasks,
-			.machines = b->nr_machines, .rows = b->nr_rows,
-			.etc = b->etc, .row_of = b->row_of, .ready = b->ready);
+	struct lm_problem problem = { .tasks = b->nr_tasks,
+				      .machines = b->nr_machines,
+				      .rows = b->nr_rows,
+				      .etc = b->etc,
+				      .row_of = b->row_of,
+				      .ready = b->ready };
 	struct lm_plan_opts opts =
 		LM_INIT(lm_plan_opts, .seed = s->plans,
 			.iterations = s->tun.plan_iterations);
 	int err;
 
 	lm_unlock(s);
-	err = lm_plan_solve(&problem, &opts, b->machine_of, NULL);
+	err = lm_problem_solve(&problem, &opts, b->machine_of, NULL);
 	lm_lock(s);
 	return !err;
 }

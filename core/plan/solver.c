@@ -58,7 +58,7 @@ static bool times_valid(const double *times, size_t count)
 	return true;
 }
 
-static int check_problem(const struct lm_plan_problem *p)
+static int check_problem(const struct lm_problem *p)
 {
 	uint64_t cells = (uint64_t)p->rows * p->machines;
 
@@ -91,7 +91,7 @@ static void solver_exit(struct lm_solver *sv)
 	lm_free(sv->plan);
 }
 
-static int solver_init(struct lm_solver *sv, const struct lm_plan_problem *p)
+static int solver_init(struct lm_solver *sv, const struct lm_problem *p)
 {
 	*sv = (struct lm_solver){
 		.tasks = p->tasks,
@@ -126,17 +126,16 @@ static int run(struct lm_solver *sv, struct lm_plan_opts *opts)
 	return lm_frogs_plan(sv, opts, sv->plan);
 }
 
-int lm_plan_solve(const struct lm_plan_problem *problem,
-		  const struct lm_plan_opts *user_opts, uint32_t *assignment,
-		  double *makespan)
+int lm_problem_solve(const struct lm_problem *problem,
+		     const struct lm_plan_opts *given, uint32_t *assignment,
+		     double *makespan)
 {
-	struct lm_plan_problem p = { 0 };
+	struct lm_problem p = *problem;
 	struct lm_plan_opts opts = { 0 };
 	struct lm_solver sv;
 	int err;
 
-	if (!problem || lm_sized_read(&p, sizeof(p), problem) ||
-	    (user_opts && lm_sized_read(&opts, sizeof(opts), user_opts)) ||
+	if ((given && lm_sized_read(&opts, sizeof(opts), given)) ||
 	    check_opts(&opts) || (p.tasks && !assignment))
 		return -EINVAL;
 	if (!p.row_of)
@@ -155,4 +154,17 @@ int lm_plan_solve(const struct lm_plan_problem *problem,
 		*makespan = lm_solver_makespan(&sv, assignment);
 	solver_exit(&sv);
 	return err;
+}
+
+int lm_plan_solve(const struct lm_plan_problem *problem,
+		  const struct lm_plan_opts *opts, uint32_t *assignment,
+		  double *makespan)
+{
+	struct lm_plan_problem p = { 0 };
+	struct lm_problem plain;
+
+	if (lm_sized_read(&p, sizeof(p), problem))
+		return -EINVAL;
+	plain = (struct lm_problem){ p.tasks, p.machines, .etc = p.etc };
+	return lm_problem_solve(&plain, opts, assignment, makespan);
 }

@@ -9,6 +9,25 @@
 #include <leftmost/plan.h>
 
 /**
+ * struct lm_problem - a struct lm_plan_problem, with what the plan policy adds
+ * @rows:   In @etc. Read only with @row_of; without, each task has its own.
+ * @row_of: Optional. Each task's row, so that like tasks share one.
+ * @ready:  Optional. The time at which each machine becomes free. One that gets
+ *          no task does not count towards the makespan.
+ */
+struct lm_problem {
+	uint32_t tasks, machines, rows;
+	const double *etc;
+	const uint32_t *row_of;
+	const double *ready;
+};
+
+/* In all else it is lm_plan_solve(). */
+int lm_problem_solve(const struct lm_problem *problem,
+		     const struct lm_plan_opts *given, uint32_t *assignment,
+		     double *makespan);
+
+/**
  * struct lm_solver - a checked problem, and what is left of its budget
  * @row_of:    Never NULL.
  * @ready:     Never NULL.

@@ -7,27 +7,21 @@
 
 #define LM_PLAN_MAX_TASKS    (1 << 16)
 #define LM_PLAN_MAX_MACHINES (1 << 16)
-#define LM_PLAN_MAX_CELLS    (1 << 22) /* rows x machines */
+#define LM_PLAN_MAX_CELLS    (1 << 22) /* tasks x machines */
 #define LM_PLAN_MAX_TIME     1e15
 
 /**
  * struct lm_plan_problem - independent tasks; a machine runs one at a time
  * @tasks:    May be 0.
  * @machines: At least 1.
- * @rows:     Rows in @etc. Read only with @row_of; without, a task has its own.
- * @etc:      Run times: etc[row * @machines + machine]. Times are in any one
+ * @etc:      Run times: etc[task * @machines + machine]. Times are in any one
  *            unit, from 0 to LM_PLAN_MAX_TIME.
- * @row_of:   Optional. Each task's row, so that like tasks share one.
- * @ready:    Optional. The time at which each machine becomes free.
  */
 struct lm_plan_problem {
 	size_t struct_size;
 	uint32_t tasks;
 	uint32_t machines;
-	uint32_t rows;
 	const double *etc;
-	const uint32_t *row_of;
-	const double *ready;
 };
 
 enum lm_plan_method { LM_PLAN_SFLA, LM_PLAN_MIN_MIN, LM_PLAN_MAX_MIN };
@@ -71,8 +65,8 @@ struct lm_plan_opts {
  * @makespan:   Receives the time at which its last task ends. May be NULL.
  *
  * It needs no scheduler and takes no lock.
- * Return: 0, or -ETIMEDOUT if Min-Min or Max-Min, as the method, ran out of
- * time. The search always has a plan.
+ * Return: 0, -ENOSPC (past a limit above), or -ETIMEDOUT if Min-Min or Max-Min,
+ * as the method, ran out of time. The search always has a plan.
  */
 LM_API int lm_plan_solve(const struct lm_plan_problem *problem,
 			 const struct lm_plan_opts *opts, uint32_t *assignment,

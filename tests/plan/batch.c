@@ -12,10 +12,13 @@ struct batch batch;
 void batch_fill(uint64_t seed, int tasks, int machines, int rows, int range)
 {
 	cr_assert_leq(rows * machines, BATCH_CELLS);
-	batch.problem = (struct lm_plan_problem)LM_INIT(
-		lm_plan_problem, .tasks = tasks, .machines = machines,
-		.rows = rows, .etc = batch.etc,
-		.row_of = rows < tasks ? batch.row_of : NULL);
+	batch.problem = (struct lm_problem){
+		.tasks = tasks,
+		.machines = machines,
+		.rows = rows,
+		.etc = batch.etc,
+		.row_of = rows < tasks ? batch.row_of : NULL,
+	};
 	batch.random = seed;
 	memset(batch.ready, 0, sizeof(batch.ready));
 	for (int i = 0; i < rows * machines; i++)
@@ -55,7 +58,8 @@ double batch_solve(const struct lm_plan_opts *opts)
 	double makespan;
 
 	memset(batch.plan, 0xff, sizeof(batch.plan));
-	cr_assert_eq(lm_plan_solve(&batch.problem, opts, batch.plan, &makespan),
+	cr_assert_eq(lm_problem_solve(&batch.problem, opts, batch.plan,
+				      &makespan),
 		     0);
 	cr_assert_eq(makespan, batch_makespan(batch.plan));
 	return makespan;

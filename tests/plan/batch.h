@@ -3,7 +3,7 @@
 #ifndef TESTS_PLAN_BATCH_H
 #define TESTS_PLAN_BATCH_H
 
-#include <leftmost/plan.h>
+#include "core/plan/solver.h"
 
 #define BATCH_TASKS    4000
 #define BATCH_MACHINES 512
@@ -11,7 +11,7 @@
 
 /* @problem points at the arrays, bar @ready until batch_busy(). */
 struct batch {
-	struct lm_plan_problem problem;
+	struct lm_problem problem;
 	double etc[BATCH_CELLS];
 	double ready[BATCH_MACHINES];
 	uint32_t row_of[BATCH_TASKS];

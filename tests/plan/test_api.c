@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-/* lm_plan_solve() with bad arguments, and with too little memory. */
+/* The solver with bad arguments, and with too little memory. */
 #include <criterion/criterion.h>
 #include <errno.h>
 #include <math.h>
@@ -38,12 +38,12 @@ void __wrap_lm_free(void *block)
 }
 
 /* Also checks that nothing leaks, and that a failure writes nothing. */
-static int try(const struct lm_plan_problem *problem,
+static int try(const struct lm_problem *problem,
 	       const struct lm_plan_opts *opts)
 {
 	uint32_t plan[20] = { 0 };
 	double makespan = -1;
-	int err = lm_plan_solve(problem, opts, plan, &makespan);
+	int err = lm_problem_solve(problem, opts, plan, &makespan);
 
 	cr_assert_eq(outstanding, 0);
 	if (err) {
@@ -90,11 +90,23 @@ Test(api, refuses_a_bad_problem)
 	CHECK_PROBLEM(row_of[19] = 5, -EINVAL);
 	CHECK_PROBLEM(problem.etc = NULL, -EINVAL);
 	CHECK_PROBLEM(problem.machines = 0, -EINVAL);
-	CHECK_PROBLEM(problem.struct_size = 0, -EINVAL);
 	CHECK_PROBLEM(problem.tasks = LM_PLAN_MAX_TASKS + 1, -ENOSPC);
 	CHECK_PROBLEM(problem.machines = LM_PLAN_MAX_MACHINES + 1, -ENOSPC);
 	CHECK_PROBLEM(problem.rows = UINT32_MAX, -ENOSPC);
-	cr_assert_eq(try(NULL, NULL), -EINVAL);
+}
+
+Test(api, a_public_problem_has_a_row_for_each_task)
+{
+	static const double etc[] = { 1, 9, 9, 2 };
+	struct lm_plan_problem problem = LM_INIT(lm_plan_problem, .tasks = 2,
+						 .machines = 2, .etc = etc);
+	double makespan;
+
+	cr_assert_eq(lm_plan_solve(&problem, NULL, batch.plan, &makespan), 0);
+	cr_assert_eq(makespan, 2);
+	problem.struct_size = 0;
+	cr_assert_eq(lm_plan_solve(&problem, NULL, batch.plan, NULL), -EINVAL);
+	cr_assert_eq(lm_plan_solve(NULL, NULL, batch.plan, NULL), -EINVAL);
 }
 
 Test(api, refuses_bad_options)
@@ -110,8 +122,10 @@ Test(api, refuses_bad_options)
 	batch_fill(1, 20, 4, 20, 99);
 	for (size_t i = 0; i < sizeof(bad) / sizeof(*bad); i++)
 		cr_assert_eq(try(&batch.problem, &bad[i]), -EINVAL, "%zu", i);
-	cr_assert_eq(lm_plan_solve(&batch.problem, NULL, NULL, NULL), -EINVAL);
-	cr_assert_eq(lm_plan_solve(&batch.problem, NULL, batch.plan, NULL), 0);
+	cr_assert_eq(lm_problem_solve(&batch.problem, NULL, NULL, NULL),
+		     -EINVAL);
+	cr_assert_eq(lm_problem_solve(&batch.problem, NULL, batch.plan, NULL),
+		     0);
 }
 
 Test(api, takes_structs_of_other_releases)

@@ -93,8 +93,8 @@ Test(greedy, out_of_time_is_an_error_and_writes_nothing)
 	double makespan = -1;
 
 	batch_fill(1, 2000, 16, 2000, 999);
-	cr_assert_eq(lm_plan_solve(&batch.problem, &opts, batch.plan,
-				   &makespan),
+	cr_assert_eq(lm_problem_solve(&batch.problem, &opts, batch.plan,
+				      &makespan),
 		     -ETIMEDOUT);
 	cr_assert_eq(makespan, -1);
 	cr_assert_arr_eq(batch.plan, (uint32_t[2000]){ 0 },
