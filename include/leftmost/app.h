@@ -24,7 +24,7 @@
  * @flags:     LM_APP_*.
  * @gang_size: If not 0, no worker is granted until this many are asked for and
  *             can be granted together. Later asks are ordinary. A master is
- *             no worker.
+ *             no worker, but is not granted while the gang is refused.
  * @limit_ms:  If not 0, a promise to end this long after the first worker
  *             starts. It lets the application borrow room held for a gang.
  */
@@ -51,7 +51,7 @@ struct lm_app_opts {
 LM_API int lm_app_add(struct lm_sched *s, uint64_t app,
 		      const struct lm_app_opts *opts, struct lm_error *err);
 
-/* Releases its containers with lm_release()'s @flags. Return: 0 or -ENOENT. */
+/* With LM_RELEASE_LINGER, its containers linger. Return: 0 or -ENOENT. */
 LM_API int lm_app_remove(struct lm_sched *s, uint64_t app, uint32_t flags);
 
 /* The host has already made the move: skip the queue's limits and state. */

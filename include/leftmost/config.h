@@ -75,7 +75,7 @@ struct lm_queue_opts {
 /* Writes the defaults. @struct_size is sizeof(*opts). */
 LM_API int lm_queue_opts_init(struct lm_queue_opts *opts, size_t struct_size);
 
-/* A NULL @user stands for each user that is not listed. */
+/* A NULL @user stands for each that is not listed. None is listed twice. */
 struct lm_user_limit {
 	const char *user;
 	int64_t max_running_apps;
@@ -116,6 +116,8 @@ struct lm_config {
  * It kills nothing. A queue that is no longer listed takes the defaults and
  * goes once it is empty. A leaf that becomes a parent, or the reverse, keeps
  * the applications that it has and admits new ones by its new role.
+ *
+ * Return: 0, or an error of lm_knobs_set().
  */
 LM_API int lm_configure(struct lm_sched *s, const struct lm_config *config,
 			struct lm_error *err);

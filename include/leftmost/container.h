@@ -43,7 +43,8 @@ struct lm_grant {
  *
  * The counts that it lowered rise again, unless lm_ask() has set that request
  * since. For a member of a gang this undoes the whole gang, which waits again.
- * A growth is undone with lm_resize().
+ * If a member has ended, the rest are undone and asked for again singly. A
+ * growth is undone with lm_resize().
  *
  * Return: 0 or -ENOENT.
  */

@@ -39,7 +39,8 @@ LM_API int lm_hadoop_apply(const struct lm_hadoop *h, struct lm_sched *s,
 
 /*
  * What lm_hadoop_apply() hands over; valid as long as @h. Root comes first and
- * parents precede their children, in which inherited values are filled in.
+ * parents precede their children, in which inherited values are filled in. Step
+ * through the queues by their struct_size, which a later library may raise.
  */
 LM_API const struct lm_config *lm_hadoop_config(const struct lm_hadoop *h);
 

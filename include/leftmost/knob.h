@@ -10,8 +10,8 @@
 /* Who set a knob. A later layer hides the earlier ones. */
 enum lm_layer {
 	LM_LAYER_DEFAULT,
-	LM_LAYER_CONFIG, /* lm_configure() */
-	LM_LAYER_START, /* a sysctl file, or yarn.scheduler.leftmost.* */
+	LM_LAYER_CONFIG, /* lm_configure(), and so lm_hadoop_apply() */
+	LM_LAYER_START, /* the host's own settings, such as a sysctl file */
 	LM_LAYER_LIVE, /* sysctl -w */
 };
 

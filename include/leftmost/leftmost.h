@@ -4,12 +4,14 @@
  *
  * Rules that hold for every call:
  *  - Any thread may make it at any time, except lm_sched_destroy().
- *  - It returns 0 or a count, or a negative errno value. A call that fails has
- *    changed nothing. -EINVAL (a bad argument), -ENOMEM and -ENOSPC (a limit
- *    in types.h) are possible everywhere and are not repeated.
+ *  - An int that it returns is 0 or more, or else a negative errno value. A call
+ *    that fails has changed nothing. -EINVAL (a bad argument), -ENOMEM and
+ *    -ENOSPC (a limit in types.h) are possible everywhere and are not repeated.
  *  - It keeps no pointer that it was given, bar the log callback's.
  *  - A struct that starts with @struct_size may grow in later releases. Start
  *    it from LM_INIT() or its own initialiser. Other structs never change.
+ *  - An enum may gain values, and a result may gain flags: pass over those that
+ *    you do not know. Texts for people may change.
  */
 #ifndef LEFTMOST_LEFTMOST_H
 #define LEFTMOST_LEFTMOST_H

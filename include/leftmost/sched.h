@@ -38,7 +38,10 @@ struct lm_sched_opts {
 /* LM_VERSION of the library that is running. */
 LM_API const char *lm_version(void);
 
-/* @opts may be NULL. The scheduler starts with the queue "root" alone. */
+/*
+ * @opts may be NULL. The scheduler starts with the queue "root" alone.
+ * Return: 0, or -EAGAIN if its thread cannot be started.
+ */
 LM_API int lm_sched_create(const struct lm_sched_opts *opts,
 			   struct lm_sched **out);
 

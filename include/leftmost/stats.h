@@ -14,6 +14,7 @@
  * @used:       On the nodes, so with the containers that linger.
  * @containers: Likewise.
  * @pending:    Containers that runnable applications ask for.
+ * @paused:     Containers that wait to grow.
  * @grants:     Since the start, by enum lm_locality, less those taken back.
  * @shortfall:  The part of the cluster that applications were entitled to and
  *              did not hold at the last pass.
@@ -103,8 +104,9 @@ LM_API int lm_queue_walk(struct lm_sched *s, lm_queue_fn fn, void *ctx);
 /**
  * struct lm_app_stats - one application
  * @runnable: Neither held by the host nor past a running-application limit.
- * @headroom: What it could still be given: the least of its queue's fair share
- *            and maximum less its usage, and of the free room not blacklisted.
+ * @headroom: What it could still be given: the least of what its queue has left
+ *            of its fair share, of what its queues have left of their maxima,
+ *            and of the free room that it has not blacklisted.
  */
 struct lm_app_stats {
 	size_t struct_size;
@@ -143,7 +145,8 @@ LM_API int lm_node_stats(struct lm_sched *s, uint64_t node,
 
 /**
  * struct lm_speed - how fast a node has run one kind of task
- * @speed: Against the mean over nodes for that kind; 2 is twice as fast.
+ * @speed: Against the nodes' geometric mean for that kind; 2 is twice as fast.
+ * @kind:  Empty for an application that named none.
  */
 struct lm_speed {
 	size_t struct_size;

@@ -19,12 +19,14 @@
 		.struct_size = sizeof(struct type), __VA_ARGS__ \
 	}
 
-#define LM_MAX_RESOURCES   8
-#define LM_MAX_NAME	   256 /* bytes in any name, with its NUL */
+#define LM_MAX_RESOURCES 8
+#define LM_MAX_NAME	 256 /* bytes in any name, with its NUL */
+
+/* A later release may raise these. */
 #define LM_MAX_QUEUE_DEPTH 32 /* levels, with root */
 #define LM_MAX_QUEUES	   (1 << 16) /* with the groups of the user layer */
 #define LM_MAX_NODES	   (1 << 18)
-#define LM_MAX_PLACES	   (1 << 20) /* host and rack names ever seen */
+#define LM_MAX_PLACES	   (1 << 20) /* names ever seen; 1/16 are racks */
 #define LM_MAX_APPS	   (1 << 18)
 #define LM_MAX_REQUESTS	   (1 << 22)
 #define LM_MAX_CONTAINERS  (1 << 23)
