@@ -97,9 +97,11 @@ static bool helps(const struct lm_sched *s, const struct lm_container *c,
 	return false;
 }
 
+/* A gang is warned whole or, if memory runs out, not at all. */
 static int warn(struct lm_sched *s, struct lm_container *c, struct lm_app *heir,
 		s64 kill_ms)
 {
+	const struct lm_list *mark = s->preemption.victims.prev;
 	struct lm_container *member;
 	int err = 0;
 
@@ -109,6 +111,8 @@ static int warn(struct lm_sched *s, struct lm_container *c, struct lm_app *heir,
 		if (!err && (member->flags & LM_CONTAINER_GANG) &&
 		    !member->victim)
 			err = lm_victim_warn(s, member, heir, kill_ms);
+	if (err)
+		lm_victims_undo(s, mark);
 	return err;
 }
 
