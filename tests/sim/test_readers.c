@@ -133,6 +133,15 @@ Test(readers, rumen_takes_the_last_attempt)
 	assert_has(warnings(), "no run time");
 }
 
+Test(readers, a_long_rumen_trace_may_count_from_zero)
+{
+	put("t", "{'submitTime': 0, 'mapTasks': []}\n"
+		 "{'submitTime': 1700000000, 'mapTasks': [{'attempts': ["
+		 "{'startTime': 1700000001, 'finishTime': 1700000008}]}]}");
+	read_good("t", "Rumen");
+	cr_assert_eq(t->jobs[0].batches[0].duration_ms, 7);
+}
+
 Test(readers, swim_bytes_become_tasks)
 {
 	const struct trace_batch *batches;
@@ -298,6 +307,9 @@ Test(readers, bad_traces_get_file_line_and_cause)
 		{ TASK("'count': 1.5"), "not 1.5" },
 		{ TASK("'container.duration.ms': -4"), "t:2: \"container.duration.ms\"" },
 		{ TASK("'container.vcores': 'two'"), "t:2: \"container.vcores\"" },
+		{ TASK("'container.vcores': null"), "t:2: \"container.vcores\" is null" },
+		{ TASK("'container.memory': 4096"), "t:2: \"container.memory\" must be written \"container.memory-mb\"" },
+		{ "{'num.racks': 2,\n'num.nodes': null}", "t:2: \"num.nodes\" is null" },
 		{ TASK("'container.type': 'merge'"), "must be map or reduce" },
 		{ TASK("'container.hosts': '/r/a'"), "must be an array of strings" },
 		{ TASK("'container.host': '/r/'"), "names no host" },
@@ -310,6 +322,11 @@ Test(readers, bad_traces_get_file_line_and_cause)
 		{ "[" TASK("'count': 1") ",\n{}]", "t:3: \"job.tasks\"" },
 		{ "{'rack': 'r', 'nodes': []}", "a topology, not a trace" },
 		{ "{'submitTime': 1}\n{'mapTasks': []}", "t:2: \"submitTime\" is missing" },
+		{ "{'user': 'a',\n'submitTime': 1700000000}", "t:2: \"submitTime\" is 1700000000, which looks like a date in seconds" },
+		{ "{'submitTime': 1700000000000, 'mapTasks': [{'attempts': [\n{'startTime': 1700000001}]}]}",
+		  "t:2: \"startTime\" is 1700000001" },
+		{ "a\t1\t1\t1\t1\t1\nTotal\t1\t1\t1\t1\t1\n", "t:2: 'Total' looks like a row of sums" },
+		{ "a\t1\t1\t1\t1\t1\nSUM:\t\t\t1\t1\t1\n", "t:2: 'SUM:' looks like" },
 		{ "a\t1\t1\t1\t1\t1\r\nb\t2\t1\t5", "t:2: a SWIM row has 6 fields" },
 		{ "a\t1\t1\t1\t1\t1\tp\nb\t2\t1\t1\t1\t1", "t:2: the file is cut off" },
 		{ "a\t1\t1\t-1\t1\t1\n", "t:1: field 4, the input bytes" },
@@ -335,6 +352,10 @@ Test(readers, bad_topologies_get_file_line_and_cause)
 		  "t:2: \"node\" names a a second time" },
 		{ "{'rack': 'r', 'nodes': [{'node': 'a',\n'speed': {'k': 0}}]}",
 		  "t:2: \"speed\" must be" },
+		{ "{'rack': 'r', 'nodes': [{'node': 'a',\n'memory-mb': null}]}",
+		  "t:2: \"memory-mb\" is null" },
+		{ "{'rack': 'r', 'nodes': [{'node': 'a',\n'vCores': 2}]}",
+		  "t:2: \"vCores\" must be written \"vcores\"" },
 	};
 	/* clang-format on */
 

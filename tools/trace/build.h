@@ -5,10 +5,11 @@
 
 #include "tools/trace/trace.h"
 
-#define TRACE_PRIORITY	    20 /* of a task's request, as in MapReduce */
-#define TRACE_DEFAULT_USER  "default"
-#define TRACE_DEFAULT_RACK  "/default-rack"
-#define TRACE_DEFAULT_NODES 600
+#define TRACE_PRIORITY	      20 /* of a task's request, as in MapReduce */
+#define TRACE_REDUCE_PRIORITY 10 /* likewise */
+#define TRACE_DEFAULT_USER    "default"
+#define TRACE_DEFAULT_RACK    "/default-rack"
+#define TRACE_DEFAULT_NODES   600
 
 /**
  * struct trace_store - what is needed only to build and to free a trace

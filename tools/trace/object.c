@@ -180,7 +180,8 @@ bool object_has(const json_t *object, const char *key)
 void object_require(struct source *src, const json_t *object, const char *key)
 {
 	if (!object_has(object, key))
-		object_fail(src, object, key, "is missing");
+		object_fail(src, object, key, "is %s",
+			    json_object_get(object, key) ? "null" : "missing");
 }
 
 /* Hadoop takes a number in quotes too. */
@@ -290,17 +291,43 @@ static bool is_listed(const char *key, const char *const *keys)
 	return *keys;
 }
 
+/*
+ * Any other name makes a new resource, so a slip in one of these two would leave
+ * it at its default. Return: the right spelling, if @name means either.
+ */
+static const char *standard_name(const char *name)
+{
+	static const char *const memory[] = { "memory-mb", "memory_mb",
+					      "memory.mb", "memorymb",
+					      "memory",	   NULL };
+
+	for (int i = 0; memory[i]; i++)
+		if (!strcasecmp(name, memory[i]))
+			return memory[0];
+	if (!strcasecmp(name, "vcores") || !strcasecmp(name, "vcore"))
+		return "vcores";
+	return NULL;
+}
+
 static void read_amount(struct source *src, const json_t *object,
 			const char *key, const char *name, struct lm_res *res)
 {
-	int index = trace_resource(src->trace, name);
+	const char *standard = standard_name(name);
+	int index = trace_resource(src->trace, standard ?: name);
 
-	if (index < 0)
+	if (standard && strcmp(name, standard) != 0)
+		object_fail(src, object, key, "must be written \"%.*s%s\"",
+			    (int)(name - key), key, standard);
+	else if (!object_has(object, key))
+		object_fail(
+			src, object, key,
+			"is null: give an amount, or leave the key out for the default");
+	else if (index < 0)
 		object_fail(src, object, key, "would be resource %d of %d",
 			    LM_MAX_RESOURCES + 1, LM_MAX_RESOURCES);
 	else
 		res->v[index] = object_int(src, object, key, 0, LM_MAX_AMOUNT,
-					   res->v[index]);
+					   0);
 }
 
 void object_resources(struct source *src, json_t *object, const char *prefix,
@@ -314,13 +341,12 @@ void object_resources(struct source *src, json_t *object, const char *prefix,
 		bool named = !strncmp(key, prefix, len) && key[len];
 		double number;
 
-		if (is_listed(key, others) || json_is_null(value))
+		if (is_listed(key, others))
 			continue;
-		if (named && (as_number(value, &number) ||
-			      !strcmp(key + len, "memory-mb") ||
-			      !strcmp(key + len, "vcores")))
+		if (named &&
+		    (standard_name(key + len) || as_number(value, &number)))
 			read_amount(src, object, key, key + len, res);
-		else
+		else if (!json_is_null(value))
 			source_warn(src, "unknown keys are ignored: \"%.80s\"",
 				    key);
 	}

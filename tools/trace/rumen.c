@@ -1,9 +1,29 @@
 // SPDX-License-Identifier: Apache-2.0
 /* Job histories that Hadoop's Rumen has written. It gives -1 for "unknown". */
+#include <inttypes.h>
+
 #include "tools/trace/source.h"
 
-#define REDUCE_PRIORITY 10 /* as in MapReduce */
-#define MAX_BYTES	(INT64_C(1) << 53)
+#define MAX_BYTES (INT64_C(1) << 53)
+
+/* As milliseconds these are early in 1970; as seconds, from 2001 to 2286. */
+#define FIRST_DATE_S INT64_C(1000000000)
+#define LAST_DATE_S  INT64_C(9999999999)
+
+/* Such a time is plausible only in a trace that counts from its own start. */
+static int64_t read_date(struct source *src, const json_t *object,
+			 const char *key, int64_t min)
+{
+	int64_t ms = object_int(src, object, key, min, TRACE_MAX_MS, min);
+
+	if (ms >= FIRST_DATE_S && ms <= LAST_DATE_S && !src->counts_from_zero)
+		object_fail(
+			src, object, key,
+			"is %" PRId64
+			", which looks like a date in seconds; Rumen's times are in milliseconds",
+			ms);
+	return ms;
+}
 
 /* A location is a list of layers that ends with the rack and the host. */
 static uint32_t read_location(struct source *src, const json_t *location)
@@ -53,15 +73,13 @@ static void read_task(struct source *src, const json_t *task, bool reduce)
 {
 	json_t *attempts = object_array(src, task, "attempts", JSON_OBJECT);
 	json_t *last = json_array_get(attempts, json_array_size(attempts) - 1);
-	int64_t start_ms = object_int(src, last, "startTime", -1, TRACE_MAX_MS,
-				      -1);
-	int64_t finish_ms = object_int(src, last, "finishTime", -1,
-				       TRACE_MAX_MS, -1);
+	int64_t start_ms = read_date(src, last, "startTime", -1);
+	int64_t finish_ms = read_date(src, last, "finishTime", -1);
 	struct trace_batch batch = { .count = 1,
 				     .duration_ms = finish_ms - start_ms };
 	struct trace_group group = {
 		.size = TRACE_TASK_SIZE,
-		.priority = reduce ? REDUCE_PRIORITY : TRACE_PRIORITY,
+		.priority = reduce ? TRACE_REDUCE_PRIORITY : TRACE_PRIORITY,
 		.flags = reduce ? TRACE_GROUP_REDUCE : 0,
 	};
 
@@ -88,8 +106,8 @@ static void read_job(struct source *src, const json_t *object)
 	struct trace_job job = { .master = TRACE_TASK_SIZE };
 
 	object_require(src, object, "submitTime");
-	job.start_ms = object_int(src, object, "submitTime", 0, TRACE_MAX_MS,
-				  0);
+	job.start_ms = read_date(src, object, "submitTime", 0);
+	src->counts_from_zero |= job.start_ms < FIRST_DATE_S;
 	job.id = object_name(src, object, "jobID");
 	job.queue = object_name(src, object, "queue");
 	job.user = object_name(src, object, "user");

@@ -232,6 +232,9 @@ void read_sls(struct source *src, json_t *object)
 	for (; object; object = object_next(src)) {
 		bool is_cluster = object_has(object, "num.nodes");
 
+		if (!object_has(object, "job.tasks") &&
+		    object_has(object, "num.racks"))
+			object_require(src, object, "num.nodes");
 		if (is_cluster)
 			read_cluster(src, object, wants_cluster);
 		if (object_has(object, "rack") && object_has(object, "nodes"))

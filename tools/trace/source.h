@@ -20,6 +20,7 @@
  * @fields:    Of the latest row. @nr_fields counts those that did not fit too.
  * @root:      The latest JSON value, which was read from @root_text.
  * @next_item: The position in @root, if it is an array of objects.
+ * @counts_from_zero: A job has been submitted too early for that to be a date.
  */
 struct source {
 	struct trace *trace;
@@ -35,6 +36,7 @@ struct source {
 	json_t *root;
 	const char *root_text;
 	size_t next_item;
+	bool counts_from_zero;
 };
 
 /* source.c: messages, names and jobs */

@@ -3,13 +3,13 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "tools/trace/source.h"
 
-#define MIB		(1024.0 * 1024)
-#define MAX_BYTES	0x1p53
-#define REDUCE_PRIORITY 10 /* as in MapReduce */
-#define LABEL		"inputPath"
+#define MIB	  (1024.0 * 1024)
+#define MAX_BYTES 0x1p53
+#define LABEL	  "inputPath"
 
 enum { JOB, SUBMIT, GAP, INPUT, SHUFFLE, OUTPUT, PATH, NR_FIELDS };
 
@@ -91,7 +91,7 @@ static void add_maps(struct swim *swim, double input)
 static void add_reduces(struct swim *swim, double shuffle, double output)
 {
 	struct trace_group group = { .size = swim->model->task,
-				     .priority = REDUCE_PRIORITY,
+				     .priority = TRACE_REDUCE_PRIORITY,
 				     .flags = TRACE_GROUP_REDUCE };
 	double count = ceil(shuffle / ((double)swim->model->reduce_mb * MIB));
 
@@ -99,6 +99,20 @@ static void add_reduces(struct swim *swim, double shuffle, double output)
 		trace_add_batch(swim->src->trace, group,
 				make_batch(swim, count,
 					   (shuffle + output) / count));
+}
+
+/* A spreadsheet's sums have the shape of a job, and would double the work. */
+static bool is_total(const char *name)
+{
+	static const char *const words[] = { "total", "totals", "grand total",
+					     "subtotal", "sum" };
+	size_t len = strcspn(name, ":");
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		if (len == strlen(words[i]) &&
+		    !strncasecmp(name, words[i], len))
+			return true;
+	return false;
 }
 
 static void read_job(struct swim *swim)
@@ -142,7 +156,13 @@ void read_swim(struct source *src)
 	src->trace->format = "SWIM";
 	while ((row = row_next(src))) {
 		row_split(src, row, strchr(row, '\t') ? "\t" : " ");
-		if (src->nr_fields < PATH || src->nr_fields > NR_FIELDS + 1)
+		if (is_total(src->fields[JOB]))
+			source_fail(
+				src,
+				"'%.40s' looks like a row of sums: remove it or, if it is a job, rename it",
+				src->fields[JOB]);
+		else if (src->nr_fields < PATH ||
+			 src->nr_fields > NR_FIELDS + 1)
 			source_fail(
 				src,
 				"a SWIM row has 6 fields and perhaps paths, with tabs between, but this has %d",
