@@ -115,6 +115,13 @@ class Sound(LoadTest):
     def test_bad_input(self):
         for options in ["--nodes", 0], ["--rate", "x"], ["t", "--apps", 1], ["a", "b"]:
             self.leftmost("load", *options, status=2)
+        trace = self.write("trace", job("q", TASKS))
+        for options, cause in (["--html", trace], "overwritten"), (
+            ["--racks", 2],
+            "--nodes",
+        ):
+            self.assertIn(cause, self.leftmost("load", trace, *options, status=2))
+        self.assertEqual(trace.read_text(), job("q", TASKS))
         for options, cause in (
             ([self.write("cut.json", job("q", TASKS)[:-3])], "cut.json:1"),
             (["--node-size", "much"], "much"),

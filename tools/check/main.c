@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "tools/check/check.h"
+#include "tools/common/options.h"
 #include "tools/leftmost/commands.h"
 
 struct options {
@@ -12,50 +12,37 @@ struct options {
 	const char *cluster;
 	bool json;
 	bool strict;
-	bool help;
 };
 
-static int help(void)
-{
-	puts("Usage: leftmost check ALLOCATIONS [OPTION]...\n"
-	     "Show the queues that a fair-scheduler.xml makes, and warn about settings\n"
-	     "that load but do not do what they seem to.\n\n"
-	     "Options:\n"
-	     "  --site FILE     read this yarn-site.xml too\n"
-	     "  --cluster SIZE  work out shares and percentages for a cluster of this\n"
-	     "                  size, such as '1048576 mb, 512 vcores'\n"
-	     "  --strict        exit with 1 if there is a warning\n"
-	     "  --json          print one JSON object\n"
-	     "  --help          show this");
-	return CLI_OK;
-}
+static const char usage[] =
+	"Usage: leftmost check ALLOCATIONS [OPTION]...\n"
+	"Show the queues that a fair-scheduler.xml makes, and warn about settings\n"
+	"that load but do not do what they seem to.\n\n"
+	"Options:\n"
+	"  --site FILE     read this yarn-site.xml too\n"
+	"  --cluster SIZE  work out shares and percentages for a cluster of this\n"
+	"                  size, such as '1048576 mb, 512 vcores'\n"
+	"  --strict        exit with 1 if there is a warning\n"
+	"  --json          print one JSON object\n"
+	"  --help          show this\n";
 
 static int read_options(int argc, char **argv, struct options *o)
 {
-	static const struct option options[] = {
-		{ "site", required_argument, NULL, 's' },
-		{ "cluster", required_argument, NULL, 'c' },
-		{ "strict", no_argument, NULL, 'S' },
-		{ "json", no_argument, NULL, 'j' },
-		{ "help", no_argument, NULL, 'h' },
+	const struct cli_option rows[] = {
+		{ "--site", .text = &o->site },
+		{ "--cluster", .text = &o->cluster },
+		{ "--strict", .flag = &o->strict },
+		{ "--json", .flag = &o->json },
 		{ 0 },
 	};
+	int status = cli_parse(argc, argv, usage, rows);
 
-	for (int c; (c = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
-		if (c == '?')
-			return cli_usage("bad option");
-		if (c == 's')
-			o->site = optarg;
-		if (c == 'c')
-			o->cluster = optarg;
-		o->strict |= c == 'S';
-		o->json |= c == 'j';
-		o->help |= c == 'h';
-	}
-	if (!o->help && optind != argc - 1)
+	if (status != CLI_GO_ON)
+		return status;
+	if (optind != argc - 1)
 		return cli_usage("name one allocation file");
 	o->allocations = argv[optind];
-	return CLI_OK;
+	return CLI_GO_ON;
 }
 
 /* One node stands for the whole cluster. */
@@ -140,8 +127,8 @@ int check_main(int argc, char **argv)
 	struct check c = { 0 };
 	int status = read_options(argc, argv, &o);
 
-	if (status || o.help)
-		return status ? status : help();
+	if (status != CLI_GO_ON)
+		return status;
 	status = load(&c, &o);
 	if (!status)
 		status = report(&c, &o);

@@ -75,6 +75,12 @@ int cli_fail(const char *format, ...)
 	return CLI_FAILED;
 }
 
+int cli_try_help(void)
+{
+	fprintf(stderr, "Try '%s --help'.\n", program);
+	return CLI_USAGE;
+}
+
 int cli_usage(const char *format, ...)
 {
 	va_list args;
@@ -82,8 +88,7 @@ int cli_usage(const char *format, ...)
 	va_start(args, format);
 	say("", format, args);
 	va_end(args);
-	fprintf(stderr, "Try '%s --help'.\n", program);
-	return CLI_USAGE;
+	return cli_try_help();
 }
 
 void cli_warn(const char *format, ...)

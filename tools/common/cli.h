@@ -21,6 +21,9 @@ CLI_PRINTF(1) int cli_fail(const char *format, ...);
 CLI_PRINTF(1) int cli_usage(const char *format, ...);
 CLI_PRINTF(1) void cli_warn(const char *format, ...);
 
+/* Ends a message about bad usage. Return: CLI_USAGE. */
+int cli_try_help(void);
+
 /* Each reads an option's value. Return: CLI_OK, or CLI_USAGE with a message. */
 int cli_int(const char *option, const char *text, int64_t min, int64_t max,
 	    int64_t *out);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <getopt.h>
 #include <inttypes.h>
 
+#include "tools/common/options.h"
 #include "tools/ctl/view.h"
 #include "tools/leftmost/commands.h"
 
@@ -17,15 +17,6 @@ static const char usage[] =
 	"  --json            print one JSON object\n"
 	"  --prometheus      print totals and queues as Prometheus text\n"
 	"  --help            show this\n";
-
-static const struct option options[] = {
-	{ "socket", required_argument, NULL, 's' },
-	{ "apps", no_argument, NULL, 'a' },
-	{ "json", no_argument, NULL, 'j' },
-	{ "prometheus", no_argument, NULL, 'p' },
-	{ "help", no_argument, NULL, 'h' },
-	{ 0 },
-};
 
 struct status {
 	const char *path;
@@ -152,19 +143,17 @@ static int run(struct status *status)
 int status_main(int argc, char **argv)
 {
 	struct status status = { 0 };
-	int option;
+	const struct cli_option rows[] = {
+		{ "--socket", .text = &status.path },
+		{ "--apps", .flag = &status.with_apps },
+		{ "--json", .flag = &status.json },
+		{ "--prometheus", .flag = &status.prometheus },
+		{ 0 },
+	};
+	int ret = cli_parse(argc, argv, usage, rows);
 
-	while ((option = getopt_long(argc, argv, "h", options, NULL)) != -1) {
-		if (option == 'h')
-			return fputs(usage, stdout) < 0;
-		if (option == '?')
-			return cli_usage("bad option");
-		if (option == 's')
-			status.path = optarg;
-		status.with_apps |= option == 'a';
-		status.json |= option == 'j';
-		status.prometheus |= option == 'p';
-	}
+	if (ret != CLI_GO_ON)
+		return ret;
 	if (optind < argc)
 		return cli_usage("unexpected argument '%s'", argv[optind]);
 	if (status.prometheus && (status.json || status.with_apps))

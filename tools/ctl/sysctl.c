@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <errno.h>
-#include <getopt.h>
 #include <regex.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "tools/common/options.h"
 #include "tools/ctl/ctl.h"
 #include "tools/leftmost/commands.h"
 #include "tools/leftmostd/sysctl_file.h"
@@ -29,23 +29,6 @@ static const char usage[] =
 	"  -q, --quiet       do not show what was set\n"
 	"  --json            print one JSON object, of names and values\n"
 	"  --help            show this\n";
-
-static const struct option options[] = {
-	{ "socket", required_argument, NULL, 's' },
-	{ "all", no_argument, NULL, 'a' },
-	{ "write", no_argument, NULL, 'w' },
-	{ "load", required_argument, NULL, 'p' },
-	{ "reset", no_argument, NULL, 'R' },
-	{ "pattern", required_argument, NULL, 'r' },
-	{ "values", no_argument, NULL, 'n' },
-	{ "names", no_argument, NULL, 'N' },
-	{ "describe", no_argument, NULL, 'd' },
-	{ "ignore", no_argument, NULL, 'e' },
-	{ "quiet", no_argument, NULL, 'q' },
-	{ "json", no_argument, NULL, 'j' },
-	{ "help", no_argument, NULL, 'h' },
-	{ 0 },
-};
 
 /* An argument with a NULL value is one to read, or with @reset, to withdraw. */
 struct sysctl {
@@ -222,23 +205,25 @@ static int run(struct sysctl *sysctl)
 	return show_all(sysctl, sysctl->args, sysctl->nr_args);
 }
 
-static void take_option(struct sysctl *sysctl, int option)
+static int take_options(struct sysctl *sysctl, int argc, char **argv)
 {
-	if (option == 's')
-		sysctl->path = optarg;
-	else if (option == 'p')
-		sysctl->file = optarg;
-	else if (option == 'r')
-		sysctl->pattern = optarg;
-	sysctl->all |= option == 'a' || option == 'A';
-	sysctl->write |= option == 'w';
-	sysctl->reset |= option == 'R';
-	sysctl->values |= option == 'n';
-	sysctl->names |= option == 'N';
-	sysctl->describe |= option == 'd';
-	sysctl->ignore |= option == 'e';
-	sysctl->quiet |= option == 'q';
-	sysctl->json |= option == 'j';
+	const struct cli_option rows[] = {
+		{ "--socket", .text = &sysctl->path },
+		{ "--all", 'a', .flag = &sysctl->all },
+		{ "--write", 'w', .flag = &sysctl->write },
+		{ "--load", 'p', .text = &sysctl->file },
+		{ "--reset", .flag = &sysctl->reset },
+		{ "--pattern", 'r', .text = &sysctl->pattern },
+		{ "--values", 'n', .flag = &sysctl->values },
+		{ "--names", 'N', .flag = &sysctl->names },
+		{ "--describe", 'd', .flag = &sysctl->describe },
+		{ "--ignore", 'e', .flag = &sysctl->ignore },
+		{ "--quiet", 'q', .flag = &sysctl->quiet },
+		{ "--json", .flag = &sysctl->json },
+		{ 0 },
+	};
+
+	return cli_parse(argc, argv, usage, rows);
 }
 
 static int take_argument(struct sysctl *sysctl, char *text)
@@ -273,16 +258,10 @@ static int take_arguments(struct sysctl *sysctl, int nr, char **words)
 int sysctl_main(int argc, char **argv)
 {
 	struct sysctl sysctl = { 0 };
-	int option, status;
+	int status = take_options(&sysctl, argc, argv);
 
-	while ((option = getopt_long(argc, argv, "aAwp:r:nNdeqh", options,
-				     NULL)) != -1) {
-		if (option == 'h')
-			return fputs(usage, stdout) < 0;
-		if (option == '?')
-			return cli_usage("bad option");
-		take_option(&sysctl, option);
-	}
+	if (status != CLI_GO_ON)
+		return status;
 	if (regcomp(&sysctl.regex, sysctl.pattern ?: "",
 		    REG_EXTENDED | REG_NOSUB))
 		return cli_usage("'%s' is not a regular expression",

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <getopt.h>
 #include <ncurses.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -7,6 +6,7 @@
 #include <unistd.h>
 
 #include "net/util.h"
+#include "tools/common/options.h"
 #include "tools/ctl/view.h"
 #include "tools/leftmost/commands.h"
 
@@ -29,14 +29,6 @@ static const char usage[] =
 	"  -d, --delay S     seconds between frames (default: 1)\n"
 	"  -n, --frames N    stop after N frames\n"
 	"  --help            show this\n";
-
-static const struct option options[] = {
-	{ "socket", required_argument, NULL, 's' },
-	{ "delay", required_argument, NULL, 'd' },
-	{ "frames", required_argument, NULL, 'n' },
-	{ "help", no_argument, NULL, 'h' },
-	{ 0 },
-};
 
 /* @client is NULL while the scheduler is away, and @err then says why. */
 struct top {
@@ -203,26 +195,19 @@ static int run(struct top *top)
 int top_main(int argc, char **argv)
 {
 	struct top top = { 0 };
-	int option, status = CLI_OK;
 	double delay_s = 1;
+	const struct cli_option rows[] = {
+		{ "--socket", .text = &top.path },
+		{ "--delay", 'd', CLI_REAL(&delay_s, 0.05, 3600) },
+		{ "--frames", 'n', CLI_COUNT(&top.frames, 1, INT32_MAX) },
+		{ 0 },
+	};
+	int status = cli_parse(argc, argv, usage, rows);
 
-	while (!status && (option = getopt_long(argc, argv, "d:n:h", options,
-						NULL)) != -1) {
-		if (option == 's')
-			top.path = optarg;
-		else if (option == 'd')
-			status = cli_real("--delay", optarg, 0.05, 3600,
-					  &delay_s);
-		else if (option == 'n')
-			status = cli_int("--frames", optarg, 1, INT32_MAX,
-					 &top.frames);
-		else if (option == 'h')
-			return fputs(usage, stdout) < 0;
-		else
-			status = cli_usage("bad option");
-	}
-	if (!status && optind < argc)
-		status = cli_usage("unexpected argument '%s'", argv[optind]);
+	if (status != CLI_GO_ON)
+		return status;
+	if (optind < argc)
+		return cli_usage("unexpected argument '%s'", argv[optind]);
 	top.delay_ms = delay_s * 1e3;
-	return status ?: run(&top);
+	return run(&top);
 }

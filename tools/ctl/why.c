@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <errno.h>
-#include <getopt.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "net/util.h"
+#include "tools/common/options.h"
 #include "tools/ctl/view.h"
 #include "tools/leftmost/commands.h"
 
@@ -19,13 +19,6 @@ static const char usage[] =
 	"Options:\n" CTL_SOCKET_HELP
 	"  --json            print one JSON object\n"
 	"  --help            show this\n";
-
-static const struct option options[] = {
-	{ "socket", required_argument, NULL, 's' },
-	{ "json", no_argument, NULL, 'j' },
-	{ "help", no_argument, NULL, 'h' },
-	{ 0 },
-};
 
 static bool parse_id(const char *text, uint64_t *id)
 {
@@ -103,18 +96,15 @@ int why_main(int argc, char **argv)
 {
 	const char *path = NULL;
 	bool json = false;
-	int option;
+	const struct cli_option rows[] = {
+		{ "--socket", .text = &path },
+		{ "--json", .flag = &json },
+		{ 0 },
+	};
+	int status = cli_parse(argc, argv, usage, rows);
 
-	while ((option = getopt_long(argc, argv, "h", options, NULL)) != -1) {
-		if (option == 's')
-			path = optarg;
-		else if (option == 'j')
-			json = true;
-		else if (option == 'h')
-			return fputs(usage, stdout) < 0;
-		else
-			return cli_usage("bad option");
-	}
+	if (status != CLI_GO_ON)
+		return status;
 	if (argc - optind != 1)
 		return cli_usage("name one application");
 	return explain(path, argv[optind], json);

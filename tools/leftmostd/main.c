@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <getopt.h>
 #include <libgen.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -9,10 +8,8 @@
 
 #include "net/client.h"
 #include "net/server.h"
-#include "tools/common/cli.h"
+#include "tools/common/options.h"
 #include "tools/leftmostd/config.h"
-
-#define GO_ON (-1) /* not an exit status */
 
 static const char usage[] =
 	"Usage: leftmostd [OPTION]...\n"
@@ -33,19 +30,6 @@ static const char usage[] =
 	"  --help              show this\n"
 	"  --version           show the version\n";
 
-static const struct option options[] = {
-	{ "socket", required_argument, NULL, 's' },
-	{ "allocations", required_argument, NULL, 'a' },
-	{ "site", required_argument, NULL, 'y' },
-	{ "sysctl", required_argument, NULL, 'k' },
-	{ "mode", required_argument, NULL, 'm' },
-	{ "max-clients", required_argument, NULL, 'c' },
-	{ "quiet", no_argument, NULL, 'q' },
-	{ "help", no_argument, NULL, 'h' },
-	{ "version", no_argument, NULL, 'v' },
-	{ 0 },
-};
-
 static bool quiet;
 
 static void log_line(void *ctx, enum lm_log_level level, const char *text)
@@ -59,7 +43,7 @@ static void log_line(void *ctx, enum lm_log_level level, const char *text)
 		cli_printf(stderr, "leftmostd: %s\n", text);
 }
 
-static int parse_mode(const char *text, uint32_t *mode)
+static int take_mode(void *mode, char *text)
 {
 	char *end;
 	long value = strtol(text, &end, 8);
@@ -67,47 +51,38 @@ static int parse_mode(const char *text, uint32_t *mode)
 	if (*end || value <= 0 || value > 0777)
 		return cli_usage(
 			"--mode takes permissions such as 660, not '%s'", text);
-	*mode = value;
-	return GO_ON;
+	*(uint32_t *)mode = value;
+	return CLI_OK;
 }
 
-static int take_option(int option, struct config *config,
-		       struct lm_server_opts *opts)
+static int take_options(int argc, char **argv, struct config *config,
+			struct lm_server_opts *opts)
 {
-	int64_t number;
+	int64_t max_clients = 0;
+	bool version = false;
+	const struct cli_option rows[] = {
+		{ "--socket", .text = &opts->path },
+		{ "--allocations", .text = &config->allocations },
+		{ "--site", .text = &config->site },
+		{ "--sysctl", .text = &config->sysctl },
+		{ "--mode", .take = take_mode, .ctx = &opts->mode },
+		{ "--max-clients", CLI_COUNT(&max_clients, 1, 4096) },
+		{ "--quiet", .flag = &quiet },
+		{ "--version", .flag = &version },
+		{ 0 },
+	};
+	int status = cli_parse(argc, argv, usage, rows);
 
-	switch (option) {
-	case 's':
-		opts->path = optarg;
-		return GO_ON;
-	case 'a':
-		config->allocations = optarg;
-		return GO_ON;
-	case 'y':
-		config->site = optarg;
-		return GO_ON;
-	case 'k':
-		config->sysctl = optarg;
-		return GO_ON;
-	case 'm':
-		return parse_mode(optarg, &opts->mode);
-	case 'c':
-		if (cli_int("--max-clients", optarg, 1, 4096, &number))
-			return CLI_USAGE;
-		opts->max_clients = number;
-		return GO_ON;
-	case 'q':
-		quiet = true;
-		return GO_ON;
-	case 'h':
-		fputs(usage, stdout);
-		return CLI_OK;
-	case 'v':
+	if (status != CLI_GO_ON)
+		return status;
+	if (version) {
 		puts("leftmostd " LM_VERSION);
 		return CLI_OK;
-	default:
-		return cli_usage("bad option");
 	}
+	if (optind < argc)
+		return cli_usage("unexpected argument '%s'", argv[optind]);
+	opts->max_clients = max_clients;
+	return CLI_GO_ON;
 }
 
 static const char *default_socket(void)
@@ -184,16 +159,9 @@ int main(int argc, char **argv)
 {
 	struct config config = { .lock = PTHREAD_MUTEX_INITIALIZER };
 	struct lm_server_opts opts = { .log = log_line, .ctx = &config };
-	int option;
+	int status;
 
 	cli_init("leftmostd");
-	while ((option = getopt_long(argc, argv, "h", options, NULL)) != -1) {
-		int status = take_option(option, &config, &opts);
-
-		if (status != GO_ON)
-			return cli_finish(status);
-	}
-	if (optind < argc)
-		return cli_usage("unexpected argument '%s'", argv[optind]);
-	return run(&config, &opts);
+	status = take_options(argc, argv, &config, &opts);
+	return status == CLI_GO_ON ? run(&config, &opts) : cli_finish(status);
 }

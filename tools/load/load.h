@@ -15,7 +15,7 @@
 #include "net/client.h"
 #include "net/histogram.h"
 #include "net/util.h"
-#include "tools/common/cli.h"
+#include "tools/common/options.h"
 #include "tools/load/idset.h"
 #include "tools/load/links.h"
 #include "tools/trace/master.h"
@@ -250,8 +250,7 @@ int workload_build(struct load *load, struct lm_error *err);
 const struct trace_job *workload_next_job(struct load *load, uint32_t index);
 void workload_free(struct load *load);
 
-/* options.c; it returns OPTIONS_OK, or an exit status */
-#define OPTIONS_OK (-1)
+/* options.c. Return: as cli_parse(). */
 int options_parse(struct options *opts, int argc, char **argv);
 
 #endif

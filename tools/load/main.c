@@ -102,7 +102,7 @@ int load_main(int argc, char **argv)
 	struct daemon daemon = { 0 };
 	struct lm_error err;
 
-	if (status == OPTIONS_OK) {
+	if (status == CLI_GO_ON) {
 		catch_signals();
 		if (prepare(load, &daemon, &err))
 			status = cli_fail("%s", err.text);

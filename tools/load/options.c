@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <getopt.h>
 #include <stdlib.h>
 
 #include "tools/leftmostd/sysctl_file.h"
 #include "tools/load/load.h"
+
+#define DEFAULT_NODES 1000
 
 static const char usage[] =
 	"Usage: leftmost load [OPTION]... [TRACE]\n"
@@ -40,105 +41,69 @@ static const char usage[] =
 	"  --json              print one JSON object\n"
 	"  --help              show this\n";
 
-/* Exactly one of the pointers is set, and says where the value goes. */
-struct row {
-	const char *option;
-	const char **text;
-	bool *flag;
-	int64_t *count;
-	double *real;
-	double min, max;
-};
-
-static int take_row(const struct row *row)
+static int take_setting(void *ctx, char *text)
 {
-	if (row->count)
-		return cli_int(row->option, optarg, row->min, row->max,
-			       row->count);
-	if (row->real)
-		return cli_real(row->option, optarg, row->min, row->max,
-				row->real);
-	if (row->text)
-		*row->text = optarg;
-	else
-		*row->flag = true;
-	return CLI_OK;
-}
+	struct options *o = ctx;
+	const char *fault = sysctl_split(text, &o->settings[o->nr_settings++]);
 
-static int take_setting(struct options *opts)
-{
-	const char *fault = sysctl_split(optarg,
-					 &opts->settings[opts->nr_settings++]);
-
-	return fault ? cli_usage("--set '%s': %s", optarg, fault) : CLI_OK;
+	return fault ? cli_usage("--set '%s': %s", text, fault) : CLI_OK;
 }
 
 static int take_options(struct options *o, int argc, char **argv)
 {
-	const struct row rows[] = {
+	const struct cli_option rows[] = {
 		{ "--socket", .text = &o->socket },
 		{ "--allocations", .text = &o->allocations },
 		{ "--site", .text = &o->site },
 		{ "--sysctl", .text = &o->sysctl },
+		{ "--set", .take = take_setting, .ctx = o },
+		{ "--seconds", CLI_REAL(&o->seconds, 0.01, 1e7) },
+		{ "--rate", CLI_REAL(&o->rate, 0.1, 1e9) },
+		{ "--ramp", CLI_REAL(&o->ramp_ms, 0.001, 60000) },
+		{ "--connections",
+		  CLI_COUNT(&o->connections, 1, MAX_LINKS - 1) },
+		{ "--batch", CLI_COUNT(&o->batch, 1, 4096) },
+		{ "--ping", .flag = &o->ping },
+		{ "--reconnect", CLI_REAL(&o->reconnect_s, 0, 86400) },
+		{ "--nodes", CLI_COUNT(&o->nodes, 1, LM_MAX_NODES) },
+		{ "--racks", CLI_COUNT(&o->racks, 1, LM_MAX_NODES) },
 		{ "--node-size", .text = &o->node_size },
 		{ "--topology", .text = &o->topology },
+		{ "--apps", CLI_COUNT(&o->apps, 0, LM_MAX_APPS) },
+		{ "--queues", CLI_COUNT(&o->queues, 1, LM_MAX_QUEUES - 1) },
+		{ "--tasks", CLI_COUNT(&o->tasks, 1, TRACE_MAX_JOB_TASKS) },
+		{ "--task-seconds", CLI_REAL(&o->task_seconds, 0.01, 1e6) },
+		{ "--hot", CLI_REAL(&o->hot, 0, 1) },
+		{ "--seed", CLI_COUNT(&o->seed, 0, INT64_MAX) },
 		{ "--html", .text = &o->html },
-		{ "--ping", .flag = &o->ping },
 		{ "--json", .flag = &o->json },
-		{ "--seconds", .real = &o->seconds, 0.01, 1e7 },
-		{ "--rate", .real = &o->rate, 0.1, 1e9 },
-		{ "--ramp", .real = &o->ramp_ms, 0.001, 60000 },
-		{ "--reconnect", .real = &o->reconnect_s, 0, 86400 },
-		{ "--task-seconds", .real = &o->task_seconds, 0.01, 1e6 },
-		{ "--hot", .real = &o->hot, 0, 1 },
-		{ "--connections", .count = &o->connections, .min = 1,
-		  MAX_LINKS - 1 },
-		{ "--batch", .count = &o->batch, .min = 1, 4096 },
-		{ "--nodes", .count = &o->nodes, .min = 1, LM_MAX_NODES },
-		{ "--racks", .count = &o->racks, .min = 1, LM_MAX_NODES },
-		{ "--apps", .count = &o->apps, .min = 0, LM_MAX_APPS },
-		{ "--queues", .count = &o->queues, .min = 1,
-		  LM_MAX_QUEUES - 1 },
-		{ "--tasks", .count = &o->tasks, .min = 1,
-		  TRACE_MAX_JOB_TASKS },
-		{ "--seed", .count = &o->seed, .min = 0, 1e18 },
+		{ 0 },
 	};
-	struct option longs[ARRAY_SIZE(rows) + 3] = {
-		[ARRAY_SIZE(rows)] = { "set", required_argument, NULL, 's' },
-		{ "help", no_argument, NULL, 'h' },
-	};
-	int option, index, status = CLI_OK;
 
-	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
-		longs[i] = (struct option){ rows[i].option + 2, !rows[i].flag,
-					    NULL, 256 + i };
-	while (!status &&
-	       (option = getopt_long(argc, argv, "h", longs, &index)) != -1) {
-		if (option == 'h')
-			return fputs(usage, stdout) < 0;
-		if (option == '?')
-			return cli_usage("bad option");
-		status = option == 's' ? take_setting(o) :
-					 take_row(&rows[index]);
-	}
-	return status ?: OPTIONS_OK;
+	return cli_parse(argc, argv, usage, rows);
 }
 
 static int check(const struct options *o)
 {
+	const char *inputs[] = { o->trace, o->topology, o->allocations, o->site,
+				 o->sysctl };
+
 	if (o->socket && (o->allocations || o->site || o->sysctl))
 		return cli_usage(
 			"--allocations, --site and --sysctl are for a daemon of load's own, not for --socket");
 	if (o->topology && (o->nodes || o->racks))
 		return cli_usage(
 			"give either --topology, or --nodes and --racks");
+	if (o->racks > o->nodes)
+		return cli_usage("--racks needs at least as many --nodes");
 	if (o->trace && (o->apps >= 0 || o->queues || o->tasks ||
 			 o->task_seconds || o->hot || o->ping))
 		return cli_usage(
 			"a trace has its own jobs, so it takes no --apps, --queues, --tasks, --task-seconds, --hot or --ping");
 	if (o->ping && o->apps > 0)
 		return cli_usage("--ping takes no applications");
-	return OPTIONS_OK;
+	return cli_check_output(o->html, inputs, ARRAY_SIZE(inputs)) ?:
+								       CLI_GO_ON;
 }
 
 int options_parse(struct options *opts, int argc, char **argv)
@@ -154,11 +119,13 @@ int options_parse(struct options *opts, int argc, char **argv)
 		.settings = cli_must(calloc(argc, sizeof(*opts->settings))),
 	};
 	status = take_options(opts, argc, argv);
-	if (status != OPTIONS_OK)
+	if (status != CLI_GO_ON)
 		return status;
 	if (argc - optind > 1)
 		return cli_usage("give one trace at most");
 	opts->trace = argv[optind];
+	if (!opts->trace && !opts->topology)
+		opts->nodes = opts->nodes ?: DEFAULT_NODES;
 	status = check(opts);
 	if (opts->apps < 0)
 		opts->apps = opts->ping ? 0 : 200;

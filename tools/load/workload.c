@@ -6,7 +6,6 @@
 
 #include "tools/load/load.h"
 
-#define DEFAULT_NODES 1000
 /* Small enough that a large cluster's backlog fits in the generator's memory. */
 #define BUILT_IN_NODE_SIZE LM_RES(6144, 6)
 #define TASKS_PER_SLOT	   4 /* in all jobs together, so that a backlog lasts */
@@ -116,9 +115,8 @@ static int fill_trace(struct load *load, struct lm_error *err)
 	if (opts->topology) {
 		if (trace_read_topology(load->trace, opts->topology, err))
 			return -EINVAL;
-	} else if (opts->nodes || !opts->trace) {
-		trace_add_nodes(load->trace, opts->nodes ?: DEFAULT_NODES,
-				opts->racks);
+	} else if (opts->nodes) {
+		trace_add_nodes(load->trace, opts->nodes, opts->racks);
 	}
 	if (!opts->trace)
 		return generate(load, err);
@@ -167,9 +165,6 @@ int workload_build(struct load *load, struct lm_error *err)
 	ret = choose_resources(load, err) ?: fill_trace(load, err);
 	if (ret)
 		return ret;
-	if (!load->trace->nr_nodes)
-		return lm_net_fail(err, -EINVAL,
-				   "the cluster has no nodes; give --nodes");
 	json_array_foreach(load->trace->warnings, i, warning)
 		cli_warn("%s", json_string_value(warning));
 	allocate(load);

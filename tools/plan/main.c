@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 /* leftmost plan: runs the planner on an ETC matrix. */
 #include <errno.h>
-#include <getopt.h>
 #include <inttypes.h>
 #include <leftmost/plan.h>
 #include <math.h>
@@ -10,7 +9,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "tools/common/cli.h"
+#include "tools/common/options.h"
 #include "tools/leftmost/commands.h"
 #include "tools/plan/report.h"
 
@@ -35,20 +34,6 @@ static const char usage[] =
 	"  --json             print one JSON object, with the machine of each task\n"
 	"  --help             show this\n";
 
-static const struct option options[] = {
-	{ "method", required_argument, NULL, 'm' },
-	{ "seconds", required_argument, NULL, 's' },
-	{ "iterations", required_argument, NULL, 'i' },
-	{ "seed", required_argument, NULL, 'r' },
-	{ "no-seeding", no_argument, NULL, 'S' },
-	{ "no-local-search", no_argument, NULL, 'L' },
-	{ "no-renewal", no_argument, NULL, 'R' },
-	{ "machines", required_argument, NULL, 'M' },
-	{ "json", no_argument, NULL, 'j' },
-	{ "help", no_argument, NULL, 'h' },
-	{ 0 },
-};
-
 static const struct method {
 	const char *name;
 	enum lm_plan_method method;
@@ -67,7 +52,7 @@ struct args {
 	uint32_t flags;
 	double seconds;
 	int64_t iterations, seed, machines;
-	bool json, help;
+	bool json;
 };
 
 struct progress {
@@ -78,8 +63,10 @@ struct progress {
 
 static volatile sig_atomic_t interrupted;
 
-static int parse_method(struct args *args, const char *name)
+static int take_method(void *ctx, char *name)
 {
+	struct args *args = ctx;
+
 	for (size_t i = 0; i < ARRAY_SIZE(methods); i++) {
 		args->method = &methods[i];
 		if (!strcmp(name, methods[i].name))
@@ -90,55 +77,36 @@ static int parse_method(struct args *args, const char *name)
 		name);
 }
 
-static int parse_option(struct args *args, int option, const char *value)
-{
-	switch (option) {
-	case 'm':
-		return parse_method(args, value);
-	case 's':
-		return cli_real("--seconds", value, 0, 1e6, &args->seconds);
-	case 'i':
-		return cli_int("--iterations", value, 1, INT64_MAX,
-			       &args->iterations);
-	case 'r':
-		return cli_int("--seed", value, 0, INT64_MAX, &args->seed);
-	case 'M':
-		return cli_int("--machines", value, 1, LM_PLAN_MAX_MACHINES,
-			       &args->machines);
-	case 'S':
-		args->flags |= LM_PLAN_NO_SEEDING;
-		return CLI_OK;
-	case 'L':
-		args->flags |= LM_PLAN_NO_LOCAL_SEARCH;
-		return CLI_OK;
-	case 'R':
-		args->flags |= LM_PLAN_NO_RENEWAL;
-		return CLI_OK;
-	case 'j':
-		args->json = true;
-		return CLI_OK;
-	case 'h':
-		args->help = true;
-		return CLI_OK;
-	default:
-		return cli_usage("cannot read the options");
-	}
-}
-
 static int parse_args(struct args *args, int argc, char **argv)
 {
-	int option;
+	bool no_seeding = false, no_local_search = false, no_renewal = false;
+	const struct cli_option rows[] = {
+		{ "--method", .take = take_method, .ctx = args },
+		{ "--seconds", CLI_REAL(&args->seconds, 0, 1e6) },
+		{ "--iterations", CLI_COUNT(&args->iterations, 1, INT64_MAX) },
+		{ "--seed", CLI_COUNT(&args->seed, 0, INT64_MAX) },
+		{ "--no-seeding", .flag = &no_seeding },
+		{ "--no-local-search", .flag = &no_local_search },
+		{ "--no-renewal", .flag = &no_renewal },
+		{ "--machines",
+		  CLI_COUNT(&args->machines, 1, LM_PLAN_MAX_MACHINES) },
+		{ "--json", .flag = &args->json },
+		{ 0 },
+	};
+	int status = cli_parse(argc, argv, usage, rows);
 
-	while ((option = getopt_long(argc, argv, "h", options, NULL)) != -1)
-		if (parse_option(args, option, optarg))
-			return CLI_USAGE;
-	if (!args->help && argc - optind != 1)
+	if (status != CLI_GO_ON)
+		return status;
+	if (argc - optind != 1)
 		return cli_usage("name one ETC file");
 	args->path = argv[optind];
-	args->flags |= args->method->flags;
+	args->flags = args->method->flags |
+		      (no_seeding ? LM_PLAN_NO_SEEDING : 0) |
+		      (no_local_search ? LM_PLAN_NO_LOCAL_SEARCH : 0) |
+		      (no_renewal ? LM_PLAN_NO_RENEWAL : 0);
 	if (args->seconds < 0 && !args->iterations)
 		args->seconds = DEFAULT_SECONDS;
-	return CLI_OK;
+	return CLI_GO_ON;
 }
 
 static int read_file(const struct args *args, struct etc_matrix *etc)
@@ -271,14 +239,10 @@ int plan_main(int argc, char **argv)
 	};
 	struct etc_matrix etc = { 0 };
 	struct plan_report report = { .etc = &etc };
-	int status;
+	int status = parse_args(&args, argc, argv);
 
-	if (parse_args(&args, argc, argv))
-		return CLI_USAGE;
-	if (args.help) {
-		fputs(usage, stdout);
-		return CLI_OK;
-	}
+	if (status != CLI_GO_ON)
+		return status;
 	if (read_file(&args, &etc))
 		return CLI_FAILED;
 	report.method = args.method->name;

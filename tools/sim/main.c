@@ -269,9 +269,7 @@ int sim_main(int argc, char **argv)
 
 	options.swim = sim.trace->swim;
 	status = sim_parse_options(argc, argv, &options);
-	if (!status && options.help)
-		sim_print_help();
-	else if (!status)
+	if (status == CLI_GO_ON)
 		status = simulate(&sim);
 	destroy(&sim);
 	free(options.settings);

@@ -5,6 +5,7 @@
 
 #include <leftmost/leftmost.h>
 
+#include "tools/common/options.h"
 #include "tools/trace/trace.h"
 
 /**
@@ -32,14 +33,12 @@ struct sim_options {
 	struct lm_setting *settings;
 	size_t nr_settings;
 	bool json;
-	bool help;
 };
 
 /* By enum lm_picker. */
 extern const char *const sim_scheduler_names[];
 
-/* @o->swim comes in with the defaults. Return: the exit status so far. */
+/* @o->swim comes in with the defaults. Return: as cli_parse(). */
 int sim_parse_options(int argc, char **argv, struct sim_options *o);
-void sim_print_help(void);
 
 #endif
