@@ -141,8 +141,10 @@ static struct lm_member *largest(struct lm_roster *roster)
 	struct lm_member *member, *best = NULL;
 
 	LIST_FOREACH(member, &roster->members, link)
-	if (!member->dropped && (!best || member->bytes > best->bytes))
-		best = member;
+	{
+		if (!member->dropped && (!best || member->bytes > best->bytes))
+			best = member;
+	}
 	return best;
 }
 
@@ -194,12 +196,16 @@ void lm_roster_drain(struct lm_roster *roster)
 	roster->closed = true;
 	/* What has been sent can still be read, and after it comes the end. */
 	LIST_FOREACH(member, &roster->members, link)
-	shutdown(member->fd, SHUT_RD);
+	{
+		shutdown(member->fd, SHUT_RD);
+	}
 	while (!LIST_EMPTY(&roster->members) && !err)
 		err = pthread_cond_clockwait(&roster->emptied, &roster->lock,
 					     CLOCK_MONOTONIC, &deadline);
 	LIST_FOREACH(member, &roster->members, link)
-	__drop(roster, member, "the server is stopping");
+	{
+		__drop(roster, member, "the server is stopping");
+	}
 	while (!LIST_EMPTY(&roster->members))
 		pthread_cond_wait(&roster->emptied, &roster->lock);
 	pthread_mutex_unlock(&roster->lock);

@@ -198,15 +198,18 @@ static inline unsigned int side_link(const struct load *load)
 /* books.c */
 #define EXPECT_OK ON_REPLY(expect_ok, 0, 0)
 CLI_PRINTF(2) void load_error(struct load *load, const char *format, ...);
+/* Counts and shows the error in @reply, if there is one. */
 bool reply_ok(struct load *load, const Lm__V1__Reply *reply,
 	      const struct pending *pending);
 void expect_ok(void *load, const Lm__V1__Reply *reply,
 	       const struct pending *pending);
+/* Return: a task that holds nothing yet, or NULL for one granted twice. */
 struct task *books_add(struct load *load, uint32_t index, uint64_t container,
 		       uint32_t job);
 struct task *books_find(struct load *load, uint32_t index, uint64_t container);
 void books_hold(struct load *load, uint32_t node, struct task *task,
 		const struct lm_res *held);
+/* The node's last task takes the place of @task. */
 void books_remove(struct load *load, uint32_t index, struct task *task);
 void books_audit(struct load *load);
 
@@ -217,8 +220,10 @@ void nodes_poll(struct load *load);
 void nodes_resend_resizes(struct load *load);
 
 /* jobs.c */
+/* Sends a call that must be answered before @job may be removed. */
 void job_send(struct load *load, uint32_t job, unsigned int link,
 	      const ProtobufCMessage *call);
+/* Its master may have something to ask at the next jobs_step(). */
 void job_touch(struct load *load, uint32_t job);
 void job_end(struct load *load, uint32_t index);
 void jobs_step(struct load *load);
@@ -228,6 +233,7 @@ bool jobs_all_done(const struct load *load);
 
 /* enrol.c */
 int load_connect(struct load *load, struct lm_error *err);
+/* Refuses a daemon that is in use, and clears away a killed run's leftovers. */
 int load_claim_daemon(struct load *load, struct lm_error *err);
 void load_enrol(struct load *load);
 void load_recover(struct load *load);

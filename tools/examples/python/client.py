@@ -44,7 +44,10 @@ class Client:
         return reply
 
     def batch(self, requests: list[Request]) -> list[Reply]:
-        """One write for all of them. A failure leaves the later replies unread."""
+        """One write for all of them. A failure leaves the later replies unread.
+
+        It reads nothing until all is sent, so keep the replies under 256 KiB.
+        """
         self.socket.sendall(b"".join(map(frame, requests)))
         return [self.receive() for _ in requests]
 
