@@ -44,14 +44,14 @@ Test(report, nothing_is_lost_as_the_buckets_widen)
 	report_free(r);
 }
 
-Test(report, percentiles_are_within_a_bin)
+Test(report, percentiles_are_within_a_bucket)
 {
 	struct report *r = report_new("run");
 
 	for (int us = 1; us <= 1000; us++)
-		report_latency(r, us, 2);
-	cr_assert_float_eq(histogram_quantile(&r->latency, 0.5), 500, 16);
-	cr_assert_float_eq(histogram_quantile(&r->latency, 0.99), 990, 32);
+		report_latency(r, us * UINT64_C(1000), 2);
+	cr_assert_float_eq(histogram_quantile(&r->latency, 0.5), 500e3, 16e3);
+	cr_assert_float_eq(histogram_quantile(&r->latency, 0.99), 990e3, 32e3);
 	assert_has(page_of(r), ">1.0 ms<");
 }
 
@@ -72,6 +72,28 @@ Test(report, names_stay_text)
 	page = page_of(r);
 	assert_has(page, "&#34;&#62;&#60;script");
 	cr_assert(!strstr(page, "<script") && !strchr(page, '\xff'));
+}
+
+Test(report, marks_are_numbered_and_bounded)
+{
+	struct lm_stats stats = { .capacity = LM_RES(1, 1) };
+	struct report *r = report_new("run");
+	const char *page;
+
+	report_sample(r, 0.001, &stats);
+	report_mark(r, 2, "first");
+	report_mark(r, 2, "second");
+	report_mark(r, 5, "third");
+	for (int i = 0; i < 1000; i++)
+		report_mark(r, 9, "more");
+	report_sample(r, 10, &stats);
+	page = page_of(r);
+	assert_has(page, "<li>2.0 s: second</li>");
+	assert_has(page, ">1-2</text>");
+	assert_has(page, "\"9\">3</text>");
+	assert_has(page, ">4-100</text>");
+	assert_has(page, "only the first");
+	assert_has(page, ">0 s</text>");
 }
 
 Test(report, many_queues_make_a_bounded_page)

@@ -144,9 +144,8 @@ static void start_work(struct load *load, uint32_t node, struct task *task,
 		job->node = node;
 		return;
 	}
-	if (job->waits && load->report)
-		report_wait(load->report,
-			    (load_now_ms(load) - job->arrived_ms) / 1e3);
+	if (job->waits && load->report && !load->warming)
+		report_wait(load->report, load_now_ms(load) - job->arrived_ms);
 	job->waits = false;
 	run_for(load, node, task, work->duration_ms);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 /* What a run shows: its progress, its summary and its HTML page. */
 #include <inttypes.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "tools/load/load.h"
@@ -13,7 +14,7 @@ double latency_us(const struct tally *tally, double part)
 {
 	uint64_t ns = lm_histogram_quantile(&tally->latency, part);
 
-	return (ns < tally->slowest ? ns : tally->slowest) / 1e3;
+	return MIN(ns, tally->slowest) / 1e3;
 }
 
 static double ratio(double part, double whole)
@@ -126,9 +127,9 @@ void fill_report(struct load *load)
 
 	report_fact(report, "Nodes", "%u", load->trace->nr_nodes);
 	report_fact(report, "Applications", "%u", load->trace->nr_jobs);
-	report_fact(report, "Heartbeats a second", "%.0f",
+	report_fact(report, "Heartbeats", "%.0f a second",
 		    ratio(tally->heartbeats, tally->seconds));
-	report_fact(report, "Containers a second", "%.0f",
+	report_fact(report, "Containers", "%.0f a second",
 		    ratio(tally->containers, tally->seconds));
 	report_fact(report, "Node-local", "%.1f%%",
 		    100 * part_with(tally, LM_NODE_LOCAL));
@@ -139,9 +140,9 @@ void fill_report(struct load *load)
 		report,
 		"Waits are in the workload's time, where a round of heartbeats is a second.");
 	for (size_t i = 0; i < LM_HISTOGRAM_BUCKETS; i++)
-		if (tally->latency.counts[i])
-			report_latency(report, lm_histogram_highest(i) / 1e3,
-				       tally->latency.counts[i]);
+		report_latency(report,
+			       MIN(lm_histogram_highest(i), tally->slowest),
+			       tally->latency.counts[i]);
 }
 
 static json_t *result_json(const struct load *load)

@@ -1,3 +1,3 @@
 # SPDX-License-Identifier: Apache-2.0
-REPORT_OBJS := $(call objects,tools/report/*.c)
+REPORT_OBJS := $(call objects,tools/report/*.c net/histogram.c)
 COMMAND_OBJS += $(REPORT_OBJS)

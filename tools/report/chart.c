@@ -14,6 +14,8 @@
 #define TOP    12.0
 #define BOTTOM 176.0
 
+#define MARK_LABEL_WIDTH 36
+
 void html_text(FILE *out, const char *text)
 {
 	char *clean = cli_clean(cli_must(strdup(text)));
@@ -115,7 +117,9 @@ static void draw_time_axis(FILE *out, const struct report *r)
 	const struct unit *unit = time_unit(r->last_s - r->begin_s);
 	double begin = r->begin_s / unit->seconds;
 	double span = r->last_s / unit->seconds - begin;
-	double step = tick_step(span, 7), first = ceil(begin / step) * step;
+	double step = tick_step(span, 7);
+	/* The first sample of a live run comes a moment after its tick. */
+	double first = ceil(begin / step - 0.01) * step;
 
 	for (int i = 0; first + i * step <= begin + span; i++)
 		fprintf(out,
@@ -124,19 +128,30 @@ static void draw_time_axis(FILE *out, const struct report *r)
 			first + i * step, unit->name);
 }
 
+static double mark_x(const struct report *r, size_t index)
+{
+	const json_t *mark = json_array_get(r->marks, index);
+	double at = json_number_value(json_array_get(mark, 0));
+
+	return x_at((at - r->begin_s) / (r->last_s - r->begin_s));
+}
+
+/* Marks that lie too close for a number each share one label, such as "2-4". */
 static void draw_marks(FILE *out, const struct report *r)
 {
-	json_t *mark;
-	size_t i;
+	size_t nr = json_array_size(r->marks);
 
-	json_array_foreach(r->marks, i, mark) {
-		double at = json_number_value(json_array_get(mark, 0));
-		double x = x_at((at - r->begin_s) / (r->last_s - r->begin_s));
+	for (size_t first = 0, end = 0; first < nr; first = end) {
+		double x = mark_x(r, first);
 
-		fprintf(out,
-			"<path class=\"mark\" d=\"M%.1f 0V%g\"/><text x=\"%.1f\" y=\"9\">",
-			x, BOTTOM, x + 4);
-		html_text(out, json_string_value(json_array_get(mark, 1)));
+		do
+			fprintf(out, "<path class=\"mark\" d=\"M%.1f %gV%g\"/>",
+				mark_x(r, end), TOP, BOTTOM);
+		while (++end < nr && mark_x(r, end) < x + MARK_LABEL_WIDTH);
+		fprintf(out, "<text class=\"mid\" x=\"%.1f\" y=\"9\">%zu", x,
+			first + 1);
+		if (end > first + 1)
+			fprintf(out, "-%zu", end);
 		fputs("</text>\n", out);
 	}
 }
@@ -221,17 +236,15 @@ void chart_quantiles(FILE *out, const char *title, const struct histogram *h,
 	} bars[] = { { "10%", 0.1 }, { "50%", 0.5 },  { "75%", 0.75 },
 		     { "90%", 0.9 }, { "99%", 0.99 }, { "99.9%", 0.999 },
 		     { "max", 1 } };
+	double max = (double)h->max;
 	/* The scale is logarithmic, from a little below the least. */
-	double least = fmax(histogram_quantile(h, bars[0].part), h->max / 1e7) /
-		       2;
+	double least = fmax(histogram_quantile(h, bars[0].part), max / 1e7) / 2;
 
 	begin_chart(out, title, NULL, 0);
 	for (size_t i = 0; i < ARRAY_SIZE(bars); i++) {
-		double value = bars[i].part < 1 ?
-				       histogram_quantile(h, bars[i].part) :
-				       h->max;
+		double value = histogram_quantile(h, bars[i].part);
 		double part = value > least ?
-				      log(value / least) / log(h->max / least) :
+				      log(value / least) / log(max / least) :
 				      0;
 
 		draw_bar(out, TOP + 26.0 * (double)i, bars[i].label, part,

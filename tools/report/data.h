@@ -3,13 +3,12 @@
 #ifndef TOOLS_REPORT_DATA_H
 #define TOOLS_REPORT_DATA_H
 
+#include "net/histogram.h"
 #include "tools/report/report.h"
 
-#define BUCKETS	    256 /* of time; a run fills at least half of them */
-#define MAX_QUEUES  4096
-#define OCTAVE_BINS 16
-#define MIN_OCTAVE  (-10)
-#define BINS	    (48 * OCTAVE_BINS)
+#define BUCKETS	   256 /* of time; a run fills at least half of them */
+#define MAX_QUEUES 4096
+#define MAX_MARKS  100
 
 /**
  * struct series - a quantity over time
@@ -28,11 +27,11 @@ struct queue_series {
 	struct series share;
 };
 
-/* Bins are even within each power of two. */
+/* @max is exact, where the buckets round up. */
 struct histogram {
 	uint64_t total;
-	double max;
-	uint64_t bins[BINS];
+	uint64_t max;
+	struct lm_histogram buckets;
 };
 
 /**
@@ -41,6 +40,7 @@ struct histogram {
  * @queue_index: Names to positions in @queues.
  * @sampled:     Whether there has been a sample, and so @begin_s and @last_s.
  * @grants:      The rate, by enum lm_locality.
+ * @waits:       In milliseconds, and @latency, in nanoseconds.
  */
 struct report {
 	json_t *title;
@@ -51,6 +51,7 @@ struct report {
 	struct queue_series *queues[MAX_QUEUES];
 	size_t nr_queues;
 	bool queues_dropped;
+	bool marks_dropped;
 
 	bool sampled;
 	double begin_s;
@@ -64,7 +65,7 @@ struct report {
 	struct histogram latency;
 };
 
-/* The value that @part of those counted do not exceed, to within a bin. */
+/* The value that @part of those counted do not exceed, to within a bucket. */
 double histogram_quantile(const struct histogram *h, double part);
 
 /* @style is a class of the style sheet. A @filled one is an area. */

@@ -18,7 +18,7 @@ static const char head[] =
 	"h1{font-size:1.5em}h2{font-size:1.15em;margin:1.8em 0 .2em}p{color:var(--dim);margin:.2em 0 .8em}\n"
 	"dl,section{display:grid;gap:1em 2em;grid-template-columns:repeat(auto-fill,minmax(min(100%,420px),1fr))}\n"
 	"dl{row-gap:0}dl div{display:flex;padding:.3em 0;border-top:1px solid var(--rule)}\n"
-	"dt{flex:0 0 8em;color:var(--dim)}dd,figure{margin:0}\n"
+	"dt{flex:0 0 8em;color:var(--dim)}dd,figure,ol{margin:0}\n"
 	".note{color:var(--ink);border-left:3px solid #d9622b;padding-left:.7em}\n"
 	"figcaption{display:flex;flex-wrap:wrap;gap:0 1em;font-size:.9em}figcaption b{margin-right:auto}\n"
 	"figcaption i{display:inline-block;width:.75em;height:.75em;margin-right:.35em;background:var(--c)}\n"
@@ -55,6 +55,24 @@ static void write_facts(const struct report *r, FILE *out)
 		write_element(out, "<p class=\"note\">", item, "</p>\n");
 }
 
+/* The charts have room only for the marks' numbers. */
+static void write_marks(const struct report *r, FILE *out)
+{
+	json_t *mark;
+	size_t i;
+
+	if (!json_array_size(r->marks))
+		return;
+	fprintf(out, "<p>The dashed lines mark%s:</p>\n<ol>\n",
+		r->marks_dropped ? " only the first of many changes" : "");
+	json_array_foreach(r->marks, i, mark) {
+		fprintf(out, "<li>%.1f s: ",
+			json_number_value(json_array_get(mark, 0)));
+		write_element(out, "", json_array_get(mark, 1), "</li>\n");
+	}
+	fputs("</ol>\n", out);
+}
+
 static void write_cluster(const struct report *r, FILE *out)
 {
 	const struct plot usage[] = {
@@ -79,6 +97,7 @@ static void write_cluster(const struct report *r, FILE *out)
 			&(struct chart){ "Locality, grants a second", locality,
 					 ARRAY_SIZE(locality), false });
 	fputs("</section>\n", out);
+	write_marks(r, out);
 }
 
 static void write_waits(const struct report *r, FILE *out)
@@ -90,9 +109,9 @@ static void write_waits(const struct report *r, FILE *out)
 	      out);
 	if (r->waits.total)
 		chart_quantiles(out, "Wait for a job's first task", &r->waits,
-				1);
+				1e-3);
 	if (r->latency.total)
-		chart_quantiles(out, "Heartbeat latency", &r->latency, 1e-6);
+		chart_quantiles(out, "Heartbeat latency", &r->latency, 1e-9);
 	fputs("</section>\n", out);
 }
 

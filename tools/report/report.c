@@ -68,8 +68,12 @@ void report_note(struct report *r, const char *format, ...)
 
 void report_mark(struct report *r, double seconds, const char *label)
 {
-	json_array_append_new(r->marks, json_pack("[fo]", seconds,
-						  cli_json_string(label)));
+	if (json_array_size(r->marks) == MAX_MARKS)
+		r->marks_dropped = true;
+	else
+		json_array_append_new(r->marks,
+				      json_pack("[fo]", seconds,
+						cli_json_string(label)));
 }
 
 /* What a step in time does to every series. */
@@ -193,46 +197,26 @@ int report_queue(void *report, const struct lm_queue_stats *queue)
 	return 0;
 }
 
-static void histogram_add(struct histogram *h, double value, uint64_t count)
+static void histogram_add(struct histogram *h, uint64_t value, uint64_t count)
 {
-	int octave, bin;
-	double fraction = frexp(value, &octave);
-
-	if (!count)
-		return;
-	bin = (octave - 1 - MIN_OCTAVE) * OCTAVE_BINS +
-	      (int)((2 * fraction - 1) * OCTAVE_BINS);
-	if (value <= 0 || bin < 0)
-		bin = 0;
-	h->bins[bin < BINS ? bin : BINS - 1] += count;
+	lm_histogram_add(&h->buckets, value, count);
 	h->total += count;
-	if (h->max < value)
+	if (count && h->max < value)
 		h->max = value;
 }
 
 double histogram_quantile(const struct histogram *h, double part)
 {
-	double wanted = fmax(part * (double)h->total, 1);
-	uint64_t seen = 0;
-	double middle;
-	int bin;
-
-	for (bin = 0; bin < BINS - 1; bin++) {
-		seen += h->bins[bin];
-		if ((double)seen >= wanted)
-			break;
-	}
-	middle = ldexp(1 + (bin % OCTAVE_BINS + 0.5) / OCTAVE_BINS,
-		       bin / OCTAVE_BINS + MIN_OCTAVE);
-	return bin ? fmin(middle, h->max) : 0;
+	return fmin((double)lm_histogram_quantile(&h->buckets, part),
+		    (double)h->max);
 }
 
-void report_wait(struct report *r, double seconds)
+void report_wait(struct report *r, uint64_t ms)
 {
-	histogram_add(&r->waits, seconds, 1);
+	histogram_add(&r->waits, ms, 1);
 }
 
-void report_latency(struct report *r, double microseconds, uint64_t count)
+void report_latency(struct report *r, uint64_t ns, uint64_t count)
 {
-	histogram_add(&r->latency, microseconds, count);
+	histogram_add(&r->latency, ns, count);
 }

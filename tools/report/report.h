@@ -35,14 +35,14 @@ int report_queue(void *report, const struct lm_queue_stats *queue);
 /* Whether a sample at this time would add detail that the page can show. */
 bool report_wants_sample(const struct report *r, double seconds);
 
-/* Marks a moment on the charts, as when a knob is turned. */
+/* Marks a moment on the charts, as when a knob is turned. Times must not fall. */
 void report_mark(struct report *r, double seconds, const char *label);
 
 /* A job waited this long for its first task. */
-void report_wait(struct report *r, double seconds);
+void report_wait(struct report *r, uint64_t ms);
 
 /* @count heartbeats took this long each. */
-void report_latency(struct report *r, double microseconds, uint64_t count);
+void report_latency(struct report *r, uint64_t ns, uint64_t count);
 
 /* The caller checks and closes @out. */
 void report_write(const struct report *r, FILE *out);

@@ -124,7 +124,7 @@ static void count_wait(struct sim *sim, struct job *job)
 	if (tally->max_wait_ms < wait_ms)
 		tally->max_wait_ms = wait_ms;
 	if (sim->report)
-		report_wait(sim->report, (double)wait_ms / 1000);
+		report_wait(sim->report, wait_ms);
 }
 
 static void start_task(struct sim *sim, struct container *c)

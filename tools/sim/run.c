@@ -73,8 +73,7 @@ static void heartbeat(struct sim *sim, struct node *node)
 		report_ends(sim, node);
 	nr = sim_must(sim, lm_heartbeat, node_id(sim, node), &sim->beat);
 	if (sim->report)
-		report_latency(sim->report, (double)sim->meter.last_ns / 1000,
-			       1);
+		report_latency(sim->report, sim->meter.last_ns, 1);
 	if (nr)
 		take_grants(sim, sim->beat.grants, nr);
 }
