@@ -88,7 +88,7 @@ Test(report, marks_are_numbered_and_bounded)
 		report_mark(r, 9, "more");
 	report_sample(r, 10, &stats);
 	page = page_of(r);
-	assert_has(page, "<li>2.0 s: second</li>");
+	assert_has(page, "<li>second, at 2.0 s</li>");
 	assert_has(page, ">1-2</text>");
 	assert_has(page, "\"9\">3</text>");
 	assert_has(page, ">4-100</text>");

@@ -66,9 +66,9 @@ static void write_marks(const struct report *r, FILE *out)
 	fprintf(out, "<p>The dashed lines mark%s:</p>\n<ol>\n",
 		r->marks_dropped ? " only the first of many changes" : "");
 	json_array_foreach(r->marks, i, mark) {
-		fprintf(out, "<li>%.1f s: ",
+		write_element(out, "<li>", json_array_get(mark, 1), ", at ");
+		fprintf(out, "%.1f s</li>\n",
 			json_number_value(json_array_get(mark, 0)));
-		write_element(out, "", json_array_get(mark, 1), "</li>\n");
 	}
 	fputs("</ol>\n", out);
 }

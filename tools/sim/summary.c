@@ -198,6 +198,11 @@ static void fact(const struct sim *sim, const char *label, const char *format,
 		report_fact(sim->report, label, "%s", text);
 }
 
+static const char *plural(uint64_t nr)
+{
+	return nr == 1 ? "" : "s";
+}
+
 static void describe_input(const struct sim *sim)
 {
 	const struct trace *t = sim->trace;
@@ -205,12 +210,11 @@ static void describe_input(const struct sim *sim)
 
 	for (uint32_t i = 0; i < t->nr_racks; i++)
 		racks += !!t->racks[i].nr_hosts;
-	fact(sim, "Workload", "%s: %u jobs, %" PRIu64 " tasks", t->format,
-	     t->nr_jobs, t->nr_tasks);
+	fact(sim, "Workload", "%s: %u job%s, %" PRIu64 " task%s", t->format,
+	     t->nr_jobs, plural(t->nr_jobs), t->nr_tasks, plural(t->nr_tasks));
 	fact(sim, "Cluster", "%u node%s in %u rack%s: %.0f mb, %.0f vcores",
-	     t->nr_nodes, t->nr_nodes == 1 ? "" : "s", racks,
-	     racks == 1 ? "" : "s", capacity(t, LM_MEMORY_MB),
-	     capacity(t, LM_VCORES));
+	     t->nr_nodes, plural(t->nr_nodes), racks, plural(racks),
+	     capacity(t, LM_MEMORY_MB), capacity(t, LM_VCORES));
 	fact(sim, "Scheduler", "%s", sim_scheduler_names[sim->options->picker]);
 }
 
