@@ -59,8 +59,9 @@ static void leave_group(struct lm_sched *s, struct lm_app *app)
 	for (struct lm_request_state *req = lm_request_first(s, app); req;
 	     req = lm_request_next(s, req))
 		lm_index_park_all(s, req);
-	lm_entity_requeue(s->base, &app->group->timeline, &app->ent, 0,
-			  &(struct lm_lanes){ 0 });
+	if (app->misplaced)
+		lm_group_settle(s, app->group);
+	lm_app_place(s, app, 0, &(struct lm_lanes){ 0 });
 	lm_app_add_books(s, app, -1);
 	lm_queue_requeue_up(s, app->group, true);
 }

@@ -18,7 +18,7 @@ struct lm_kind;
 
 /**
  * struct lm_app - guarded by lm_sched.lock
- * @key:          Always true; @ent.key follows it a few grants later at most.
+ * @key:          Always true, unlike @ent.key while it is @misplaced.
  * @requests:     All of them, by priority, even those with a count of 0.
  * @group:        Whose timeline it is in: @queue, or a group inside that.
  * @reach:        The worst enum lm_locality that its waiting has unlocked.
@@ -49,6 +49,7 @@ struct lm_app {
 	bool counted;
 	u32 shuns;
 	u32 nr_blacklisted;
+	bool misplaced;
 	u8 reach;
 	bool runnable;
 	bool gathering;
@@ -160,10 +161,11 @@ void lm_app_requeue(struct lm_sched *s, struct lm_app *app, bool usage_changed);
 /* Enough when its lanes cannot have changed; its queues are left alone. */
 void lm_app_rekey(struct lm_sched *s, struct lm_app *app);
 
-/* Puts every application where its key says. */
-void lm_timelines_settle(struct lm_sched *s);
-
 /* After a change to @reach, @runnable or @gathering. */
 void lm_app_relane(struct lm_sched *s, struct lm_app *app);
+
+/* settle.c. Gives it a key and lanes. Return: whether its lanes changed. */
+bool lm_app_place(struct lm_sched *s, struct lm_app *app, u64 key,
+		  const struct lm_lanes *lanes);
 
 #endif

@@ -10,12 +10,6 @@ LM_RB_INLINE bool entity_less(const struct lm_rb_node *a,
 				(const struct lm_entity *)b);
 }
 
-LM_RB_INLINE bool lanes_differ(const struct lm_lanes *a,
-			       const struct lm_lanes *b)
-{
-	return memcmp(a, b, sizeof(*a)) != 0;
-}
-
 /* The four lanes of classes as two words, so that a union is three steps. */
 struct packed_lanes {
 	u64 words[2];
@@ -65,7 +59,7 @@ void lm_timeline_del(void *base, struct lm_rb_root *tl, struct lm_entity *ent)
 bool lm_entity_set_lanes(void *base, struct lm_entity *ent,
 			 const struct lm_lanes *lanes)
 {
-	if (!lanes_differ(&ent->own, lanes))
+	if (lm_lanes_equal(&ent->own, lanes))
 		return false;
 	ent->own = *lanes;
 	lm_rb_propagate(base, lm_rb_ref(base, &ent->rb), entity_summarise);
@@ -95,7 +89,7 @@ bool lm_entity_requeue(void *base, struct lm_rb_root *tl, struct lm_entity *ent,
 		return lm_entity_set_lanes(base, ent, lanes);
 	if (wanted)
 		lm_timeline_del(base, tl, ent);
-	changed = (wanted || wants) && lanes_differ(&ent->own, lanes);
+	changed = (wanted || wants) && !lm_lanes_equal(&ent->own, lanes);
 	ent->key = key;
 	ent->own = wants ? *lanes : (struct lm_lanes){ 0 };
 	if (wants)

@@ -71,6 +71,12 @@ static inline u32 lm_entity_wants(const struct lm_entity *ent)
 	return ent->own.lane[LM_LANE_WANT];
 }
 
+static inline bool lm_lanes_equal(const struct lm_lanes *a,
+				  const struct lm_lanes *b)
+{
+	return !memcmp(a, b, sizeof(*a));
+}
+
 static inline bool lm_lanes_pass(const struct lm_lanes *lanes,
 				 struct lm_filter filter)
 {

@@ -218,13 +218,9 @@ static struct lm_choice pick(struct lm_sched *s, const struct lm_offer *offer)
 
 	prefetch(rack);
 	h.local = lm_search_place(s, offer, offer->node->host);
-	if (s->root->ent.own.lane[LM_LANE_FREE] & offer->classes)
-		lm_timelines_settle(s);
 	hunt(&h, LM_LANE_FREE, LM_LANE_FREE, visit_free);
 	if (h.found.req)
 		h.local = h.found;
-	if (!h.local.req)
-		lm_timelines_settle(s);
 	hunt(&h, LM_LANE_NEAR, LM_LANE_LOOSE, visit_remote);
 	if (rack->nr_trees || rack->arriving)
 		try_rack_trees(&h);

@@ -54,7 +54,10 @@ struct lm_app *lm_walk_apps(const struct lm_sched *s, const struct lm_queue *q,
 			    void *ctx);
 
 /* The first that wants any of @classes, or NULL. */
-struct lm_app *lm_front_app(const struct lm_sched *s, u32 classes);
+struct lm_app *lm_front_app(struct lm_sched *s, u32 classes);
+
+/* Its group, which is cheaper to find. @classes are cut to what that wants. */
+struct lm_queue *lm_front_group(const struct lm_sched *s, u32 *classes);
 
 /* Each compares the two branches where they part. */
 bool lm_app_before(const struct lm_app *a, const struct lm_app *b);

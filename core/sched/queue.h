@@ -41,6 +41,9 @@ enum lm_grouping { LM_UNGROUPED, LM_ONE_GROUP, LM_GROUP_BY_USER };
 
 /**
  * struct lm_queue - a queue or a group; guarded by lm_sched.lock
+ * @key:         Always true, unlike @ent.key while it is its parent's @ahead.
+ * @ahead:       A child that belongs before all others in @timeline, or NULL.
+ * @misplaced:   References to applications that may be out of order in it.
  * @timeline:    Those of its children that want something.
  * @order:       Of @timeline.
  * @index:       In the pool; node trees know a group by it.
@@ -62,7 +65,9 @@ enum lm_grouping { LM_UNGROUPED, LM_ONE_GROUP, LM_GROUP_BY_USER };
 struct lm_queue {
 	struct lm_entity ent;
 
+	u64 key;
 	struct lm_rb_root timeline;
+	struct lm_queue *ahead;
 	struct lm_queue *parent;
 	const struct lm_order *order;
 	u16 index;
@@ -72,6 +77,7 @@ struct lm_queue {
 	bool has_min;
 	bool weightless;
 	u8 state;
+	u32 nr_misplaced;
 	struct lm_standing standing;
 
 	u64 grants[4];
@@ -96,6 +102,7 @@ struct lm_queue {
 	struct lm_list link;
 	struct lm_list apps;
 	struct lm_queue_conf conf;
+	u32 misplaced[128];
 };
 
 /* From @first, itself included, up to root. */
@@ -126,6 +133,28 @@ static inline bool lm_queue_holds_apps(const struct lm_queue *q)
 {
 	return q->grouping == LM_UNGROUPED;
 }
+
+/* The child after @ent that passes @filter; after NULL, the first. */
+static inline struct lm_entity *lm_child_next(void *base,
+					      const struct lm_queue *q,
+					      const struct lm_entity *ent,
+					      struct lm_filter filter)
+{
+	struct lm_entity *ahead = q->ahead ? &q->ahead->ent : NULL, *next;
+
+	if (!ent && ahead && lm_lanes_pass(&ahead->own, filter))
+		return ahead;
+	if (!ent || ent == ahead)
+		next = lm_timeline_first(base, &q->timeline, filter);
+	else
+		next = lm_timeline_next(base, ent, filter);
+	return next && next == ahead ? lm_timeline_next(base, next, filter) :
+				       next;
+}
+
+/* In order, but for misplaced applications, which only LM_LANE_WANT finds. */
+#define lm_for_each_child(ent, base, q, filter) \
+	for ((ent) = NULL; ((ent) = lm_child_next(base, q, ent, filter));)
 
 /* queue.c: names, creation and removal. */
 
@@ -180,5 +209,14 @@ void lm_queues_requeue(struct lm_sched *s);
 
 /* After a change to the cluster's size or to what masters hold. */
 void lm_queues_requeue_masters(struct lm_sched *s);
+
+/* settle.c */
+
+/* Gives it a key and lanes. Return: whether its lanes changed. */
+bool lm_queue_place(struct lm_sched *s, struct lm_queue *q, u64 key,
+		    const struct lm_lanes *lanes);
+
+/* Puts every application of @group where its key says. */
+void lm_group_settle(struct lm_sched *s, struct lm_queue *group);
 
 #endif

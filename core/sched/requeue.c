@@ -2,9 +2,6 @@
 /* Keeps each entity's key and lanes true to the books. */
 #include "core/sched/sched.h"
 
-/* Below this many, they stay in the cache. */
-#define MANY_APPS 2048
-
 #define UNDER_MIN_SCALE 0x1p50
 
 static u64 queue_key(const struct lm_sched *s, const struct lm_queue *q)
@@ -47,8 +44,7 @@ bool lm_queue_requeue(struct lm_sched *s, struct lm_queue *q)
 		q->ent.own = lanes;
 		return false;
 	}
-	return lm_entity_requeue(s->base, &q->parent->timeline, &q->ent,
-				 queue_key(s, q), &lanes);
+	return lm_queue_place(s, q, queue_key(s, q), &lanes);
 }
 
 void lm_queue_requeue_up(struct lm_sched *s, struct lm_queue *first, bool all)
@@ -90,80 +86,21 @@ u64 lm_app_key(const struct lm_sched *s, struct lm_app *app)
 	return order->key(app, lm_measure(s, order, &app->books.used));
 }
 
-_Static_assert(offsetof(struct lm_entity, key) == LM_WARM_KEY_OFFSET,
-	       "see warm.h");
-
-/* It may have been moved, or even freed, since it was noted. */
-static bool is_misplaced(const struct lm_app *app)
-{
-	return app->key != app->ent.key && lm_entity_wants(&app->ent);
-}
-
-void lm_timelines_settle(struct lm_sched *s)
-{
-	struct lm_warming w;
-
-	lm_warm_start(&w, s->base);
-	for (u32 i = 0; i < s->nr_misplaced; i++) {
-		const struct lm_app *app = s->misplaced[i];
-
-		if (!is_misplaced(app))
-			continue;
-		lm_warm_erase(&w, &app->ent.rb);
-		lm_warm_insert(&w, app->group->timeline.top, app->key);
-	}
-	lm_warm_run(&w, true);
-	for (u32 i = 0; i < s->nr_misplaced; i++) {
-		struct lm_app *app = s->misplaced[i];
-
-		if (app->key != app->ent.key)
-			lm_entity_requeue(s->base, &app->group->timeline,
-					  &app->ent, app->key, &app->ent.own);
-	}
-	s->nr_misplaced = 0;
-}
-
-/*
- * Among thousands of applications, moving one is a dozen cache misses in a row,
- * so moves are made in batches. Meanwhile comparisons use the true key, and
- * whatever depends on the timeline's order alone settles it first.
- */
-static bool move_later(struct lm_sched *s, struct lm_app *app,
-		       const struct lm_lanes *lanes)
-{
-	if (s->app_ids.count < MANY_APPS || !s->picker->uses_trees ||
-	    !app->group->order->key || !lm_entity_wants(&app->ent) ||
-	    memcmp(lanes, &app->ent.own, sizeof(*lanes)) != 0)
-		return false;
-	if (s->nr_misplaced == ARRAY_SIZE(s->misplaced))
-		lm_timelines_settle(s);
-	s->misplaced[s->nr_misplaced++] = app;
-	return true;
-}
-
 void lm_app_requeue(struct lm_sched *s, struct lm_app *app, bool usage_changed)
 {
 	struct lm_lanes lanes = { 0 };
-	bool changed;
 
 	if (likely(app->runnable)) {
 		lanes = lm_timeline_lanes(s->base, &app->requests);
 		lanes.lane[LM_LANE_ACCEPT] = ~app->shuns;
 	}
-	app->key = lm_app_key(s, app);
-	changed = !move_later(s, app, &lanes) &&
-		  lm_entity_requeue(s->base, &app->group->timeline, &app->ent,
-				    app->key, &lanes);
-	if (changed || usage_changed)
+	if (lm_app_place(s, app, lm_app_key(s, app), &lanes) || usage_changed)
 		lm_queue_requeue_up(s, app->group, usage_changed);
 }
 
 void lm_app_rekey(struct lm_sched *s, struct lm_app *app)
 {
-	app->key = lm_app_key(s, app);
-	if (!move_later(s, app, &app->ent.own))
-		lm_entity_requeue(s->base, &app->group->timeline, &app->ent,
-				  app->key, &app->ent.own);
+	lm_app_place(s, app, lm_app_key(s, app), &app->ent.own);
 }
 
 struct lm_lanes lm_request_lanes(const struct lm_request_state *req)

@@ -81,8 +81,6 @@ struct lm_sched {
 	struct lm_res capacity;
 	struct lm_res used;
 	double dominance[LM_MAX_RESOURCES]; /* MB for the same part of each */
-	u32 nr_misplaced;
-	struct lm_app *misplaced[LM_WARM_BATCH / 2]; /* in their timelines */
 	struct lm_index index;
 	struct lm_shapes shapes;
 	struct lm_gangs gangs;

@@ -17,6 +17,10 @@
 #define DRIFT_CONTAINERS 1.5
 #define MAX_REKEYS	 2
 
+/* Among so many, a move is a dozen cache misses, so a few are left to collect. */
+#define MANY_APPS     2048
+#define FEW_MISPLACED 24
+
 struct search {
 	struct lm_sched *s;
 	const struct lm_offer *offer;
@@ -109,15 +113,18 @@ static bool probe_app(struct search *h, struct lm_app *app, u32 classes)
 }
 
 /* A few at a time, so that their cache misses overlap. A hit is the true best. */
-static bool probe_neediest(struct search *h, const struct lm_queue *group,
+static bool probe_neediest(struct search *h, struct lm_queue *group,
 			   u32 classes)
 {
 	struct lm_filter filter = lm_filter_want(classes);
-	void *base = h->s->base;
-	struct lm_entity *ent = lm_timeline_first(base, &group->timeline,
-						  filter);
 	struct lm_app *apps[PROBE_GROUP];
+	void *base = h->s->base;
+	struct lm_entity *ent;
 
+	if (group->nr_running < MANY_APPS ||
+	    group->nr_misplaced > FEW_MISPLACED)
+		lm_group_settle(h->s, group);
+	ent = lm_timeline_first(base, &group->timeline, filter);
 	for (s64 left = h->s->tun.scan_depth; ent && left > 0;
 	     left -= PROBE_GROUP) {
 		int nr = 0;
@@ -244,8 +251,7 @@ static bool scan_leftmost(struct search *h, const struct lm_queue *group,
 	return false;
 }
 
-static bool search_group(struct search *h, const struct lm_queue *group,
-			 u32 classes)
+static bool search_group(struct search *h, struct lm_queue *group, u32 classes)
 {
 	u32 count;
 
@@ -259,15 +265,13 @@ static bool search_group(struct search *h, const struct lm_queue *group,
 	return scan_leftmost(h, group, classes);
 }
 
-static bool search_in_order(struct search *h, const struct lm_queue *q,
-			    u32 classes)
+static bool search_in_order(struct search *h, struct lm_queue *q, u32 classes)
 {
 	struct lm_entity *ent;
 
 	if (lm_queue_holds_apps(q))
 		return search_group(h, q, classes);
-	lm_timeline_for_each(ent, h->s->base, &q->timeline,
-			     lm_filter_want(classes)) {
+	lm_for_each_child(ent, h->s->base, q, lm_filter_want(classes)) {
 		if (--h->steps < 0)
 			return false;
 		if (search_in_order(h, lm_queue_of(ent),

@@ -6,11 +6,6 @@
 
 #define FAULT(err, ...) lm_fail(err, -EUCLEAN, __VA_ARGS__)
 
-static bool same_lanes(struct lm_lanes a, const struct lm_lanes *b)
-{
-	return !memcmp(&a, b, sizeof(a));
-}
-
 static bool entry_is_true(struct lm_sched *s, struct lm_request_state *req,
 			  const struct lm_spot *spot)
 {
@@ -29,6 +24,7 @@ static bool entry_is_true(struct lm_sched *s, struct lm_request_state *req,
 static bool request_is_true(struct lm_sched *s, struct lm_request_state *req,
 			    u64 *entries)
 {
+	struct lm_lanes lanes = lm_request_lanes(req);
 	u32 nr_places[2] = { 0 }, nr_spots = 0;
 	struct lm_spot *spot;
 
@@ -48,7 +44,7 @@ static bool request_is_true(struct lm_sched *s, struct lm_request_state *req,
 	return nr_spots == req->spots.count && req->count >= 0 &&
 	       req->nr_held <= (u32)req->count &&
 	       !memcmp(nr_places, req->nr_places, sizeof(nr_places)) &&
-	       same_lanes(lm_request_lanes(req), &req->ent.own);
+	       lm_lanes_equal(&lanes, &req->ent.own);
 }
 
 static void count_containers(struct lm_sched *s, struct lm_app *app,
@@ -72,6 +68,15 @@ static void count_containers(struct lm_sched *s, struct lm_app *app,
 	lm_list_for_each(node, &app->holds, hold.link)
 		lm_res_add(&books->held, lm_request_size(node->hold.req),
 			   node->hold.count, s->nr_res);
+}
+
+static bool is_placed(const struct lm_sched *s, const struct lm_app *app)
+{
+	u32 listed = 0;
+
+	for (u32 i = 0; i < app->group->nr_misplaced; i++)
+		listed += lm_app_at(s, app->group->misplaced[i]) == app;
+	return listed == app->misplaced && (listed || app->key == app->ent.key);
 }
 
 static int verify_app(struct lm_sched *s, struct lm_app *app, u64 *entries,
@@ -105,11 +110,21 @@ static int verify_app(struct lm_sched *s, struct lm_app *app, u64 *entries,
 	lanes.lane[LM_LANE_ACCEPT] = ~app->shuns;
 	if (!app->runnable || !lanes.lane[LM_LANE_WANT])
 		lanes = (struct lm_lanes){ 0 };
-	if (!same_lanes(lanes, &app->ent.own) || app->key != app->ent.key ||
+	if (!lm_lanes_equal(&lanes, &app->ent.own) || !is_placed(s, app) ||
 	    !lm_queue_holds_apps(app->group))
 		return FAULT(err, "application %s is not queued as it asks",
 			     app->name);
 	return 0;
+}
+
+static bool is_in_order(const struct lm_sched *s, const struct lm_queue *q)
+{
+	const struct lm_queue *ahead = q->parent ? q->parent->ahead : NULL;
+
+	if (ahead == q)
+		return lm_entity_wants(&q->ent) && !s->picker->order;
+	return q->key == q->ent.key && !(ahead && lm_entity_wants(&q->ent) &&
+					 lm_group_before(q, ahead));
 }
 
 static int verify_queue(struct lm_sched *s, struct lm_queue *q, long *queued,
@@ -120,7 +135,7 @@ static int verify_queue(struct lm_sched *s, struct lm_queue *q, long *queued,
 	u32 wanted =
 		lm_timeline_lanes(s->base, &q->timeline).lane[LM_LANE_WANT];
 
-	if (count < 0)
+	if (count < 0 || !is_in_order(s, q))
 		return FAULT(err, "queue %s: its timeline is broken", name);
 	if (lm_queue_fitting(s, q, wanted) != lm_entity_wants(&q->ent))
 		return FAULT(err, "queue %s is not queued as its limits allow",
@@ -221,7 +236,6 @@ static int verify(struct lm_sched *s, struct lm_error *err)
 	long queued = 0;
 
 	lm_index_flush(s);
-	lm_timelines_settle(s);
 	lm_pool_for_each(app, &s->pools[LM_POOL_APPS], ent.seq) {
 		if (verify_app(s, app, &entries, err))
 			return -EUCLEAN;

@@ -17,13 +17,13 @@ struct lm_app *lm_walk_apps(const struct lm_sched *s, const struct lm_queue *q,
 	filter.classes &= lm_entity_wants(&q->ent);
 	if (!lm_lanes_pass(&q->ent.own, filter))
 		return NULL;
-	lm_timeline_for_each(ent, s->base, &q->timeline, filter) {
+	lm_for_each_child(ent, s->base, q, filter) {
 		struct lm_app *app;
 
 		if (!lm_queue_holds_apps(q))
 			app = lm_walk_apps(s, lm_queue_of(ent), filter, visit,
 					   ctx);
-		else if (!visit || visit(lm_app_of(ent), filter.classes, ctx))
+		else if (visit(lm_app_of(ent), filter.classes, ctx))
 			app = lm_app_of(ent);
 		else
 			app = NULL;
@@ -33,9 +33,26 @@ struct lm_app *lm_walk_apps(const struct lm_sched *s, const struct lm_queue *q,
 	return NULL;
 }
 
-struct lm_app *lm_front_app(const struct lm_sched *s, u32 classes)
+struct lm_queue *lm_front_group(const struct lm_sched *s, u32 *classes)
 {
-	return lm_walk_apps(s, s->root, lm_filter_want(classes), NULL, NULL);
+	struct lm_queue *q = s->root;
+
+	while ((*classes &= lm_entity_wants(&q->ent)) &&
+	       !lm_queue_holds_apps(q))
+		q = lm_queue_of(lm_child_next(s->base, q, NULL,
+					      lm_filter_want(*classes)));
+	return *classes ? q : NULL;
+}
+
+struct lm_app *lm_front_app(struct lm_sched *s, u32 classes)
+{
+	struct lm_queue *group = lm_front_group(s, &classes);
+
+	if (!group)
+		return NULL;
+	lm_group_settle(s, group);
+	return lm_app_of(
+		lm_child_next(s->base, group, NULL, lm_filter_want(classes)));
 }
 
 struct branch {
@@ -48,7 +65,7 @@ struct branch {
 
 static struct branch queue_branch(const struct lm_queue *q)
 {
-	return (struct branch){ q->ent.key, &q->ent, &q->standing, &q->books,
+	return (struct branch){ q->key, &q->ent, &q->standing, &q->books,
 				q->parent };
 }
 
