@@ -80,6 +80,7 @@ void lm_container_start(struct lm_sched *s, struct lm_container *c)
 	struct lm_app *app = c->app;
 
 	c->serial = s->serial;
+	c->host = c->node->host;
 	c->started_ms = lm_now(s);
 	if (c->shape->form.flags & LM_FORM_MASTER)
 		c->flags |= LM_CONTAINER_MASTER;
@@ -115,8 +116,6 @@ void lm_grant(struct lm_sched *s, struct lm_beat *beat, struct lm_node *node,
 {
 	struct lm_container *c = lm_pool_alloc(&s->pools[LM_POOL_CONTAINERS]);
 
-	/* An ask usually follows a grant. */
-	lm_map_prefetch(&s->app_ids, req->app->id);
 	c->id = choose_id(s, c);
 	c->app = req->app;
 	c->node = node;
@@ -183,6 +182,40 @@ void lm_container_release(struct lm_sched *s, struct lm_container *c, u32 flags)
 	lm_pool_free(&s->pools[LM_POOL_CONTAINERS], c);
 }
 
+/*
+ * A heartbeat of the node usually follows, and usually goes to the queue that
+ * has just lost a container. So the way to that tree is fetched meanwhile.
+ */
+static void release_and_warm(struct lm_sched *s, struct lm_container *c,
+			     u32 flags)
+{
+	const struct lm_place *host = c->host;
+	u32 group;
+
+	prefetch(c->node);
+	if (unlikely(!c->app)) {
+		lm_container_release(s, c, flags);
+		return;
+	}
+	lm_app_prefetch(c->app);
+	if (s->picker->uses_trees)
+		prefetch(host);
+	prefetch(c->app_link.prev);
+	prefetch(c->app_link.next);
+	prefetch(c->node_link.prev);
+	prefetch(c->node_link.next);
+	group = c->app->group->index;
+	if (s->picker->uses_trees && lm_place_has_tree(host, group))
+		prefetch(lm_place_home(host, group));
+	lm_container_release(s, c, flags);
+	if (s->picker->uses_trees && lm_place_has_tree(host, group)) {
+		const struct lm_tree *tree = lm_place_tree(host, group);
+
+		lm_prefetch_ref(s->base, tree->root.top);
+		lm_prefetch_ref(s->base, tree->root.leftmost);
+	}
+}
+
 int lm_release(struct lm_sched *s, uint64_t id, uint32_t flags)
 {
 	struct lm_container *c;
@@ -191,21 +224,8 @@ int lm_release(struct lm_sched *s, uint64_t id, uint32_t flags)
 		return -EINVAL;
 	lm_lock(s);
 	c = lm_container_find(s, id);
-	if (c) {
-		const struct lm_node *node = c->node;
-
-		if (c->app)
-			lm_app_prefetch(c->app);
-		prefetch(c->app_link.prev);
-		prefetch(c->app_link.next);
-		prefetch(c->node_link.prev);
-		prefetch(c->node_link.next);
-		prefetch(node);
-		lm_container_release(s, c, flags);
-		/* A heartbeat of that node usually follows. */
-		prefetch(node->host);
-		lm_map_prefetch(&s->node_ids, node->id);
-	}
+	if (c)
+		release_and_warm(s, c, flags);
 	lm_unlock(s);
 	return c ? 0 : -ENOENT;
 }

@@ -23,6 +23,7 @@ struct lm_growth;
  * @serial:   Higher is newer.
  * @victim:   Set once it has been warned.
  * @growth:   Set while it waits to grow.
+ * @host:     Its node's, so that a release can fetch both at once.
  */
 struct lm_container {
 	u64 id;
@@ -40,6 +41,7 @@ struct lm_container {
 	s64 started_ms;
 	struct lm_victim *victim;
 	struct lm_growth *growth;
+	const struct lm_place *host;
 } __cacheline;
 
 static inline const struct lm_res *lm_container_size(

@@ -40,11 +40,6 @@ static inline void *lm_map_match(const struct lm_map *map, u64 key,
 	return NULL;
 }
 
-static inline void lm_map_prefetch(const struct lm_map *map, u64 key)
-{
-	prefetch(&map->slots[__lm_map_home(map, key)]);
-}
-
 static inline void *lm_map_find(const struct lm_map *map, u64 key)
 {
 	return lm_map_match(map, key, NULL, NULL);

@@ -160,37 +160,54 @@ static inline u32 lm_next_seq(u32 *last)
 	return ++*last ?: ++*last;
 }
 
+/*
+ * Hosts that number their objects from 0 mostly hit on the index in the pool,
+ * so these two try that first, which saves the map's cache miss.
+ */
 static inline struct lm_app *lm_app_find(const struct lm_sched *s, u64 id)
 {
+	const struct lm_pool *pool = &s->pools[LM_POOL_APPS];
+
+	if (id < pool->top) {
+		struct lm_app *app = lm_pool_at(pool, id);
+
+		if (app->id == id && app->ent.seq)
+			return app;
+	}
 	return lm_map_find(&s->app_ids, id);
 }
 
 static inline struct lm_node *lm_node_find(const struct lm_sched *s, u64 id)
 {
+	const struct lm_pool *pool = &s->pools[LM_POOL_NODES];
+
+	if (id < pool->top) {
+		struct lm_node *node = lm_pool_at(pool, id);
+
+		if (node->id == id && node->host)
+			return node;
+	}
 	return lm_map_find(&s->node_ids, id);
 }
 
-static inline void *__lm_lock_find(struct lm_sched *s, const struct lm_map *map,
-				   u64 id)
+static inline void *__lm_unlock_unless(struct lm_sched *s, void *found)
 {
-	void *object;
-
-	lm_lock(s);
-	object = lm_map_find(map, id);
-	if (!object)
+	if (!found)
 		lm_unlock(s);
-	return object;
+	return found;
 }
 
 /* These two return with the lock held if, and only if, they find it. */
 static inline struct lm_app *lm_app_lock(struct lm_sched *s, u64 id)
 {
-	return __lm_lock_find(s, &s->app_ids, id);
+	lm_lock(s);
+	return __lm_unlock_unless(s, lm_app_find(s, id));
 }
 
 static inline struct lm_node *lm_node_lock(struct lm_sched *s, u64 id)
 {
-	return __lm_lock_find(s, &s->node_ids, id);
+	lm_lock(s);
+	return __lm_unlock_unless(s, lm_node_find(s, id));
 }
 
 static inline struct lm_app *lm_app_at(const struct lm_sched *s, u32 ref)

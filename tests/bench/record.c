@@ -14,6 +14,9 @@
 #define UPDATE_MS  500
 #define MAX_COUNTS (2 * REPLICAS * PENDING_TASKS + 1)
 
+/* A prime that sets consecutive heartbeats far apart, in racks and in memory. */
+#define BEAT_STRIDE 2654435761
+
 /* As HDFS places a block: the last two replicas share a rack. */
 struct task {
 	int nodes[REPLICAS];
@@ -274,7 +277,6 @@ static void update(struct model *m)
 	}
 }
 
-/* A prime stride keeps neighbours in a rack from beating one after another. */
 static void run_millisecond(struct model *m)
 {
 	int64_t nodes = m->w->nodes, ms = m->now_ms % 1000;
@@ -291,7 +293,7 @@ static void run_millisecond(struct model *m)
 	if (ms % UPDATE_MS == 0)
 		update(m);
 	for (int64_t turn = first; turn < end; turn++)
-		heartbeat(m, turn * 1000003 % nodes);
+		heartbeat(m, turn * BEAT_STRIDE % nodes);
 }
 
 static void start_app(struct model *m, int app)
