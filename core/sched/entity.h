@@ -40,7 +40,7 @@ struct lm_entity {
 
 /**
  * struct lm_filter - which entities a search stops at
- * @first, @last: The lanes to look in.
+ * @first, @last: The lanes to look in; three at most.
  * @classes:      One of these must be there.
  * @accept:       All of these must be in LM_LANE_ACCEPT.
  */
@@ -80,10 +80,9 @@ static inline bool lm_lanes_equal(const struct lm_lanes *a,
 static inline bool lm_lanes_pass(const struct lm_lanes *lanes,
 				 struct lm_filter filter)
 {
-	u32 classes = 0;
+	u32 classes = lanes->lane[filter.first] | lanes->lane[filter.last] |
+		      lanes->lane[(filter.first + filter.last) / 2];
 
-	for (u32 i = filter.first; i <= filter.last; i++)
-		classes |= lanes->lane[i];
 	return (classes & filter.classes) &&
 	       !(filter.accept & ~lanes->lane[LM_LANE_ACCEPT]);
 }
