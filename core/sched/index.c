@@ -118,7 +118,7 @@ static void warm(struct lm_sched *s)
 		else
 			lm_prefetch_ref(s->base, top);
 	}
-	lm_warm_run(&w, false);
+	lm_warm_run(&w);
 }
 
 void lm_index_flush(struct lm_sched *s)

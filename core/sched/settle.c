@@ -34,7 +34,7 @@ static void settle_batch(struct lm_sched *s, struct lm_queue *group,
 		lm_warm_erase(&w, &app->ent.rb);
 		lm_warm_insert(&w, group->timeline.top, app->key);
 	}
-	lm_warm_run(&w, true);
+	lm_warm_run(&w);
 	for (u32 i = 0; i < nr; i++) {
 		struct lm_app *app = lm_app_at(s, refs[i]);
 

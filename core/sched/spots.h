@@ -33,7 +33,7 @@ static inline void lm_spots_prefetch(const struct lm_spots *spots, u32 place)
 
 		/* A run of slots often reaches into the next cache line. */
 		prefetch(home);
-		prefetch(home + 3);
+		prefetch(home + 5);
 	}
 }
 

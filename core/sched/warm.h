@@ -60,16 +60,15 @@ static inline void lm_warm_insert(struct lm_warming *w, u32 top, u64 key)
 	lm_prefetch_ref(w->base, top);
 }
 
-/* With @siblings it also fetches what summaries and recolouring will read. */
-static inline void lm_warm_run(struct lm_warming *w, bool siblings)
+/* It fetches siblings too, which summaries and recolouring will read. */
+static inline void lm_warm_run(struct lm_warming *w)
 {
 	for (u32 i = 0; i < w->nr_parents; i++) {
 		const struct lm_rb_node *parent = lm_rb_at(w->base,
 							   w->parents[i]);
 
 		__lm_prefetch_children(w->base, parent);
-		if (siblings)
-			lm_prefetch_ref(w->base, lm_rb_parent(parent));
+		lm_prefetch_ref(w->base, lm_rb_parent(parent));
 	}
 	while (w->nr_paths) {
 		u32 going = 0;
@@ -81,10 +80,7 @@ static inline void lm_warm_run(struct lm_warming *w, bool siblings)
 						 LM_WARM_KEY_OFFSET);
 			u32 next = node->child[w->keys[i] >= key];
 
-			if (siblings)
-				__lm_prefetch_children(w->base, node);
-			else
-				lm_prefetch_ref(w->base, next);
+			__lm_prefetch_children(w->base, node);
 			w->keys[going] = w->keys[i];
 			w->at[going] = next;
 			going += next != 0;
