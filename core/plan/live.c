@@ -245,15 +245,15 @@ static void prefer(struct lm_sched *s, const struct batch *b, u32 row,
 	req->planned = s->planner->in_force = true;
 	for (u32 task = 0; task < b->nr_tasks; task++) {
 		u32 host = b->hosts[b->machine_of[task]];
+		struct lm_count more = { .place = host };
 		const struct lm_spot *spot;
 
 		if (b->row_of[task] != row)
 			continue;
 		spot = lm_spots_find(&req->spots, host);
-		lm_request_set_place(
-			s, req, host,
-			lm_min((spot ? spot->count : 0) + b->bundle, INT32_MAX),
-			false);
+		more.count = lm_min((spot ? spot->count : 0) + b->bundle,
+				    INT32_MAX);
+		lm_request_set_places(s, req, &more, 1, 0);
 	}
 	lm_request_requeue(s, req);
 }

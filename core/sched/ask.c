@@ -91,19 +91,26 @@ static int get_shape(struct lm_sched *s, const struct batch *b,
 	return step->shape ? 0 : -ENOMEM;
 }
 
-/* Return: how many places may be new, or -EINVAL. */
-static long scan_counts(struct lm_sched *s, struct step *step)
+/*
+ * Also fetches what the counts will touch, in @spots and in the places.
+ * Return: how many places may be new, or -EINVAL.
+ */
+static long scan_counts(const struct lm_sched *s, struct step *step,
+			struct lm_spots spots)
 {
 	const struct lm_request *given = step->given;
+	bool files = s->picker->uses_trees;
 	long nr_new = 0;
 
 	if ((given->nr_counts && !given->counts) ||
 	    given->nr_counts > INT32_MAX ||
 	    (given->flags & ~(LM_REQUEST_MASTER | LM_REQUEST_REPLACE)))
 		return -EINVAL;
-	for (size_t i = 0; i < given->nr_counts; i++) {
-		const struct lm_count *count = &given->counts[i];
-
+	if (!given->nr_counts)
+		return 0;
+	for (const struct lm_count *count = given->counts,
+				   *end = count + given->nr_counts;
+	     count < end; count++) {
 		if (count->count < 0)
 			return -EINVAL;
 		if (count->place == LM_ANYWHERE) {
@@ -112,10 +119,10 @@ static long scan_counts(struct lm_sched *s, struct step *step)
 		}
 		if (!lm_place_exists(s, count->place))
 			return -EINVAL;
-		if (lm_place_type(count->place) == LM_HOST &&
-		    s->picker->uses_trees)
+		lm_spots_prefetch(&spots, count->place);
+		if (files)
 			prefetch(lm_place_at(s, count->place));
-		nr_new += count->count || count->strict;
+		nr_new += (count->count | count->strict) != 0;
 	}
 	return nr_new;
 }
@@ -123,8 +130,10 @@ static long scan_counts(struct lm_sched *s, struct step *step)
 static int prepare(struct lm_sched *s, struct batch *b, struct step *step)
 {
 	const struct lm_request *given = step->given;
-	long nr_new = scan_counts(s, step);
-	struct lm_request_state *req;
+	struct lm_request_state *req = lm_request_find(
+		s, b->app, given->priority, given->allocation_id);
+	long nr_new = scan_counts(s, step,
+				  req ? req->spots : (struct lm_spots){ 0 });
 	int err;
 
 	if (nr_new < 0)
@@ -132,7 +141,6 @@ static int prepare(struct lm_sched *s, struct batch *b, struct step *step)
 			b->err, -EINVAL,
 			"a request has a negative count, an unknown place or an unknown flag");
 	b->nr_places += nr_new;
-	req = lm_request_find(s, b->app, given->priority, given->allocation_id);
 	if (!req) {
 		err = lm_request_create(s, b->app, given->priority,
 					given->allocation_id, &req);
@@ -146,11 +154,7 @@ static int prepare(struct lm_sched *s, struct batch *b, struct step *step)
 	if (step->anywhere && !step->anywhere->count)
 		return 0;
 	err = lm_request_reserve(s, req, lm_min(nr_new, LM_MAX_PLACES));
-	if (err)
-		return err;
-	for (size_t i = 0; i < given->nr_counts; i++)
-		lm_spots_prefetch(&req->spots, given->counts[i].place);
-	return get_shape(s, b, step);
+	return err ?: get_shape(s, b, step);
 }
 
 /* Masters repeat their counts, which is no reason to forget the plan. */
@@ -192,7 +196,6 @@ static void commit(struct lm_sched *s, const struct step *step)
 	const struct lm_request *given = step->given;
 	struct lm_request_state *req = step->req;
 	bool replace = given->flags & LM_REQUEST_REPLACE;
-	u8 batch;
 
 	req->stamp = lm_next_seq(&s->stamps);
 	if (unlikely(req->planned) ? !plan_still_holds(step) :
@@ -208,17 +211,9 @@ static void commit(struct lm_sched *s, const struct step *step)
 	}
 	if (!step->shape)
 		return;
-	batch = s->tun.replica_hosts ? start_batch(s, req, given) : 0;
-	for (size_t i = 0; i < given->nr_counts; i++) {
-		const struct lm_count *count = &given->counts[i];
-		bool added = batch && adds_host(req, count);
-
-		if (count->place != LM_ANYWHERE)
-			lm_request_set_place(s, req, count->place, count->count,
-					     count->strict);
-		if (added)
-			lm_spots_find(&req->spots, count->place)->batch = batch;
-	}
+	lm_request_set_places(
+		s, req, given->counts, given->nr_counts,
+		s->tun.replica_hosts ? start_batch(s, req, given) : 0);
 }
 
 /* Settles each request once, whether or not the batch was committed. */

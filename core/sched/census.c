@@ -33,10 +33,11 @@ static void copy_queue(struct lm_census *census, struct lm_queue *q)
 	census->row_of[q->index] = census->nr_queues;
 }
 
-static void copy_app(struct lm_census *census, const struct lm_app *app,
-		     u32 index)
+static __always_inline void copy_app(struct lm_census *census,
+				     const struct lm_app *app, u32 index,
+				     u32 nr_res)
 {
-	double used[LM_MAX_RESOURCES], demand[LM_MAX_RESOURCES], part;
+	double used[LM_MAX_RESOURCES], demand[LM_MAX_RESOURCES] = { 0 }, part;
 	const struct lm_order *order = app->group->order;
 	u32 slot = app->group->index;
 	struct lm_queue_row *parent;
@@ -58,18 +59,18 @@ static void copy_app(struct lm_census *census, const struct lm_app *app,
 	parent->nr_children++;
 	parent->quantum = lm_fmax(parent->quantum, app->standing.quantum);
 
-	lm_for_each_res(r, census->nr_res) {
+	lm_for_each_res_unrolled(r, nr_res) {
 		used[r] = app->books.used.v[r];
 		demand[r] = app->runnable ? app->books.pending.v[r] : 0;
 	}
-	part = lm_part_that_fits(used, demand, &census->capacity,
-				 census->nr_res);
-	lm_for_each_res(r, census->nr_res) {
+	part = lm_part_that_fits(used, demand, &census->capacity, nr_res);
+	lm_for_each_res_unrolled(r, nr_res) {
 		parent->used[r] += used[r];
 		parent->pending[r] += demand[r] * part;
 		demand[r] = used[r] + demand[r] * part;
 	}
-	lm_claim_set_demand(census, &row->claim, parent->dominant, demand);
+	lm_claim_set_demand(census, &row->claim, parent->dominant, demand,
+			    nr_res);
 }
 
 static int make_room(struct lm_census *c, size_t nr_slots, size_t nr_apps)
@@ -108,8 +109,10 @@ int lm_census_take(struct lm_sched *s, struct lm_census *census)
 		const struct lm_app *app = lm_pool_at(apps, i);
 
 		lm_app_prefetch(app + PREFETCH_AHEAD);
-		if (app->ent.seq)
-			copy_app(census, app, i);
+		if (app->ent.seq && census->nr_res == LM_USUAL_RES)
+			copy_app(census, app, i, LM_USUAL_RES);
+		else if (app->ent.seq)
+			copy_app(census, app, i, census->nr_res);
 		lm_lock_break(s, &steps);
 	}
 	return 0;

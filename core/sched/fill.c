@@ -16,8 +16,8 @@ struct tally {
 	double slope[LM_MAX_RESOURCES];
 };
 
-static inline __attribute__((always_inline)) struct tally __pour(
-	struct lm_claim **claims, size_t nr, double level, u32 nr_res)
+static __always_inline struct tally __pour(struct lm_claim **claims, size_t nr,
+					   double level, u32 nr_res)
 {
 	struct tally t = { 0 };
 
@@ -29,8 +29,7 @@ static inline __attribute__((always_inline)) struct tally __pour(
 					0;
 
 		c->got = lm_fmin(lm_fmax(height, c->min), c->max);
-#pragma GCC unroll 2
-		lm_for_each_res(r, nr_res) {
+		lm_for_each_res_unrolled(r, nr_res) {
 			t.use[r] += c->got * c->unit[r];
 			t.slope[r] += rising * c->unit[r];
 		}
@@ -42,8 +41,8 @@ static inline __attribute__((always_inline)) struct tally __pour(
 static struct tally pour(struct lm_claim **claims, size_t nr, double level,
 			 u32 nr_res)
 {
-	if (nr_res == LM_VCORES + 1)
-		return __pour(claims, nr, level, LM_VCORES + 1);
+	if (nr_res == LM_USUAL_RES)
+		return __pour(claims, nr, level, LM_USUAL_RES);
 	return __pour(claims, nr, level, nr_res);
 }
 

@@ -176,8 +176,7 @@ static void unfile(struct lm_sched *s, struct lm_request_state *req,
 void lm_index_sync(struct lm_sched *s, struct lm_request_state *req,
 		   struct lm_spot *spot)
 {
-	bool belongs = spot->count && req->filed[lm_place_type(spot->place)] &&
-		       !spot->strict;
+	bool belongs = lm_spot_belongs(req, spot);
 
 	if (belongs == (spot->entry != 0))
 		return;

@@ -188,7 +188,10 @@ static void hunt(struct hunt *h, u8 first, u8 last, lm_visit_fn visit)
 				    h->offer->accept };
 
 	h->found = no_choice;
-	if (lm_lanes_pass(&h->s->root->ent.own, filter))
+	if (!lm_lanes_pass(&h->s->root->ent.own, filter))
+		return;
+	if (first == LM_LANE_FREE || !h->local.req ||
+	    lm_front_may_lead(h->s, filter, h->local.req))
 		lm_walk_apps(h->s, h->s->root, filter, visit, h);
 }
 
@@ -198,7 +201,9 @@ static void try_rack_trees(struct hunt *h)
 	struct lm_choice filed;
 
 	if (h->local.req &&
-	    !far_before(s, lm_front_app(s, h->offer->classes), h->local))
+	    (!lm_front_may_lead(s, lm_filter_want(h->offer->classes),
+				h->local.req) ||
+	     !far_before(s, lm_front_app(s, h->offer->classes), h->local)))
 		return;
 	filed = lm_search_place(s, h->offer, h->offer->node->rack);
 	if (!filed.req ||

@@ -56,9 +56,6 @@ struct lm_app *lm_walk_apps(const struct lm_sched *s, const struct lm_queue *q,
 /* The first that wants any of @classes, or NULL. */
 struct lm_app *lm_front_app(struct lm_sched *s, u32 classes);
 
-/* Its group, which is cheaper to find. @classes are cut to what that wants. */
-struct lm_queue *lm_front_group(const struct lm_sched *s, u32 *classes);
-
 /* Each compares the two branches where they part. */
 bool lm_app_before(const struct lm_app *a, const struct lm_app *b);
 bool lm_group_before(const struct lm_queue *a, const struct lm_queue *b);
@@ -67,6 +64,13 @@ bool lm_group_before(const struct lm_queue *a, const struct lm_queue *b);
 bool lm_app_far_before(const struct lm_sched *s, const struct lm_app *a,
 		       const struct lm_app *b, const struct lm_res *size,
 		       double slack);
+
+/*
+ * False if the queues alone, which are in the cache, show that the first
+ * application to pass @filter is not far before @rival's.
+ */
+bool lm_front_may_lead(const struct lm_sched *s, struct lm_filter filter,
+		       const struct lm_request_state *rival);
 
 /* Those of @classes that @group and all above it want and have room for. */
 u32 lm_group_classes(struct lm_queue *group, u32 classes);

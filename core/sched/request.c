@@ -148,29 +148,43 @@ void lm_request_set_count(struct lm_sched *s, struct lm_request_state *req,
 		lm_holds_trim(s, req);
 }
 
-static void set_spot(struct lm_sched *s, struct lm_request_state *req,
-		     struct lm_spot *spot, s32 count)
+static __always_inline void set_spot(struct lm_sched *s,
+				     struct lm_request_state *req,
+				     struct lm_spot *spot, s32 count)
 {
-	req->nr_places[lm_place_type(spot->place)] += !!count - !!spot->count;
+	enum lm_place_type type = lm_place_type(spot->place);
+
+	req->nr_places[type] += !!count - !!spot->count;
 	spot->count = count;
-	if (spot->entry || req->filed[lm_place_type(spot->place)])
+	if (lm_spot_belongs(req, spot) != (spot->entry != 0))
 		lm_index_sync(s, req, spot);
 	if (!count && !spot->strict)
 		lm_spots_remove(&req->spots, spot);
 }
 
-void lm_request_set_place(struct lm_sched *s, struct lm_request_state *req,
-			  u32 place, s32 count, bool strict)
+void lm_request_set_places(struct lm_sched *s, struct lm_request_state *req,
+			   const struct lm_count *counts, size_t nr, u8 batch)
 {
-	struct lm_spot *spot;
-
-	strict &= lm_place_type(place) == LM_RACK;
-	spot = count || strict ? lm_spots_get(&req->spots, place) :
-				 lm_spots_find(&req->spots, place);
-	if (!spot)
+	if (!req->spots.size)
 		return;
-	spot->strict = strict;
-	set_spot(s, req, spot, count);
+	for (size_t i = 0; i < nr; i++) {
+		u32 place = counts[i].place;
+		bool is_host = lm_place_type(place) == LM_HOST;
+		bool strict = counts[i].strict & !is_host;
+		s32 count = counts[i].count;
+		struct lm_spot *spot;
+
+		if (place == LM_ANYWHERE)
+			continue;
+		spot = __lm_spots_probe(&req->spots, place);
+		if (!(spot->place | count | strict))
+			continue;
+		lm_spots_claim(&req->spots, spot, place);
+		if (batch && is_host && count > (s32)spot->count)
+			spot->batch = batch;
+		spot->strict = strict;
+		set_spot(s, req, spot, count);
+	}
 }
 
 void lm_request_clear_places(struct lm_sched *s, struct lm_request_state *req)

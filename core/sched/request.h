@@ -110,6 +110,14 @@ static inline bool lm_request_allows(const struct lm_request_state *req,
 	       (locality == LM_RACK_LOCAL && !req->nr_places[LM_HOST]);
 }
 
+/* Whether @spot should have an entry, unless the request is parked. */
+static inline bool lm_spot_belongs(const struct lm_request_state *req,
+				   const struct lm_spot *spot)
+{
+	return (spot->count != 0) & req->filed[lm_place_type(spot->place)] &
+	       !spot->strict;
+}
+
 /* Whether the task that wanted @spot may have been placed by another grant. */
 static inline bool lm_request_doubts(const struct lm_request_state *req,
 				     const struct lm_spot *spot)
@@ -145,9 +153,12 @@ void lm_request_set_count(struct lm_sched *s, struct lm_request_state *req,
 			  s32 count);
 void lm_request_clear_places(struct lm_sched *s, struct lm_request_state *req);
 
-/* A new place needs room in @req->spots. */
-void lm_request_set_place(struct lm_sched *s, struct lm_request_state *req,
-			  u32 place, s32 count, bool strict);
+/*
+ * New places need room in @req->spots. Hosts whose count rises join @batch, if
+ * that is not 0. LM_ANYWHERE is passed over.
+ */
+void lm_request_set_places(struct lm_sched *s, struct lm_request_state *req,
+			   const struct lm_count *counts, size_t nr, u8 batch);
 
 /* Adds @change to the counts that a grant of @locality on @node stands for. */
 void lm_request_count_grant(struct lm_sched *s, struct lm_request_state *req,

@@ -7,6 +7,11 @@
 
 #define lm_for_each_res(r, nr) for (u32 r = 0; (r) < (nr); (r)++)
 
+/* For hot loops that are compiled once more with @nr a constant, LM_USUAL_RES. */
+#define LM_USUAL_RES (LM_VCORES + 1)
+#define lm_for_each_res_unrolled(r, nr) \
+	_Pragma("GCC unroll 2") lm_for_each_res(r, nr)
+
 /* @to += @times x @res */
 static inline void lm_res_add(struct lm_res *to, const struct lm_res *res,
 			      s64 times, u32 nr)

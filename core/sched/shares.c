@@ -5,40 +5,6 @@
  */
 #include "core/sched/sched.h"
 
-double lm_part_that_fits(const double *used, const double *pending,
-			 const struct lm_res *limit, u32 nr_res)
-{
-	double part = 1;
-
-	lm_for_each_res(r, nr_res) {
-		double room = lm_fmax(limit->v[r] - used[r], 0);
-
-		if (pending[r] * part > room)
-			part = room / pending[r];
-	}
-	return part;
-}
-
-static double measure(const struct lm_census *census, bool dominant,
-		      const double *amounts)
-{
-	double most = amounts[LM_MEMORY_MB];
-
-	if (dominant)
-		lm_for_each_res(r, census->nr_res)
-			most = lm_fmax(most, amounts[r] * census->dominance[r]);
-	return most;
-}
-
-void lm_claim_set_demand(const struct lm_census *census, struct lm_claim *claim,
-			 bool dominant, const double *demand)
-{
-	claim->max = measure(census, dominant || demand[LM_MEMORY_MB] == 0,
-			     demand);
-	lm_for_each_res(r, census->nr_res)
-		claim->unit[r] = claim->max > 0 ? demand[r] / claim->max : 0;
-}
-
 static void sum_demand(struct lm_census *census, struct lm_queue_row *row)
 {
 	struct lm_queue_row *parent = &census->queues[row->parent];
@@ -57,14 +23,16 @@ static void sum_demand(struct lm_census *census, struct lm_queue_row *row)
 		min[r] = row->min.v[r];
 	}
 	parent->quantum = lm_fmax(parent->quantum, row->quantum);
-	lm_claim_set_demand(census, &row->claim, parent->dominant, demand);
+	lm_claim_set_demand(census, &row->claim, parent->dominant, demand,
+			    census->nr_res);
 	row->claim.weight = row->weight ?: 1;
 	row->claim.rank = row->weight == 0;
 	/* A reload can leave a queue holding more than its maximum. */
 	lm_for_each_res(r, census->nr_res)
 		if (row->claim.max * row->claim.unit[r] > row->max.v[r])
 			row->claim.max = row->max.v[r] / row->claim.unit[r];
-	row->claim.min = lm_fmin(measure(census, parent->dominant, min),
+	row->claim.min = lm_fmin(lm_census_measure(census, parent->dominant,
+						   min, census->nr_res),
 				 row->claim.max);
 }
 

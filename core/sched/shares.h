@@ -79,19 +79,50 @@ struct lm_census {
 	struct lm_shares *spare;
 };
 
+static inline double lm_census_measure(const struct lm_census *census,
+				       bool dominant, const double *amounts,
+				       u32 nr_res)
+{
+	double most = amounts[LM_MEMORY_MB];
+
+	if (dominant)
+		lm_for_each_res(r, nr_res)
+			most = lm_fmax(most, amounts[r] * census->dominance[r]);
+	return most;
+}
+
+/* Sets @claim's unit and max from a demand. */
+static inline void lm_claim_set_demand(const struct lm_census *census,
+				       struct lm_claim *claim, bool dominant,
+				       const double *demand, u32 nr_res)
+{
+	claim->max = lm_census_measure(
+		census, dominant || demand[LM_MEMORY_MB] == 0, demand, nr_res);
+	lm_for_each_res_unrolled(r, nr_res)
+		claim->unit[r] = claim->max > 0 ? demand[r] / claim->max : 0;
+}
+
+/* The part of @pending that fits in @limit beside @used. */
+static inline double lm_part_that_fits(const double *used,
+				       const double *pending,
+				       const struct lm_res *limit, u32 nr_res)
+{
+	double part = 1;
+
+	lm_for_each_res_unrolled(r, nr_res) {
+		double room = lm_fmax(limit->v[r] - used[r], 0);
+
+		if (pending[r] * part > room)
+			part = room / pending[r];
+	}
+	return part;
+}
+
 /* census.c. Context: has the lock, and drops it between slices. */
 int lm_census_take(struct lm_sched *s, struct lm_census *census);
 void lm_census_exit(struct lm_census *census);
 
 /* shares.c. Context: no lock. */
-
-/* Sets @claim's unit and max from a demand. */
-void lm_claim_set_demand(const struct lm_census *census, struct lm_claim *claim,
-			 bool dominant, const double *demand);
-
-/* The part of @pending that fits in @limit beside @used. */
-double lm_part_that_fits(const double *used, const double *pending,
-			 const struct lm_res *limit, u32 nr_res);
 
 /* Fills in every claim, and @census->spare. Return: 0 or -ENOMEM. */
 int lm_shares_compute(struct lm_census *census);

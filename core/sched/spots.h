@@ -60,15 +60,20 @@ static inline struct lm_spot *lm_spots_find(const struct lm_spots *spots,
 	return spot->place ? spot : NULL;
 }
 
+/* Takes what __lm_spots_probe() gave for @place. A free slot is all zeros. */
+static inline void lm_spots_claim(struct lm_spots *spots, struct lm_spot *spot,
+				  u32 place)
+{
+	spots->count += !spot->place;
+	spot->place = place;
+}
+
 /* Finds or adds. Room must have been reserved. */
 static inline struct lm_spot *lm_spots_get(struct lm_spots *spots, u32 place)
 {
 	struct lm_spot *spot = __lm_spots_probe(spots, place);
 
-	if (!spot->place)
-		spot->batch = 0;
-	spots->count += !spot->place;
-	spot->place = place;
+	lm_spots_claim(spots, spot, place);
 	return spot;
 }
 

@@ -37,8 +37,7 @@ static bool request_is_true(struct lm_sched *s, struct lm_request_state *req,
 		if (lm_spots_find(&req->spots, spot->place) != spot)
 			return false;
 		if (spot->entry ? !entry_is_true(s, req, spot) :
-				  spot->count && !spot->strict &&
-					  req->filed[type] && !req->parked)
+				  lm_spot_belongs(req, spot) && !req->parked)
 			return false;
 	}
 	return nr_spots == req->spots.count && req->count >= 0 &&

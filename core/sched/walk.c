@@ -33,26 +33,34 @@ struct lm_app *lm_walk_apps(const struct lm_sched *s, const struct lm_queue *q,
 	return NULL;
 }
 
-struct lm_queue *lm_front_group(const struct lm_sched *s, u32 *classes)
+/* The first group that a walk would enter, or NULL. It narrows @filter. */
+static struct lm_queue *front_group(const struct lm_sched *s,
+				    struct lm_filter *filter)
 {
-	struct lm_queue *q = s->root;
+	for (struct lm_queue *q = s->root;;) {
+		struct lm_entity *child;
 
-	while ((*classes &= lm_entity_wants(&q->ent)) &&
-	       !lm_queue_holds_apps(q))
-		q = lm_queue_of(lm_child_next(s->base, q, NULL,
-					      lm_filter_want(*classes)));
-	return *classes ? q : NULL;
+		filter->classes &= lm_entity_wants(&q->ent);
+		if (!lm_lanes_pass(&q->ent.own, *filter))
+			return NULL;
+		if (lm_queue_holds_apps(q))
+			return q;
+		child = lm_child_next(s->base, q, NULL, *filter);
+		if (!child)
+			return NULL;
+		q = lm_queue_of(child);
+	}
 }
 
 struct lm_app *lm_front_app(struct lm_sched *s, u32 classes)
 {
-	struct lm_queue *group = lm_front_group(s, &classes);
+	struct lm_filter filter = lm_filter_want(classes);
+	struct lm_queue *group = front_group(s, &filter);
 
 	if (!group)
 		return NULL;
 	lm_group_settle(s, group);
-	return lm_app_of(
-		lm_child_next(s->base, group, NULL, lm_filter_want(classes)));
+	return lm_app_of(lm_child_next(s->base, group, NULL, filter));
 }
 
 struct branch {
@@ -61,18 +69,19 @@ struct branch {
 	const struct lm_standing *standing;
 	const struct lm_books *books;
 	const struct lm_queue *parent;
+	const struct lm_app *app; /* NULL in a queue's */
 };
 
 static struct branch queue_branch(const struct lm_queue *q)
 {
-	return (struct branch){ q->key, &q->ent, &q->standing, &q->books,
-				q->parent };
+	return (struct branch){ q->key,	   &q->ent,   &q->standing,
+				&q->books, q->parent, NULL };
 }
 
 static struct branch app_branch(const struct lm_app *app)
 {
-	return (struct branch){ app->key, &app->ent, &app->standing,
-				&app->books, app->group };
+	return (struct branch){ app->key,    &app->ent,	 &app->standing,
+				&app->books, app->group, app };
 }
 
 static void climb_to_siblings(struct branch *a, struct branch *b)
@@ -107,28 +116,25 @@ bool lm_group_before(const struct lm_queue *a, const struct lm_queue *b)
 }
 
 /* A lead in tier or rank is not one of degree, and yields to nothing. */
-static bool outranks(struct branch a, struct branch b,
-		     const struct lm_app *app_a, const struct lm_app *app_b)
+static bool outranks(struct branch a, struct branch b)
 {
 	const struct lm_order *order = a.parent->order;
 
-	if (lm_queue_holds_apps(a.parent))
-		return order->rank && order->rank(app_a) != order->rank(app_b);
+	if (a.app)
+		return order->rank && order->rank(a.app) != order->rank(b.app);
 	return a.key >> LM_KEY_BITS == LM_TIER_UNDER_MIN ||
 	       (a.key ^ b.key) >> LM_KEY_BITS;
 }
 
-bool lm_app_far_before(const struct lm_sched *s, const struct lm_app *app_a,
-		       const struct lm_app *app_b, const struct lm_res *size,
-		       double slack)
+static bool far_before(const struct lm_sched *s, struct branch a,
+		       struct branch b, const struct lm_res *size, double slack)
 {
-	struct branch a = app_branch(app_a), b = app_branch(app_b);
 	double container, lead, share, deficit;
 
 	climb_to_siblings(&a, &b);
 	if (!sibling_before(&a, &b))
 		return false;
-	if (outranks(a, b, app_a, app_b))
+	if (outranks(a, b))
 		return true;
 	container = lm_measure(s, a.parent->order, size);
 	lead = (b.key - a.key) / a.standing->scale / slack;
@@ -144,6 +150,24 @@ bool lm_app_far_before(const struct lm_sched *s, const struct lm_app *app_a,
 				       lm_fmin(share,
 					       lm_measure(s, a.parent->order,
 							  &a.books->pending)));
+}
+
+bool lm_app_far_before(const struct lm_sched *s, const struct lm_app *a,
+		       const struct lm_app *b, const struct lm_res *size,
+		       double slack)
+{
+	return far_before(s, app_branch(a), app_branch(b), size, slack);
+}
+
+bool lm_front_may_lead(const struct lm_sched *s, struct lm_filter filter,
+		       const struct lm_request_state *rival)
+{
+	const struct lm_queue *front = front_group(s, &filter);
+	const struct lm_queue *group = rival->app->group;
+
+	return !front || front == group ||
+	       far_before(s, queue_branch(front), queue_branch(group),
+			  lm_request_size(rival), 1);
 }
 
 u32 lm_group_classes(struct lm_queue *group, u32 classes)
