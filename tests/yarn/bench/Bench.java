@@ -20,7 +20,7 @@ import java.util.Locale;
 final class Bench {
   /** CPU is in microseconds a grant. */
   private record Result(
-      double heartbeat, double allocate, double update, double local, double busy, double seconds) {
+      double heartbeat, double allocate, double update, double local, double busy, double seconds, double asks) {
     double total() {
       return heartbeat + allocate + update;
     }
@@ -49,9 +49,9 @@ final class Bench {
     int queues = nodes <= 1000 ? 10 : 100;
     System.out.printf(Locale.ROOT,
         "%n%,d nodes and applications, %d queues; CPU in microseconds a grant%n"
-            + "%-42s %9s %8s %7s %9s %7s %7s %6s %6s %8s%n",
+            + "%-42s %9s %8s %7s %9s %7s %7s %6s %6s %5s %8s%n",
         nodes, queues, "", "heartbeat", "allocate", "updates", "all", "x floor", "all x", "local",
-        "busy", "sample s");
+        "busy", "asks", "sample s");
     List<Result> floors = new ArrayList<>();
     List<Result> ours = new ArrayList<>();
     for (int i = 0; i < rounds; i++) {
@@ -73,10 +73,10 @@ final class Bench {
 
   private static void row(Contender contender, Result result, Result floor) {
     System.out.printf(Locale.ROOT,
-        "%-42s %9.1f %8.1f %7.1f %9.1f %7.2f %7.2f %5.1f%% %5.1f%% %8.1f%n", contender.title,
+        "%-42s %9.1f %8.1f %7.1f %9.1f %7.2f %7.2f %5.1f%% %5.1f%% %5.1f %8.1f%n", contender.title,
         result.heartbeat, result.allocate, result.update, result.total(),
         result.heartbeat / floor.heartbeat, result.total() / floor.total(), 100 * result.local,
-        100 * result.busy, result.seconds);
+        100 * result.busy, result.asks, result.seconds);
   }
 
   private static Result trial(Contender contender, int nodes, int queues)
@@ -94,6 +94,6 @@ final class Bench {
     }
     double[] figures =
         Arrays.stream(line.trim().split(" ")).mapToDouble(Double::parseDouble).toArray();
-    return new Result(figures[0], figures[1], figures[2], figures[3], figures[4], figures[5]);
+    return new Result(figures[0], figures[1], figures[2], figures[3], figures[4], figures[5], figures[6]);
   }
 }

@@ -36,6 +36,7 @@ final class Job {
   final SimMaster master;
   long started;
   long local;
+  long asks;
 
   private final Rig rig;
   private final Random random;
@@ -62,6 +63,7 @@ final class Job {
       master.ask(PRIORITY, place, Resources.clone(TASK), counts.getOrDefault(place, 0))
           .setAllocationRequestId(0);
     }
+    asks += changed.size();
     changed.clear();
   }
 

@@ -92,9 +92,10 @@ final class Trial {
     }
     double started = jobs.stream().mapToLong(job -> job.started).sum();
     double local = jobs.stream().mapToLong(job -> job.local).sum();
-    System.out.printf(Locale.ROOT, "%f %f %f %f %f %f%n", heartbeatNs / 1e3 / grants,
+    double asks = jobs.stream().mapToLong(job -> job.asks).sum();
+    System.out.printf(Locale.ROOT, "%f %f %f %f %f %f %f%n", heartbeatNs / 1e3 / grants,
         allocateNs / 1e3 / grants, updateNs / 1e3 / grants, local / started, busy / measuredSteps,
-        seconds);
+        seconds, asks / grants);
   }
 
   private long auditNs() {
@@ -110,7 +111,7 @@ final class Trial {
   private void runFor(int seconds) {
     measuredSteps = heartbeatNs = allocateNs = updateNs = grants = 0;
     busy = 0;
-    jobs.forEach(job -> job.started = job.local = 0);
+    jobs.forEach(job -> job.started = job.local = job.asks = 0);
     while (measuredSteps < (long) seconds * STEPS_A_SECOND && !sampledEnough()) {
       step();
     }
