@@ -14,6 +14,7 @@ import org.apache.hadoop.yarn.api.records.ContainerId;
 import org.apache.hadoop.yarn.api.records.ContainerStatus;
 import org.apache.hadoop.yarn.api.records.Priority;
 import org.apache.hadoop.yarn.api.records.QueueInfo;
+import org.apache.hadoop.yarn.api.records.Resource;
 import org.apache.hadoop.yarn.api.records.ResourceOption;
 import org.apache.hadoop.yarn.api.records.ResourceRequest;
 import org.apache.hadoop.yarn.api.records.SchedulingRequest;
@@ -275,6 +276,21 @@ public class LeftmostScheduler extends FairScheduler {
         }
         supervisor.asking.unlock();
       }
+    }
+  }
+
+  /** A master sends one size for all its places, so each run of equal sizes is rounded once. */
+  @Override
+  protected void normalizeResourceRequests(List<ResourceRequest> asks, String queue) {
+    Resource most = asks.isEmpty() ? null : getMaximumResourceCapability(queue);
+    Resource asked = null;
+    Resource rounded = null;
+    for (ResourceRequest ask : asks) {
+      if (asked == null || !asked.equals(ask.getCapability())) {
+        asked = ask.getCapability();
+        rounded = getNormalizedResource(asked, most);
+      }
+      ask.setCapability(rounded);
     }
   }
 

@@ -87,12 +87,22 @@ final class LmAsks {
       }
       if (demanded) {
         String place = ask.getResourceName();
-        addCount(words, place, counts.get(place));
+        ResourceRequest count = counts.get(place);
+        addCount(words, place, count);
+        if (count != null && saysNothing(count)) {
+          counts.remove(place);
+        }
       }
     }
     if (demanded) {
       send(app, key, 0, words);
     }
+  }
+
+  /** Hadoop would keep one of these for each host that a master has ever withdrawn. */
+  private static boolean saysNothing(ResourceRequest count) {
+    return count.getNumContainers() == 0 && count.getRelaxLocality()
+        && !count.getResourceName().equals(ResourceRequest.ANY);
   }
 
   /** Copies all of a key's counts. Context: A. */
