@@ -2,29 +2,31 @@
 package org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair;
 
 import java.io.IOException;
-import java.lang.management.ManagementFactory;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Paths;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 
 /**
- * Runs each {@link Trial} in a JVM of its own, and prints a table for each size.
+ * Prints a table of {@link Trial}s for each size.
  *
  * <p>Usage: Bench ROUNDS NODES,... [CONTENDER]...
  */
 final class Bench {
   /** CPU is in microseconds a grant. */
-  private record Result(
-      double heartbeat, double allocate, double update, double local, double busy, double seconds, double asks) {
+  private record Result(double heartbeat, double allocate, double update, double local, double busy,
+      double seconds, double asks) {
+    Result(double[] f) {
+      this(f[0], f[1], f[2], f[3], f[4], f[5], f[6]);
+    }
+
     double total() {
       return heartbeat + allocate + update;
     }
   }
+
+  private record Round(Result floor, Result ours) {}
 
   private Bench() {}
 
@@ -41,10 +43,7 @@ final class Bench {
     }
   }
 
-  /**
-   * The floor and leftmost take turns, so that a busy machine slows both; each shows its median.
-   */
-  private static void table(int rounds, int nodes, List<Contender> peers)
+  private static void table(int nrRounds, int nodes, List<Contender> peers)
       throws IOException, InterruptedException {
     int queues = nodes <= 1000 ? 10 : 100;
     System.out.printf(Locale.ROOT,
@@ -52,23 +51,33 @@ final class Bench {
             + "%-42s %9s %8s %7s %9s %7s %7s %6s %6s %5s %8s%n",
         nodes, queues, "", "heartbeat", "allocate", "updates", "all", "x floor", "all x", "local",
         "busy", "asks", "sample s");
-    List<Result> floors = new ArrayList<>();
-    List<Result> ours = new ArrayList<>();
-    for (int i = 0; i < rounds; i++) {
-      floors.add(trial(Contender.FLOOR, nodes, queues));
-      ours.add(trial(Contender.LEFTMOST, nodes, queues));
+    List<Round> rounds = new ArrayList<>();
+    for (int i = 0; i < nrRounds; i++) {
+      List<Result> pair = inTurns(nodes, queues, Contender.FLOOR, Contender.LEFTMOST);
+      rounds.add(new Round(pair.get(0), pair.get(1)));
     }
-    Result floor = median(floors);
-    row(Contender.FLOOR, floor, floor);
-    row(Contender.LEFTMOST, median(ours), floor);
+    rounds.sort(Comparator.comparingDouble(round -> round.ours.total() / round.floor.total()));
+    Round median = rounds.get(nrRounds / 2);
+    row(Contender.FLOOR, median.floor, median.floor);
+    row(Contender.LEFTMOST, median.ours, median.floor);
     for (Contender peer : peers) {
-      row(peer, trial(peer, nodes, queues), floor);
+      row(peer, inTurns(nodes, queues, peer).get(0), median.floor);
     }
   }
 
-  private static Result median(List<Result> results) {
-    results.sort(Comparator.comparingDouble(Result::total));
-    return results.get(results.size() / 2);
+  /** They take turns of a virtual second, so that whatever slows the machine slows them alike. */
+  private static List<Result> inTurns(int nodes, int queues, Contender... contenders)
+      throws IOException, InterruptedException {
+    List<TrialProcess> trials = new ArrayList<>();
+    for (Contender contender : contenders) {
+      trials.add(new TrialProcess(contender, nodes, queues));
+    }
+    while (trials.stream().anyMatch(trial -> trial.figures == null)) {
+      for (TrialProcess trial : trials) {
+        trial.turn();
+      }
+    }
+    return trials.stream().map(trial -> new Result(trial.figures)).toList();
   }
 
   private static void row(Contender contender, Result result, Result floor) {
@@ -77,23 +86,5 @@ final class Bench {
         result.heartbeat, result.allocate, result.update, result.total(),
         result.heartbeat / floor.heartbeat, result.total() / floor.total(), 100 * result.local,
         100 * result.busy, result.asks, result.seconds);
-  }
-
-  private static Result trial(Contender contender, int nodes, int queues)
-      throws IOException, InterruptedException {
-    List<String> command = new ArrayList<>();
-    command.add(Paths.get(System.getProperty("java.home"), "bin", "java").toString());
-    command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
-    Collections.addAll(command, "-cp", System.getProperty("java.class.path"), Trial.class.getName(),
-        contender.name(), Integer.toString(nodes), Integer.toString(queues));
-    Process process =
-        new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
-    String line = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
-    if (process.waitFor() != 0) {
-      throw new IOException("the trial of " + contender.title + " failed");
-    }
-    double[] figures =
-        Arrays.stream(line.trim().split(" ")).mapToDouble(Double::parseDouble).toArray();
-    return new Result(figures[0], figures[1], figures[2], figures[3], figures[4], figures[5], figures[6]);
   }
 }

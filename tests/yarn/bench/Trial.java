@@ -18,7 +18,8 @@ import org.apache.hadoop.yarn.server.resourcemanager.scheduler.QueueMetrics;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.event.SchedulerEvent;
 
 /**
- * One scheduler at one size, in virtual time and on one thread. Prints one line for {@link Bench}.
+ * One scheduler at one size, in virtual time and on one thread. It ends each turn with a line: an
+ * empty one, or at last its figures.
  *
  * <p>Usage: Trial CONTENDER NODES QUEUES
  */
@@ -69,14 +70,23 @@ final class Trial {
         IntStream.range(0, Integer.parseInt(args[2])).mapToObj(i -> "q" + i).toList();
     String file =
         queues.stream().map(q -> "<queue name='" + q + "'/>").collect(Collectors.joining());
-    Path folder = Files.createDirectories(Paths.get(System.getProperty("test.build.data")));
+    Path folder =
+        Files.createDirectories(Paths.get(System.getProperty("test.build.data"), args[0]));
+    awaitTurn();
     // It is not closed: stopping it logs errors, and takes time.
     Rig rig = new Rig(folder, file, contender.settings(nodes, queues).toArray(String[] ::new));
     new Trial(rig, nodes, queues).measure(contender);
     System.exit(0);
   }
 
-  private void measure(Contender contender) {
+  /** A turn begins with a line on standard input. Without any, {@link Bench} has gone. */
+  private static void awaitTurn() throws IOException {
+    if (System.in.read() < 0) {
+      System.exit(1);
+    }
+  }
+
+  private void measure(Contender contender) throws IOException {
     // Ten-second tasks turn each slot over once in ten seconds.
     int grantsASecond = rig.nodes.size() * SLOTS / 10;
     runFor(Math.max(GRANTS / grantsASecond, 30));
@@ -108,11 +118,15 @@ final class Trial {
   }
 
   /** Counts from zero. */
-  private void runFor(int seconds) {
+  private void runFor(int seconds) throws IOException {
     measuredSteps = heartbeatNs = allocateNs = updateNs = grants = 0;
     busy = 0;
     jobs.forEach(job -> job.started = job.local = job.asks = 0);
     while (measuredSteps < (long) seconds * STEPS_A_SECOND && !sampledEnough()) {
+      if (steps % STEPS_A_SECOND == 0) {
+        System.out.println();
+        awaitTurn();
+      }
       step();
     }
   }

@@ -76,6 +76,25 @@ class ContainerTest extends RigTest {
   }
 
   @Test
+  void aWithdrawnPlaceLeavesHadoopsTableUnlessItIsStillRefused() throws Exception {
+    boot(1, 1, TWO_QUEUES);
+    SimMaster app = rig.start("a");
+    askAt(app, 0, true);
+    app.ask(1, Rig.host(0), Rig.slots(1), 0);
+    app.ask(1, Rig.rackOf(Rig.host(0)), Rig.slots(1), 0).setRelaxLocality(false);
+    app.call();
+    rig.run(20);
+    assertEquals(Set.of(), hosts(app));
+    assertEquals(Set.of(Rig.rackOf(Rig.host(0)), ResourceRequest.ANY),
+        attempt(app)
+            .getAppSchedulingInfo()
+            .getAllResourceRequests()
+            .stream()
+            .map(ResourceRequest::getResourceName)
+            .collect(Collectors.toSet()));
+  }
+
+  @Test
   void aBlacklistIsKeptAndLifted() throws Exception {
     boot(2, 2, TWO_QUEUES);
     SimMaster app = rig.start("a");

@@ -10,7 +10,9 @@ import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Paths;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.yarn.api.records.ResourceRequest;
@@ -46,16 +48,19 @@ class SafetyTest extends RigTest {
     rig.run(2);
     tamper(m -> {
       long container = m.nodes.get(0).ids[0];
-      switch (what) {
-        case "capacity" -> m.core.resizeNode(0, LmWords.of(Rig.slots(9)));
-        case "containers" -> m.core.release(container, LmCore.RELEASE_LINGER);
-        case "usage" -> m.core.resize(container, LmWords.of(Rig.slots(2)), LmCore.RESIZE_FORCE);
-        case "runnable" -> m.core.holdApp(0, true);
-        case "queue" -> m.core.moveApp(0, LmText.pack("b"));
-        case "nodes" -> m.core.addNode(7, LmText.pack("host", "/rack"), LmWords.of(Rig.slots(1)));
-        default -> attempt(app).updateResourceRequests(
-            List.of(SimMaster.request(1, ResourceRequest.ANY, Rig.slots(1), 1)));
-      }
+      long[] larger = LmWords.of(Rig.slots(9));
+      Map<String, Runnable> ways = new HashMap<>();
+      ways.put("capacity", () -> m.core.resizeNode(0, larger));
+      ways.put("containers", () -> m.core.release(container, LmCore.RELEASE_LINGER));
+      ways.put("usage", () -> m.core.resize(container, larger, LmCore.RESIZE_FORCE));
+      ways.put("runnable", () -> m.core.holdApp(0, true));
+      ways.put("queue", () -> m.core.moveApp(0, LmText.pack("b")));
+      ways.put("nodes", () -> m.core.addNode(7, LmText.pack("host", "/rack"), larger));
+      ways.put("pending",
+          ()
+              -> attempt(app).updateResourceRequests(
+                  List.of(SimMaster.request(1, ResourceRequest.ANY, Rig.slots(1), 1))));
+      ways.get(what).run();
     });
     rig.run(1);
     provokedRebuilds = 1;
@@ -110,7 +115,9 @@ class SafetyTest extends RigTest {
 
   @Test
   void aPolicyWrittenInJavaIsLeftToStock() throws Exception {
-    boot(1, 4, "<queue name='b'><schedulingPolicy>" + JavaPolicy.class.getName() + "</schedulingPolicy></queue>");
+    boot(1, 4,
+        "<queue name='b'><schedulingPolicy>" + JavaPolicy.class.getName()
+            + "</schedulingPolicy></queue>");
     provokedFallbacks = 1;
     assertContains("root.b has a policy written in Java", bean.getLastError());
     assertSchedules();
@@ -127,102 +134,101 @@ class SafetyTest extends RigTest {
   void otherHadoopsAreNamed() {
     LmLibrary.checkHadoop("3.4.0-SNAPSHOT");
     for (String version : List.of("3.2.4", "3.30.0", "2.10.2", "Unknown")) {
-            assertContains(version,
-                assertThrows(IllegalStateException.class, () -> LmLibrary.checkHadoop(version))
-                    .getMessage());
-          }
-      }
+      assertContains(version,
+          assertThrows(IllegalStateException.class, () -> LmLibrary.checkHadoop(version))
+              .getMessage());
+    }
+  }
 
-      /** The jar in a loader below Hadoop's, as a plugin would be. */
-      private static final class PluginLoader extends URLClassLoader {
-        PluginLoader() {
-          super(new URL[] {LmCore.class.getProtectionDomain().getCodeSource().getLocation()});
+  /** The jar in a loader below Hadoop's, as a plugin would be. */
+  private static final class PluginLoader extends URLClassLoader {
+    PluginLoader() {
+      super(new URL[] {LmCore.class.getProtectionDomain().getCodeSource().getLocation()});
+    }
+
+    @Override
+    protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+      if (!name.matches(".*\\.(Lm|Leftmost)[\\w$]*")) {
+        return super.loadClass(name, resolve);
+      }
+      Class<?> loaded = findLoadedClass(name);
+      return loaded != null ? loaded : findClass(name);
+    }
+  }
+
+  @Test
+  void anOverrideThatIsNotInEffectIsNamed() throws Exception {
+    Thread thread = Thread.currentThread();
+    ClassLoader usual = thread.getContextClassLoader();
+    try (PluginLoader loader = new PluginLoader()) {
+      thread.setContextClassLoader(loader);
+      RuntimeException refusal = assertThrows(RuntimeException.class, () -> {
+        try (AbstractYarnScheduler<?, ?> plugin =
+                 (AbstractYarnScheduler<?, ?>) loader.loadClass(LeftmostScheduler.class.getName())
+                     .getConstructor()
+                     .newInstance()) {
+          Configuration conf = new YarnConfiguration();
+          conf.set(LmKnobs.FALLBACK, "false");
+          boot(0, 0, TWO_QUEUES);
+          plugin.setRMContext(rig.rm.getRMContext());
+          plugin.init(conf);
         }
+      });
+      assertContains("override is not in effect", refusal.getCause().getMessage());
+    } finally {
+      thread.setContextClassLoader(usual);
+    }
+  }
 
-        @Override
-        protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
-          if (!name.matches(".*\\.(Lm|Leftmost)[\\w$]*")) {
-            return super.loadClass(name, resolve);
-          }
-          Class<?> loaded = findLoadedClass(name);
-          return loaded != null ? loaded : findClass(name);
-        }
-      }
+  @Test
+  void noMasterCanProvokeAFallback() throws Exception {
+    boot(1, 8, TWO_QUEUES, "yarn.scheduler.minimum-allocation-mb=0",
+        "yarn.scheduler.minimum-allocation-vcores=0");
+    assertRejected("at most 255 bytes", rig.application("q".repeat(300)));
+    assertRejected("32 levels", rig.application("q.".repeat(40) + "q"));
+    SimMaster app = rig.start("a");
+    for (String place : List.of("", "h".repeat(5000), "a\0b", "/", "\ud800", "😀", " ")) {
+      app.ask(1, place, Rig.slots(1), 1);
+      app.refused.add(place);
+    }
+    app.refused.add(ResourceRequest.ANY);
+    app.ask(2, ResourceRequest.ANY, Rig.slots(1), -5);
+    app.ask(Integer.MIN_VALUE, ResourceRequest.ANY, Rig.slots(0), 2);
+    app.ask(Integer.MAX_VALUE, ResourceRequest.ANY, Rig.slots(1), 1)
+        .setAllocationRequestId(Long.MIN_VALUE);
+    app.ask(3, Rig.host(0), Rig.slots(1), Integer.MAX_VALUE);
+    app.ask(3, Rig.host(0), Rig.slots(1), -1);
+    app.ask(4, ResourceRequest.ANY, Rig.slots(1), Integer.MAX_VALUE).setRelaxLocality(false);
+    rig.run(3);
+    assertEquals(3, app.held.size());
+    assertSchedules();
+  }
 
-      @Test
-      void anOverrideThatIsNotInEffectIsNamed() throws Exception {
-        Thread thread = Thread.currentThread();
-        ClassLoader usual = thread.getContextClassLoader();
-        try (PluginLoader loader = new PluginLoader()) {
-          thread.setContextClassLoader(loader);
-          RuntimeException refusal = assertThrows(RuntimeException.class, () -> {
-            try (AbstractYarnScheduler<?, ?> plugin =
-                     (AbstractYarnScheduler<?, ?>) loader
-                         .loadClass(LeftmostScheduler.class.getName())
-                         .getConstructor()
-                         .newInstance()) {
-              Configuration conf = new YarnConfiguration();
-              conf.set(LmKnobs.FALLBACK, "false");
-              boot(0, 0, TWO_QUEUES);
-              plugin.setRMContext(rig.rm.getRMContext());
-              plugin.init(conf);
-            }
-          });
-          assertContains("override is not in effect", refusal.getCause().getMessage());
-        } finally {
-          thread.setContextClassLoader(usual);
-        }
-      }
+  @Test
+  void theSocketServesKnobsAndExplanationsAcrossARebuild() throws Exception {
+    String socket = folder.resolve("control").toString();
+    boot(5, 8,
+        TWO_QUEUES + "<queue name='c'><maxResources>1024 mb, 1 vcores</maxResources></queue>",
+        LmKnobs.SOCKET + "=" + socket);
+    command("sysctl", "--socket", socket, "-w", "queue.root.a.weight=3");
+    bean.setEnabled(false);
+    assertFalse(Files.exists(Paths.get(socket)));
+    bean.setEnabled(true);
+    SimMaster a = greedy("a");
+    SimMaster b = greedy("b");
+    assertEquals(30, meanHeld(20, a, b)[0], 2);
 
-      @Test
-      void noMasterCanProvokeAFallback() throws Exception {
-        boot(1, 8, TWO_QUEUES, "yarn.scheduler.minimum-allocation-mb=0",
-            "yarn.scheduler.minimum-allocation-vcores=0");
-        assertRejected("at most 255 bytes", rig.application("q".repeat(300)));
-        assertRejected("32 levels", rig.application("q.".repeat(40) + "q"));
-        SimMaster app = rig.start("a");
-        for (String place : List.of("", "h".repeat(5000), "a\0b", "/", "\ud800", "😀", " ")) {
-          app.ask(1, place, Rig.slots(1), 1);
-          app.refused.add(place);
-        }
-        app.refused.add(ResourceRequest.ANY);
-        app.ask(2, ResourceRequest.ANY, Rig.slots(1), -5);
-        app.ask(Integer.MIN_VALUE, ResourceRequest.ANY, Rig.slots(0), 2);
-        app.ask(Integer.MAX_VALUE, ResourceRequest.ANY, Rig.slots(1), 1)
-            .setAllocationRequestId(Long.MIN_VALUE);
-        app.ask(3, Rig.host(0), Rig.slots(1), Integer.MAX_VALUE);
-        app.ask(3, Rig.host(0), Rig.slots(1), -1);
-        app.ask(4, ResourceRequest.ANY, Rig.slots(1), Integer.MAX_VALUE).setRelaxLocality(false);
-        rig.run(3);
-        assertEquals(3, app.held.size());
-        assertSchedules();
-      }
+    SimMaster stuck = rig.start("c").want(5, 1);
+    rig.run(6);
+    assertContains(
+        "root.c", command("why", stuck.id.getApplicationId().toString(), "--socket", socket));
+  }
 
-      @Test
-      void theSocketServesKnobsAndExplanationsAcrossARebuild() throws Exception {
-        String socket = folder.resolve("control").toString();
-        boot(5, 8,
-            TWO_QUEUES + "<queue name='c'><maxResources>1024 mb, 1 vcores</maxResources></queue>",
-            LmKnobs.SOCKET + "=" + socket);
-        command("sysctl", "--socket", socket, "-w", "queue.root.a.weight=3");
-        bean.setEnabled(false);
-        assertFalse(Files.exists(Paths.get(socket)));
-        bean.setEnabled(true);
-        SimMaster a = greedy("a");
-        SimMaster b = greedy("b");
-        assertEquals(30, meanHeld(20, a, b)[0], 2);
-
-        SimMaster stuck = rig.start("c").want(5, 1);
-        rig.run(6);
-        assertContains(
-            "root.c", command("why", stuck.id.getApplicationId().toString(), "--socket", socket));
-      }
-
-      @Test
-      void aSocketThatCannotOpenCostsOnlyTheSocket() throws Exception {
-        boot(1, 4, TWO_QUEUES, LmKnobs.SOCKET + "=" + folder.resolve("missing/control"));
-        assertContains("missing/control", bean.getLastError());
-        assertEquals("leftmost", bean.getMode());
-        assertSchedules();
-      }
+  @Test
+  void aSocketThatCannotOpenCostsOnlyTheSocket() throws Exception {
+    boot(1, 4, TWO_QUEUES, LmKnobs.SOCKET + "=" + folder.resolve("missing/control"));
+    assertContains("missing/control", bean.getLastError());
+    assertEquals("leftmost", bean.getMode());
+    assertSchedules();
+  }
 }
