@@ -69,6 +69,7 @@ struct __attribute__((packed, aligned(4))) call {
  * @node_local:   As the masters count it.
  * @host_entries: The (request, host) pairs that are asked for at the end.
  * @bytes:        What the scheduler added to the process's resident memory.
+ * @read_ns:      A dependent random read, over @bytes.
  * @update_ns:    The update passes' part of @grant_ns.
  */
 struct result {
@@ -82,6 +83,7 @@ struct result {
 	double grant_ns;
 	double update_ns;
 	double idle_ns;
+	double read_ns;
 };
 
 static inline uint64_t fold_grants(uint64_t sum, const struct lm_beat *beat)
@@ -112,7 +114,7 @@ double cpu_ns(void);
 uint64_t resident_bytes(void);
 double dependent_read_ns(uint64_t bytes);
 
-/* run.c. Keeps the fastest of @repeats replays. */
+/* run.c. Keeps the fastest of up to @repeats replays, and of as many reads. */
 struct result measure(const struct workload *w, int repeats);
 
 #endif

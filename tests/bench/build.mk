@@ -13,4 +13,4 @@ bench-core: $(BENCH)
 
 # It fails if a replay differs from its recording, or the books are wrong.
 test-bench: $(BENCH)
-	$(Q)$< --shape hot --nodes 100 --seconds 5 >/dev/null
+	$(Q)$< --shape hot --nodes 100 --seconds 5 --repeat 1 >/dev/null

@@ -1,32 +1,30 @@
 // SPDX-License-Identifier: Apache-2.0
 /* The cases, the table and the targets. */
-#include <getopt.h>
 #include <inttypes.h>
 #include <string.h>
 
 #include "tests/bench/bench.h"
-#include "tools/common/cli.h"
+#include "tools/common/options.h"
 
 #define FULL_SIZE 10000
 #define MAX_KNOBS 16
-#define LEAST_GRANTS \
-	100000 /* in the measured time, so small cases run longer */
-#define BOTH_PICKERS (-1)
+#define ALL	  (-1)
+
+/* In the measured time, so small cases run longer. */
+#define LEAST_GRANTS 100000
 
 static const char *const shapes[NR_SHAPES] = { "even", "hot", "one-leaf",
 					       "capped" };
 static const char *const pickers[] = { "leftmost", "app-first" };
 static const int sizes[] = { 100, 1000, 3000, FULL_SIZE };
 
-/* Zeros in @w stand for the defaults of each case. */
+/* Zeros stand for the defaults of each case. */
 struct options {
-	struct workload w;
+	int shape, picker;
+	int64_t nodes, apps, seconds, repeats, seed;
 	struct lm_setting knobs[MAX_KNOBS];
-	int picker;
-	int repeats;
-	bool one_case;
+	size_t nr_knobs;
 	bool crowds;
-	bool help;
 };
 
 /* One case. @read_ns is over as much memory as leftmost used for it. */
@@ -35,23 +33,20 @@ struct comparison {
 	double read_ns;
 };
 
-static int help(void)
-{
-	puts("Usage: bench [OPTION]...\n"
-	     "Measure what a grant costs. Without --shape, --nodes, --apps or --picker, run\n"
-	     "every case and set the results beside their targets.\n\n"
-	     "  --shape NAME      even (the default), hot, one-leaf or capped\n"
-	     "  --nodes N         of 16 slots each (10000)\n"
-	     "  --apps N          with 100 pending tasks each (as many as nodes)\n"
-	     "  --picker NAME     only leftmost, or only app-first\n"
-	     "  --seconds N       of virtual time to measure (20, or 100,000 grants)\n"
-	     "  --repeat N        keep the fastest of N replays (1)\n"
-	     "  --seed N          of the workload (1)\n"
-	     "  --set KNOB=VALUE  for both pickers\n"
-	     "  --crowds          only a grant behind many requests that cannot run\n"
-	     "  --help            show this");
-	return CLI_OK;
-}
+static const char usage[] =
+	"Usage: bench [OPTION]...\n"
+	"Measure what a grant costs. Without --shape, --nodes, --apps or --picker, run\n"
+	"every case and set the results beside their targets.\n\n"
+	"  --shape NAME      even (the default), hot, one-leaf or capped\n"
+	"  --nodes N         of 16 slots each (10000)\n"
+	"  --apps N          with 100 pending tasks each (as many as nodes)\n"
+	"  --picker NAME     only leftmost, or only app-first\n"
+	"  --seconds N       of virtual time to measure (20, or 100,000 grants)\n"
+	"  --repeat N        keep the fastest of N timings; a slow case has fewer (5)\n"
+	"  --seed N          of the workload (1)\n"
+	"  --set KNOB=VALUE  for both pickers\n"
+	"  --crowds          only a grant behind many requests that cannot run\n"
+	"  --help            show this\n";
 
 static void print_heading(void)
 {
@@ -78,20 +73,25 @@ static struct comparison run_case(const struct options *opts, enum shape shape,
 {
 	int seconds = LEAST_GRANTS * (TASK_MS / 1000) / (nodes * SLOTS);
 	struct comparison c = { 0 };
-	struct workload w = opts->w;
+	struct workload w = {
+		.shape = shape,
+		.nodes = nodes,
+		.apps = apps,
+		.seconds = opts->seconds	?:
+				   seconds > 20 ? seconds :
+						  20,
+		.seed = opts->seed,
+		.knobs = opts->knobs,
+		.nr_knobs = opts->nr_knobs,
+	};
 
-	w.shape = shape;
-	w.nodes = nodes;
-	w.apps = apps;
-	if (!w.seconds)
-		w.seconds = seconds > 20 ? seconds : 20;
 	for (int i = 0; i < (int)ARRAY_SIZE(pickers); i++) {
-		if (opts->picker != BOTH_PICKERS && opts->picker != i)
+		if (opts->picker != ALL && opts->picker != i)
 			continue;
 		w.picker = i;
 		c.by[i] = measure(&w, opts->repeats);
 		if (!c.read_ns)
-			c.read_ns = dependent_read_ns(c.by[i].bytes);
+			c.read_ns = c.by[i].read_ns;
 		print_row(&w, &c.by[i], c.read_ns);
 	}
 	return c;
@@ -113,7 +113,6 @@ static void print_target(const char *what, double value, double most)
 	       value <= most ? "met" : "MISSED");
 }
 
-/* Where a first aim was later tightened, both are shown. */
 static void print_targets(const struct comparison *full,
 			  const struct comparison *tenth, double worst_even)
 {
@@ -124,14 +123,12 @@ static void print_targets(const struct comparison *full,
 
 	printf("\n%-58s %8s %8s\n", "A grant at full size", "measured",
 	       "at most");
-	print_target("even, in reads", cost(even) / even->read_ns, 50);
-	print_target("  and the stricter aim", cost(even) / even->read_ns, 25);
+	print_target("even, in reads", cost(even) / even->read_ns, 25);
 	print_target("one leaf, in reads", cost(one) / one->read_ns, 40);
 	print_target("even, against app-first", against_peer(even), 0.75);
 	print_target("even, against app-first, at the worst size from 1,000 up",
 		     worst_even, 1);
-	print_target("hot, against app-first", against_peer(hot), 1.0 / 8);
-	print_target("  and the stricter aim", against_peer(hot), 1.0 / 15);
+	print_target("hot, against app-first", against_peer(hot), 1.0 / 15);
 	print_target("even, against a tenth of the applications and tasks",
 		     cost(even) / cost(tenth), 2.5);
 	print_target("capped, against even",
@@ -153,7 +150,7 @@ static void run_crowds(void)
 		       crowded_grant_ns(i, 100), crowded_grant_ns(i, 10000));
 }
 
-static void run_all(struct options *opts)
+static void run_all(const struct options *opts)
 {
 	struct comparison last[NR_SHAPES], tenth;
 	double worst_even = 0;
@@ -173,119 +170,90 @@ static void run_all(struct options *opts)
 	print_targets(last, &tenth, worst_even);
 }
 
-static int parse_word(const char *const *words, int nr, int *out)
+static int find_word(const char *const *words, int nr, const char *text,
+		     int *out)
 {
 	for (*out = 0; *out < nr; ++*out)
-		if (!strcmp(optarg, words[*out]))
+		if (!strcmp(text, words[*out]))
 			return CLI_OK;
-	return cli_usage("there is no shape or picker '%s'", optarg);
+	return cli_usage("there is no shape or picker '%s'", text);
 }
 
-static int parse_number(const char *option, int min, int max, int *out)
+static int take_shape(void *shape, char *text)
 {
-	int64_t value;
-	int status = cli_int(option, optarg, min, max, &value);
-
-	*out = value;
-	return status;
+	return find_word(shapes, NR_SHAPES, text, shape);
 }
 
-static int parse_knob(struct options *opts)
+static int take_picker(void *picker, char *text)
 {
-	char *value = strchr(optarg, '=');
+	return find_word(pickers, ARRAY_SIZE(pickers), text, picker);
+}
 
-	if (!value || opts->w.nr_knobs == MAX_KNOBS)
+static int take_knob(void *ctx, char *text)
+{
+	struct options *opts = ctx;
+	char *value = strchr(text, '=');
+
+	if (!value || opts->nr_knobs == MAX_KNOBS)
 		return cli_usage("--set takes KNOB=VALUE, at most %d times",
 				 MAX_KNOBS);
 	*value++ = '\0';
-	opts->knobs[opts->w.nr_knobs++] = (struct lm_setting){ optarg, value };
+	opts->knobs[opts->nr_knobs++] = (struct lm_setting){ text, value };
 	return CLI_OK;
-}
-
-static int parse_option(struct options *opts, int option)
-{
-	int status, value;
-
-	opts->one_case |= !!strchr("Snap", option);
-	switch (option) {
-	case 'S':
-		status = parse_word(shapes, NR_SHAPES, &value);
-		opts->w.shape = value;
-		return status;
-	case 'n':
-		return parse_number("--nodes", 100, LM_MAX_NODES,
-				    &opts->w.nodes);
-	case 'a':
-		return parse_number("--apps", 1, LM_MAX_APPS, &opts->w.apps);
-	case 'p':
-		return parse_word(pickers, ARRAY_SIZE(pickers), &opts->picker);
-	case 't':
-		return parse_number("--seconds", 1, 86400, &opts->w.seconds);
-	case 'r':
-		return parse_number("--repeat", 1, 100, &opts->repeats);
-	case 's':
-		status = parse_number("--seed", 0, INT32_MAX, &value);
-		opts->w.seed = value;
-		return status;
-	case 'k':
-		return parse_knob(opts);
-	case 'c':
-		opts->crowds = true;
-		return CLI_OK;
-	case 'h':
-		opts->help = true;
-		return CLI_OK;
-	default:
-		return CLI_USAGE;
-	}
 }
 
 static int parse(struct options *opts, int argc, char **argv)
 {
-	static const struct option names[] = {
-		{ "shape", required_argument, NULL, 'S' },
-		{ "nodes", required_argument, NULL, 'n' },
-		{ "apps", required_argument, NULL, 'a' },
-		{ "picker", required_argument, NULL, 'p' },
-		{ "seconds", required_argument, NULL, 't' },
-		{ "repeat", required_argument, NULL, 'r' },
-		{ "seed", required_argument, NULL, 's' },
-		{ "set", required_argument, NULL, 'k' },
-		{ "crowds", no_argument, NULL, 'c' },
-		{ "help", no_argument, NULL, 'h' },
+	const struct cli_option rows[] = {
+		{ "--shape", .take = take_shape, .ctx = &opts->shape },
+		{ "--nodes", CLI_COUNT(&opts->nodes, 100, LM_MAX_NODES) },
+		{ "--apps", CLI_COUNT(&opts->apps, 1, LM_MAX_APPS) },
+		{ "--picker", .take = take_picker, .ctx = &opts->picker },
+		{ "--seconds", CLI_COUNT(&opts->seconds, 1, 86400) },
+		{ "--repeat", CLI_COUNT(&opts->repeats, 1, 100) },
+		{ "--seed", CLI_COUNT(&opts->seed, 0, INT32_MAX) },
+		{ "--set", .take = take_knob, .ctx = opts },
+		{ "--crowds", .flag = &opts->crowds },
 		{ 0 },
 	};
-	int option;
+	int status = cli_parse(argc, argv, usage, rows);
 
-	while ((option = getopt_long(argc, argv, "", names, NULL)) != -1)
-		if (parse_option(opts, option))
-			return CLI_USAGE;
-	if (optind < argc)
+	if (status == CLI_GO_ON && optind < argc)
 		return cli_usage("unexpected argument '%s'", argv[optind]);
-	return CLI_OK;
+	return status;
+}
+
+static void run(const struct options *opts)
+{
+	int nodes = opts->nodes ?: FULL_SIZE;
+
+	if (opts->crowds) {
+		run_crowds();
+		return;
+	}
+	print_heading();
+	if (opts->shape == ALL && opts->picker == ALL && !opts->nodes &&
+	    !opts->apps)
+		run_all(opts);
+	else
+		run_case(opts, opts->shape == ALL ? SHAPE_EVEN : opts->shape,
+			 nodes, opts->apps ?: nodes);
 }
 
 int main(int argc, char **argv)
 {
 	struct options opts = {
-		.w = { .nodes = FULL_SIZE, .seed = 1, .knobs = opts.knobs },
-		.picker = BOTH_PICKERS,
-		.repeats = 1,
+		.shape = ALL,
+		.picker = ALL,
+		.repeats = 5,
+		.seed = 1,
 	};
+	int status;
 
 	cli_init("bench");
-	if (parse(&opts, argc, argv))
-		return CLI_USAGE;
-	if (opts.help)
-		return cli_finish(help());
-	if (!opts.crowds)
-		print_heading();
-	if (opts.crowds)
-		run_crowds();
-	else if (opts.one_case)
-		run_case(&opts, opts.w.shape, opts.w.nodes,
-			 opts.w.apps ? opts.w.apps : opts.w.nodes);
-	else
-		run_all(&opts);
+	status = parse(&opts, argc, argv);
+	if (status != CLI_GO_ON)
+		return cli_finish(status);
+	run(&opts);
 	return cli_finish(CLI_OK);
 }

@@ -8,6 +8,8 @@
 #include "tests/bench/bench.h"
 #include "tools/common/cli.h"
 
+#define ENOUGH_NS 10e9 /* of measured time, after which nothing is repeated */
+
 typedef void (*run_fn)(const struct workload *, FILE *, struct result *);
 
 static void run_in_child(run_fn run, const struct workload *w, FILE *tape,
@@ -30,22 +32,36 @@ static void run_in_child(run_fn run, const struct workload *w, FILE *tape,
 		exit(WEXITSTATUS(status));
 }
 
+static void time_reads(const struct workload *w, FILE *tape,
+		       struct result *result)
+{
+	(void)w;
+	(void)tape;
+	result->read_ns = dependent_read_ns(result->bytes);
+}
+
 struct result measure(const struct workload *w, int repeats)
 {
 	FILE *tape = fdopen(memfd_create("tape", 0), "w+");
 	struct result *shared = mmap(NULL, sizeof(*shared),
 				     PROT_READ | PROT_WRITE,
 				     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	double spent_ns = 0, read_ns = 0;
 	struct result best = { 0 };
 
 	if (!tape || shared == MAP_FAILED)
 		exit(cli_fail("cannot make a tape"));
 	run_in_child(record, w, tape, shared);
-	for (int i = 0; i < repeats; i++) {
+	for (int i = 0; i < repeats && spent_ns < ENOUGH_NS; i++) {
 		run_in_child(replay, w, tape, shared);
+		run_in_child(time_reads, w, tape, shared);
+		spent_ns += shared->grant_ns * shared->grants;
+		if (!i || shared->read_ns < read_ns)
+			read_ns = shared->read_ns;
 		if (!i || shared->grant_ns < best.grant_ns)
 			best = *shared;
 	}
+	best.read_ns = read_ns;
 	munmap(shared, sizeof(*shared));
 	fclose(tape);
 	return best;
