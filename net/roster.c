@@ -29,8 +29,7 @@ static size_t tell_siblings(struct lm_roster *roster, struct lm_member *member,
 	struct lm_member *other;
 	size_t nr = 0;
 
-	LIST_FOREACH(other, &roster->members, link)
-	{
+	LIST_FOREACH(other, &roster->members, link) {
 		if (other == member || other->dropped ||
 		    other->pid != member->pid)
 			continue;
@@ -87,8 +86,7 @@ static bool make_room(struct lm_roster *roster, struct lm_member *newcomer)
 	size_t most = tell_siblings(roster, newcomer, 0) + 1;
 	struct lm_member *member, *victim = NULL;
 
-	LIST_FOREACH(member, &roster->members, link)
-	{
+	LIST_FOREACH(member, &roster->members, link) {
 		if (!member->dropped && member->siblings > most) {
 			most = member->siblings;
 			victim = member;
@@ -140,8 +138,7 @@ static struct lm_member *largest(struct lm_roster *roster)
 {
 	struct lm_member *member, *best = NULL;
 
-	LIST_FOREACH(member, &roster->members, link)
-	{
+	LIST_FOREACH(member, &roster->members, link) {
 		if (!member->dropped && (!best || member->bytes > best->bytes))
 			best = member;
 	}
@@ -169,8 +166,7 @@ void lm_roster_sweep(struct lm_roster *roster)
 
 	pthread_mutex_lock(&roster->lock);
 	roster->log_left = LINES_PER_SWEEP;
-	LIST_FOREACH(member, &roster->members, link)
-	{
+	LIST_FOREACH(member, &roster->members, link) {
 		unsigned int stuck = member->stuck;
 
 		if (stuck > LM_STALL_SWEEPS)
@@ -195,15 +191,13 @@ void lm_roster_drain(struct lm_roster *roster)
 	pthread_mutex_lock(&roster->lock);
 	roster->closed = true;
 	/* What has been sent can still be read, and after it comes the end. */
-	LIST_FOREACH(member, &roster->members, link)
-	{
+	LIST_FOREACH(member, &roster->members, link) {
 		shutdown(member->fd, SHUT_RD);
 	}
 	while (!LIST_EMPTY(&roster->members) && !err)
 		err = pthread_cond_clockwait(&roster->emptied, &roster->lock,
 					     CLOCK_MONOTONIC, &deadline);
-	LIST_FOREACH(member, &roster->members, link)
-	{
+	LIST_FOREACH(member, &roster->members, link) {
 		__drop(roster, member, "the server is stopping");
 	}
 	while (!LIST_EMPTY(&roster->members))
