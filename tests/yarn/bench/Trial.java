@@ -90,6 +90,9 @@ final class Trial {
     // Ten-second tasks turn each slot over once in ten seconds.
     int grantsASecond = rig.nodes.size() * SLOTS / 10;
     runFor(Math.max(GRANTS / grantsASecond, 30));
+    if (contender == Contender.LEFTMOST) {
+      auditNs(); // to warm it up too
+    }
     if (contender.isFair()) {
       ((Floor) rig.scheduler()).stock = true;
       rig.scheduler().update();

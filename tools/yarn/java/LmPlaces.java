@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 package org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair;
 
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import org.apache.hadoop.yarn.api.records.ResourceRequest;
 
 /** The core's numbers for the hosts and racks that masters name. Context: any. */
@@ -11,7 +9,7 @@ final class LmPlaces {
   static final int NOWHERE = -1;
 
   private final LmCore core;
-  private final Map<String, Integer> ids = new ConcurrentHashMap<>();
+  private final LmNameTable ids = new LmNameTable();
 
   /** Whether a name has been left out that a node might yet bring. */
   volatile boolean full;
@@ -23,8 +21,8 @@ final class LmPlaces {
 
   /** Masters may name anything, so they get only half of the core's table. */
   int find(String name) {
-    Integer id = ids.get(name);
-    if (id != null) {
+    int id = ids.get(name);
+    if (id != LmNameTable.ABSENT) {
       return id;
     }
     if (ids.size() >= LmCore.MAX_PLACES / 2) {
