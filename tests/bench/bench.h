@@ -20,6 +20,9 @@
 #define REPLICAS      3
 #define TASK_MS	      20000 /* on average */
 
+#define NR_PICKERS  2 /* leftmost and app-first */
+#define MAX_REPEATS 100
+
 enum shape {
 	SHAPE_EVEN, /* 100 leaves, data everywhere */
 	SHAPE_HOT, /* 90% of applications want 5% of the nodes, strictly */
@@ -114,7 +117,12 @@ double cpu_ns(void);
 uint64_t resident_bytes(void);
 double dependent_read_ns(uint64_t bytes);
 
-/* run.c. Keeps the fastest of up to @repeats replays, and of as many reads. */
-struct result measure(const struct workload *w, int repeats);
+/*
+ * run.c. Times @w's picker, and with @nr_pickers 2 also the next. Their replays
+ * take turns, up to @repeats times, and each result is a median. Reads are timed
+ * for the first only.
+ */
+void measure(const struct workload *w, int nr_pickers, int repeats,
+	     struct result *results);
 
 #endif

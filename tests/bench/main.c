@@ -15,7 +15,7 @@
 
 static const char *const shapes[NR_SHAPES] = { "even", "hot", "one-leaf",
 					       "capped" };
-static const char *const pickers[] = { "leftmost", "app-first" };
+static const char *const pickers[NR_PICKERS] = { "leftmost", "app-first" };
 static const int sizes[] = { 100, 1000, 3000, FULL_SIZE };
 
 /* Zeros stand for the defaults of each case. */
@@ -29,7 +29,7 @@ struct options {
 
 /* One case. @read_ns is over as much memory as leftmost used for it. */
 struct comparison {
-	struct result by[ARRAY_SIZE(pickers)];
+	struct result by[NR_PICKERS];
 	double read_ns;
 };
 
@@ -42,7 +42,7 @@ static const char usage[] =
 	"  --apps N          with 100 pending tasks each (as many as nodes)\n"
 	"  --picker NAME     only leftmost, or only app-first\n"
 	"  --seconds N       of virtual time to measure (20, or 100,000 grants)\n"
-	"  --repeat N        keep the fastest of N timings; a slow case has fewer (5)\n"
+	"  --repeat N        take the median of N replays; a slow case has fewer (7)\n"
 	"  --seed N          of the workload (1)\n"
 	"  --set KNOB=VALUE  for both pickers\n"
 	"  --crowds          only a grant behind many requests that cannot run\n"
@@ -72,9 +72,11 @@ static struct comparison run_case(const struct options *opts, enum shape shape,
 				  int nodes, int apps)
 {
 	int seconds = LEAST_GRANTS * (TASK_MS / 1000) / (nodes * SLOTS);
+	int nr_pickers = opts->picker == ALL ? NR_PICKERS : 1;
 	struct comparison c = { 0 };
 	struct workload w = {
 		.shape = shape,
+		.picker = opts->picker == ALL ? 0 : opts->picker,
 		.nodes = nodes,
 		.apps = apps,
 		.seconds = opts->seconds	?:
@@ -85,15 +87,10 @@ static struct comparison run_case(const struct options *opts, enum shape shape,
 		.nr_knobs = opts->nr_knobs,
 	};
 
-	for (int i = 0; i < (int)ARRAY_SIZE(pickers); i++) {
-		if (opts->picker != ALL && opts->picker != i)
-			continue;
-		w.picker = i;
-		c.by[i] = measure(&w, opts->repeats);
-		if (!c.read_ns)
-			c.read_ns = c.by[i].read_ns;
-		print_row(&w, &c.by[i], c.read_ns);
-	}
+	measure(&w, nr_pickers, opts->repeats, &c.by[w.picker]);
+	c.read_ns = c.by[w.picker].read_ns;
+	for (; nr_pickers--; w.picker++)
+		print_row(&w, &c.by[w.picker], c.read_ns);
 	return c;
 }
 
@@ -186,7 +183,7 @@ static int take_shape(void *shape, char *text)
 
 static int take_picker(void *picker, char *text)
 {
-	return find_word(pickers, ARRAY_SIZE(pickers), text, picker);
+	return find_word(pickers, NR_PICKERS, text, picker);
 }
 
 static int take_knob(void *ctx, char *text)
@@ -210,7 +207,7 @@ static int parse(struct options *opts, int argc, char **argv)
 		{ "--apps", CLI_COUNT(&opts->apps, 1, LM_MAX_APPS) },
 		{ "--picker", .take = take_picker, .ctx = &opts->picker },
 		{ "--seconds", CLI_COUNT(&opts->seconds, 1, 86400) },
-		{ "--repeat", CLI_COUNT(&opts->repeats, 1, 100) },
+		{ "--repeat", CLI_COUNT(&opts->repeats, 1, MAX_REPEATS) },
 		{ "--seed", CLI_COUNT(&opts->seed, 0, INT32_MAX) },
 		{ "--set", .take = take_knob, .ctx = opts },
 		{ "--crowds", .flag = &opts->crowds },
@@ -245,7 +242,7 @@ int main(int argc, char **argv)
 	struct options opts = {
 		.shape = ALL,
 		.picker = ALL,
-		.repeats = 5,
+		.repeats = 7,
 		.seed = 1,
 	};
 	int status;

@@ -40,29 +40,80 @@ static void time_reads(const struct workload *w, FILE *tape,
 	result->read_ns = dependent_read_ns(result->bytes);
 }
 
-struct result measure(const struct workload *w, int repeats)
-{
-	FILE *tape = fdopen(memfd_create("tape", 0), "w+");
-	struct result *shared = mmap(NULL, sizeof(*shared),
-				     PROT_READ | PROT_WRITE,
-				     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	double spent_ns = 0, read_ns = 0;
-	struct result best = { 0 };
+/* One picker's tape, and its results so far. The children write @shared. */
+struct lane {
+	struct workload w;
+	FILE *tape;
+	struct result *shared;
+	struct result rounds[MAX_REPEATS];
+	int nr_rounds;
+	double spent_ns;
+};
 
-	if (!tape || shared == MAP_FAILED)
+static void start_lane(struct lane *lane)
+{
+	lane->tape = fdopen(memfd_create("tape", 0), "w+");
+	lane->shared = mmap(NULL, sizeof(*lane->shared), PROT_READ | PROT_WRITE,
+			    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (!lane->tape || lane->shared == MAP_FAILED)
 		exit(cli_fail("cannot make a tape"));
-	run_in_child(record, w, tape, shared);
-	for (int i = 0; i < repeats && spent_ns < ENOUGH_NS; i++) {
-		run_in_child(replay, w, tape, shared);
-		run_in_child(time_reads, w, tape, shared);
-		spent_ns += shared->grant_ns * shared->grants;
-		if (!i || shared->read_ns < read_ns)
-			read_ns = shared->read_ns;
-		if (!i || shared->grant_ns < best.grant_ns)
-			best = *shared;
+	run_in_child(record, &lane->w, lane->tape, lane->shared);
+}
+
+static void run_round(struct lane *lane, bool with_reads)
+{
+	if (lane->spent_ns >= ENOUGH_NS)
+		return;
+	run_in_child(replay, &lane->w, lane->tape, lane->shared);
+	if (with_reads)
+		run_in_child(time_reads, &lane->w, lane->tape, lane->shared);
+	lane->spent_ns += lane->shared->grant_ns * lane->shared->grants;
+	lane->rounds[lane->nr_rounds++] = *lane->shared;
+}
+
+static int by_read(const void *a, const void *b)
+{
+	double x = ((const struct result *)a)->read_ns;
+	double y = ((const struct result *)b)->read_ns;
+
+	return (x > y) - (x < y);
+}
+
+static int by_grant(const void *a, const void *b)
+{
+	double x = ((const struct result *)a)->grant_ns;
+	double y = ((const struct result *)b)->grant_ns;
+
+	return (x > y) - (x < y);
+}
+
+static struct result finish_lane(struct lane *lane)
+{
+	struct result *median = &lane->rounds[lane->nr_rounds / 2];
+	double read_ns;
+
+	qsort(lane->rounds, lane->nr_rounds, sizeof(*median), by_read);
+	read_ns = median->read_ns;
+	qsort(lane->rounds, lane->nr_rounds, sizeof(*median), by_grant);
+	median->read_ns = read_ns;
+	munmap(lane->shared, sizeof(*lane->shared));
+	fclose(lane->tape);
+	return *median;
+}
+
+void measure(const struct workload *w, int nr_pickers, int repeats,
+	     struct result *results)
+{
+	struct lane lanes[NR_PICKERS] = { 0 };
+
+	for (int i = 0; i < nr_pickers; i++) {
+		lanes[i].w = *w;
+		lanes[i].w.picker += i;
+		start_lane(&lanes[i]);
 	}
-	best.read_ns = read_ns;
-	munmap(shared, sizeof(*shared));
-	fclose(tape);
-	return best;
+	for (int round = 0; round < repeats; round++)
+		for (int i = 0; i < nr_pickers; i++)
+			run_round(&lanes[i], i == 0);
+	for (int i = 0; i < nr_pickers; i++)
+		results[i] = finish_lane(&lanes[i]);
 }
