@@ -100,20 +100,16 @@ static void warm(struct lm_sched *s)
 
 	lm_warm_start(&w, s->base);
 	for (u32 i = 0; i < s->index.nr_changes; i++) {
-		struct lm_change *change = &s->index.changes[i];
-
-		prefetch(lm_place_home(change->place, change->group));
-	}
-	for (u32 i = 0; i < s->index.nr_changes; i++) {
 		const struct lm_change *change = &s->index.changes[i];
 		const struct lm_entry *entry = change->entry;
 		u32 top = lm_place_tree(change->place, change->group)->root.top;
 
-		if (change->type != LM_FILE)
-			lm_warm_erase(&w, &entry->rb);
-		if (change->type == LM_FILE)
+		if (change->type == LM_FILE) {
 			lm_warm_insert(&w, top, entry->key);
-		else if (change->type == LM_REKEY)
+			continue;
+		}
+		lm_warm_erase(&w, &entry->rb);
+		if (unlikely(change->type == LM_REKEY))
 			lm_warm_insert(&w, top, lm_app_at(s, entry->app)->key);
 		else
 			lm_prefetch_ref(s->base, top);
@@ -129,11 +125,12 @@ void lm_index_flush(struct lm_sched *s)
 	s->index.nr_changes = 0;
 }
 
-static void submit(struct lm_sched *s, struct lm_change change)
+static __always_inline void submit(struct lm_sched *s, struct lm_change change)
 {
 	if (s->index.nr_changes == LM_WARM_BATCH)
 		lm_index_flush(s);
 	prefetch(change.entry);
+	prefetch(lm_place_home(change.place, change.group));
 	s->index.changes[s->index.nr_changes++] = change;
 }
 
@@ -162,8 +159,9 @@ static void file(struct lm_sched *s, struct lm_request_state *req,
 	place->arriving++;
 }
 
-static void unfile(struct lm_sched *s, struct lm_request_state *req,
-		   struct lm_spot *spot)
+static __always_inline void unfile(struct lm_sched *s,
+				   struct lm_request_state *req,
+				   struct lm_spot *spot)
 {
 	struct lm_entry *entry = lm_entry_at(s->base, spot->entry);
 

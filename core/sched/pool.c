@@ -35,6 +35,11 @@ int lm_arena_init(struct lm_arena *arena, struct lm_pool *pools, size_t nr)
 		pools[i].start = at;
 		at += span(&pools[i]);
 	}
+
+	/* Null references are prefetched, which is slow where there is no page. */
+	if (lm_commit(base, 1))
+		return -ENOMEM;
+	*base = 0;
 	return 0;
 }
 

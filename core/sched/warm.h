@@ -22,10 +22,10 @@ struct lm_warming {
 	u64 keys[LM_WARM_BATCH];
 };
 
+/* @ref may be 0: a test would often be mispredicted, and @base is mapped. */
 static inline void lm_prefetch_ref(void *base, u32 ref)
 {
-	if (ref)
-		prefetch(lm_rb_at(base, ref));
+	prefetch(lm_rb_at(base, ref));
 }
 
 static inline void __lm_prefetch_children(void *base,
