@@ -64,6 +64,8 @@ static int node_add(struct lm_sched *s, u64 id, const struct lm_node_opts *opts)
 		return err;
 
 	node = lm_pool_alloc(pool);
+	node->host = host;
+	node->rack = rack;
 	lm_list_init(&node->containers);
 	lm_list_init(&node->growing);
 	err = lm_containers_recover(s, node, opts->running, opts->nr_running);
@@ -73,8 +75,6 @@ static int node_add(struct lm_sched *s, u64 id, const struct lm_node_opts *opts)
 	}
 	node->id = id;
 	node->seq = lm_next_seq(&s->arrivals);
-	node->host = host;
-	node->rack = rack;
 	set_rack(s, host, rack->id);
 	host->nr_nodes++;
 	rack->nr_nodes++;
