@@ -81,6 +81,8 @@ void lm_container_start(struct lm_sched *s, struct lm_container *c)
 
 	c->serial = s->serial;
 	c->host = c->node->host;
+	if (s->picker->uses_trees && c->host->size)
+		c->tree_hint = lm_place_home(c->host, app->group->index);
 	c->started_ms = lm_now(s);
 	if (c->shape->form.flags & LM_FORM_MASTER)
 		c->flags |= LM_CONTAINER_MASTER;
@@ -182,38 +184,37 @@ void lm_container_release(struct lm_sched *s, struct lm_container *c, u32 flags)
 	lm_pool_free(&s->pools[LM_POOL_CONTAINERS], c);
 }
 
-/*
- * A heartbeat of the node usually follows, and usually goes to the queue that
- * has just lost a container. So the way to that tree is fetched meanwhile.
- */
-static void release_and_warm(struct lm_sched *s, struct lm_container *c,
-			     u32 flags)
+static void prefetch_for_release(const struct lm_container *c)
 {
-	const struct lm_place *host = c->host;
-	u32 group;
-
-	prefetch(c->node);
-	if (unlikely(!c->app)) {
-		lm_container_release(s, c, flags);
-		return;
-	}
 	lm_app_prefetch(c->app);
-	if (s->picker->uses_trees)
-		prefetch(host);
+	prefetch(c->node);
 	prefetch(c->app_link.prev);
 	prefetch(c->app_link.next);
 	prefetch(c->node_link.prev);
 	prefetch(c->node_link.next);
-	group = c->app->group->index;
-	if (s->picker->uses_trees && lm_place_has_tree(host, group))
-		prefetch(lm_place_home(host, group));
-	lm_container_release(s, c, flags);
-	if (s->picker->uses_trees && lm_place_has_tree(host, group)) {
-		const struct lm_tree *tree = lm_place_tree(host, group);
+}
 
-		lm_prefetch_ref(s->base, tree->root.top);
-		lm_prefetch_ref(s->base, tree->root.leftmost);
+/*
+ * A heartbeat of the node usually follows, and usually goes to the queue that
+ * has just lost a container. So that tree is fetched meanwhile, a level before
+ * the books are done and a level after.
+ */
+static void release_and_warm(struct lm_sched *s, struct lm_container *c,
+			     u32 flags)
+{
+	struct lm_rb_root root = { 0 };
+
+	prefetch_for_release(c);
+	if (c->tree_hint) {
+		prefetch(c->host);
+		prefetch(c->tree_hint);
+		root = lm_place_tree(c->host, c->app->group->index)->root;
+		lm_prefetch_ref(s->base, root.top);
+		lm_prefetch_ref(s->base, root.leftmost);
 	}
+	lm_container_release(s, c, flags);
+	if (root.top)
+		lm_prefetch_children(s->base, lm_rb_at(s->base, root.top));
 }
 
 int lm_release(struct lm_sched *s, uint64_t id, uint32_t flags)
@@ -224,8 +225,10 @@ int lm_release(struct lm_sched *s, uint64_t id, uint32_t flags)
 		return -EINVAL;
 	lm_lock(s);
 	c = lm_container_find(s, id);
-	if (c)
+	if (c && c->app)
 		release_and_warm(s, c, flags);
+	else if (c)
+		lm_container_release(s, c, flags);
 	lm_unlock(s);
 	return c ? 0 : -ENOENT;
 }

@@ -24,6 +24,7 @@ struct lm_growth;
  * @victim:   Set once it has been warned.
  * @growth:   Set while it waits to grow.
  * @host:     Its node's, so that a release can fetch both at once.
+ * @tree_hint: Where its group's tree at @host was; only ever prefetched.
  */
 struct lm_container {
 	u64 id;
@@ -42,6 +43,7 @@ struct lm_container {
 	struct lm_victim *victim;
 	struct lm_growth *growth;
 	const struct lm_place *host;
+	const void *tree_hint;
 } __cacheline;
 
 static inline const struct lm_res *lm_container_size(

@@ -28,8 +28,8 @@ static inline void lm_prefetch_ref(void *base, u32 ref)
 	prefetch(lm_rb_at(base, ref));
 }
 
-static inline void __lm_prefetch_children(void *base,
-					  const struct lm_rb_node *node)
+static inline void lm_prefetch_children(void *base,
+					const struct lm_rb_node *node)
 {
 	lm_prefetch_ref(base, node->child[LM_RB_LEFT]);
 	lm_prefetch_ref(base, node->child[LM_RB_RIGHT]);
@@ -49,7 +49,7 @@ static inline void lm_warm_erase(struct lm_warming *w,
 	w->parents[w->nr_parents] = parent;
 	w->nr_parents += parent != 0;
 	lm_prefetch_ref(w->base, parent);
-	__lm_prefetch_children(w->base, node);
+	lm_prefetch_children(w->base, node);
 }
 
 static inline void lm_warm_insert(struct lm_warming *w, u32 top, u64 key)
@@ -67,7 +67,7 @@ static inline void lm_warm_run(struct lm_warming *w)
 		const struct lm_rb_node *parent = lm_rb_at(w->base,
 							   w->parents[i]);
 
-		__lm_prefetch_children(w->base, parent);
+		lm_prefetch_children(w->base, parent);
 		lm_prefetch_ref(w->base, lm_rb_parent(parent));
 	}
 	while (w->nr_paths) {
@@ -80,7 +80,7 @@ static inline void lm_warm_run(struct lm_warming *w)
 						 LM_WARM_KEY_OFFSET);
 			u32 next = node->child[w->keys[i] >= key];
 
-			__lm_prefetch_children(w->base, node);
+			lm_prefetch_children(w->base, node);
 			w->keys[going] = w->keys[i];
 			w->at[going] = next;
 			going += next != 0;
