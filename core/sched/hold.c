@@ -257,7 +257,7 @@ void lm_reserve_in_queues(struct lm_sched *s, struct lm_app *app, u32 classes,
 		if (q->limited && want > q->kept_want &&
 		    lm_res_fits(&least, &q->max, s->nr_res) &&
 		    some_node_would_do(s, req)) {
-			q->kept = *size;
+			q->next_kept = *size;
 			q->kept_want = want;
 		}
 	}

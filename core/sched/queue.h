@@ -41,7 +41,7 @@ enum lm_grouping { LM_UNGROUPED, LM_ONE_GROUP, LM_GROUP_BY_USER };
 
 /**
  * struct lm_queue - a queue or a group; guarded by lm_sched.lock
- * @key:         Always true, unlike @ent.key while it is its parent's @ahead.
+ * @key:         For comparisons. @ent.key lags while it is its parent's @ahead.
  * @ahead:       A child that belongs before all others in @timeline, or NULL.
  * @misplaced:   References to applications that may be out of order in it.
  * @timeline:    Those of its children that want something.
@@ -54,7 +54,8 @@ enum lm_grouping { LM_UNGROUPED, LM_ONE_GROUP, LM_GROUP_BY_USER };
  * @state:       Its own or a stricter ancestor's.
  * @fair_share:  FairScheduler's, as of the last pass.
  * @kept:        If it @keeps, room below @max that smaller containers must leave.
- * @kept_want:   During a pass, the part of its share that the asker of that lacks.
+ * @next_kept:   During a pass, what @kept is to become.
+ * @kept_want:   The part of its share that the asker of that lacks.
  * @gang_claim:  Kept free below @max for gangs that wait, like @gang_members.
  * @reordered:   Its applications need new keys or groups after a reload.
  * @fed_ms:      When it last held its minimum.
@@ -90,6 +91,7 @@ struct lm_queue {
 	bool keeps;
 	double kept_want;
 	struct lm_res kept;
+	struct lm_res next_kept;
 	struct lm_res gang_claim;
 	s64 gang_members;
 	struct lm_res fair_share;
@@ -213,8 +215,8 @@ void lm_queues_requeue_masters(struct lm_sched *s);
 /* settle.c */
 
 /* Gives it a key and lanes. Return: whether its lanes changed. */
-bool lm_queue_place(struct lm_sched *s, struct lm_queue *q, u64 key,
-		    const struct lm_lanes *lanes);
+bool lm_queue_position(struct lm_sched *s, struct lm_queue *q, u64 key,
+		       const struct lm_lanes *lanes);
 
 /* Puts every application of @group where its key says. */
 void lm_group_settle(struct lm_sched *s, struct lm_queue *group);

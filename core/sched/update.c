@@ -93,6 +93,8 @@ static void update_queue(struct lm_sched *s, struct pass *pass,
 	u32 wanted = lm_entity_wants(&q->ent);
 
 	q->keeps = q->kept_want > 0;
+	if (q->keeps)
+		q->kept = q->next_kept;
 	q->kept_want = 0;
 	q->fair_share = row->whole[LM_FAIR_SHARE];
 	if (row->quantum > 0)
