@@ -6,7 +6,6 @@
 #include <stdio.h>
 
 #define MAX_ENTRIES (1 << 26)
-#define MAX_RACKS   (1 << 16)
 #define MAX_TIME_MS (INT64_C(1) << 46)
 #define EPOCH_SHIFT 26
 #define LOCK_SPINS  200
@@ -36,8 +35,8 @@ static const struct lm_pool empty_pools[LM_NR_POOLS] = {
 	[LM_POOL_REQUESTS] = POOL(lm_request_state, LM_MAX_REQUESTS),
 	[LM_POOL_ENTRIES] = POOL(lm_entry, MAX_ENTRIES),
 	[LM_POOL_NODES] = POOL(lm_node, LM_MAX_NODES),
-	[LM_POOL_HOSTS] = POOL(lm_place, LM_MAX_PLACES - MAX_RACKS),
-	[LM_POOL_RACKS] = POOL(lm_place, MAX_RACKS),
+	[LM_POOL_HOSTS] = POOL(lm_place, LM_MAX_PLACES - LM_MAX_RACKS),
+	[LM_POOL_RACKS] = POOL(lm_place, LM_MAX_RACKS),
 	[LM_POOL_CONTAINERS] = POOL(lm_container, LM_MAX_CONTAINERS),
 };
 

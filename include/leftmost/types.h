@@ -27,6 +27,7 @@
 #define LM_MAX_QUEUES	   (1 << 16) /* with the groups of the user layer */
 #define LM_MAX_NODES	   (1 << 18)
 #define LM_MAX_PLACES	   (1 << 20) /* names ever seen; 1/16 are racks */
+#define LM_MAX_RACKS	   (1 << 16) /* of those; the rest are for hosts */
 #define LM_MAX_APPS	   (1 << 18)
 #define LM_MAX_REQUESTS	   (1 << 22)
 #define LM_MAX_CONTAINERS  (1 << 23)

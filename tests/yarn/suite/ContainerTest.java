@@ -10,9 +10,14 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.hadoop.yarn.api.records.ApplicationSubmissionContext;
+import org.apache.hadoop.yarn.api.records.ContainerId;
+import org.apache.hadoop.yarn.api.records.ContainerState;
+import org.apache.hadoop.yarn.api.records.Priority;
 import org.apache.hadoop.yarn.api.records.Resource;
 import org.apache.hadoop.yarn.api.records.ResourceOption;
 import org.apache.hadoop.yarn.api.records.ResourceRequest;
+import org.apache.hadoop.yarn.server.api.protocolrecords.NMContainerStatus;
+import org.apache.hadoop.yarn.server.resourcemanager.RMContextImpl;
 import org.apache.hadoop.yarn.server.resourcemanager.rmapp.RMApp;
 import org.apache.hadoop.yarn.server.resourcemanager.rmnode.RMNodeDecommissioningEvent;
 import org.apache.hadoop.yarn.server.resourcemanager.rmnode.RMNodeResourceUpdateEvent;
@@ -149,6 +154,20 @@ class ContainerTest extends RigTest {
 
     rig.run(1);
     assertEquals(1, attempt(rig.start(app)).getLiveContainers().size());
+  }
+
+  @Test
+  void whatAMasterAsksBeforeItIsRecoveredIsForWorkers() throws Exception {
+    boot(1, 10, "<queue name='a'><maxAMShare>0.1</maxAMShare></queue>");
+    SimMaster app = new SimMaster(rig, rig.submit(managed("a")).getCurrentAppAttempt());
+    app.ask(0, ResourceRequest.ANY, Rig.slots(1), 0);
+    app.want(2, 4);
+    ((RMContextImpl) rig.rm.getRMContext()).setWorkPreservingRecoveryEnabled(true);
+    NMContainerStatus master = NMContainerStatus.newInstance(ContainerId.newContainerId(app.id, 99),
+        0, ContainerState.RUNNING, Rig.slots(1), "", 0, Priority.newInstance(0), 0);
+    rig.scheduler().recoverContainersOnNode(List.of(master), node(0).getRMNode());
+    rig.scheduler().handle(new NodeUpdateSchedulerEvent(node(0).getRMNode()));
+    assertEquals(Rig.slots(9), attempt(app).getCurrentConsumption());
   }
 
   @Test

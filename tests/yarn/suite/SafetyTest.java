@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.yarn.api.records.ResourceRequest;
+import org.apache.hadoop.yarn.exceptions.SchedulerInvalidResourceRequestException;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.exceptions.YarnRuntimeException;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.AbstractYarnScheduler;
@@ -67,6 +68,31 @@ class SafetyTest extends RigTest {
     assertContains(", " + what, bean.getLastError());
     assertEquals("leftmost", bean.getMode());
     assertEquals(List.of(), app.ended);
+    assertSchedules();
+  }
+
+  @Test
+  void anIncompleteAskFailsOnlyItsOwnCall() throws Exception {
+    boot(1, 8, TWO_QUEUES);
+    SimMaster unnamed = rig.start("a").want(1, 1);
+    unnamed.ask(1, null, Rig.slots(1), 1);
+    assertThrows(SchedulerInvalidResourceRequestException.class, unnamed::allocate);
+    SimMaster unranked = rig.start("a");
+    unranked.ask(1, ResourceRequest.ANY, Rig.slots(1), 1).setPriority(null);
+    assertThrows(SchedulerInvalidResourceRequestException.class, unranked::allocate);
+    rig.masters.clear();
+    assertSchedules();
+  }
+
+  @Test
+  void aMasterCannotUseUpTheRacks() throws Exception {
+    boot(1, 8, TWO_QUEUES);
+    SimMaster app = rig.start("a");
+    for (int i = 0; i <= LmCore.MAX_RACKS; i++) {
+      app.ask(1, "/made-up-" + i, Rig.slots(1), 0);
+    }
+    app.want(1, 1);
+    rig.addNodes(Rig.NODES_A_RACK, Rig.slots(1));
     assertSchedules();
   }
 

@@ -18,6 +18,7 @@ import org.apache.hadoop.yarn.api.records.Resource;
 import org.apache.hadoop.yarn.api.records.ResourceOption;
 import org.apache.hadoop.yarn.api.records.ResourceRequest;
 import org.apache.hadoop.yarn.api.records.SchedulingRequest;
+import org.apache.hadoop.yarn.exceptions.SchedulerInvalidResourceRequestException;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.apache.hadoop.yarn.server.resourcemanager.placement.ApplicationPlacementContext;
 import org.apache.hadoop.yarn.server.resourcemanager.recovery.records.ApplicationStateData;
@@ -251,9 +252,10 @@ public class LeftmostScheduler extends FairScheduler {
   public Allocation allocate(ApplicationAttemptId id, List<ResourceRequest> asks,
       List<SchedulingRequest> schedulingRequests, List<ContainerId> releases, List<String> refused,
       List<String> allowed, ContainerUpdates updates) {
+    checkComplete(asks);
     boolean resizing = resizes.concern(id.getApplicationId(), updates);
     boolean exclusive = resizing || autocorrect;
-    FSAppAttempt attempt = asks == null || asks.isEmpty() ? null : getSchedulerApp(id);
+    FSAppAttempt attempt = asks.isEmpty() ? null : getSchedulerApp(id);
     boolean forMaster =
         attempt != null && LmApp.needsMaster(attempt) && askingForMaster.add(attempt);
     supervisor.asking.lock();
@@ -275,6 +277,16 @@ public class LeftmostScheduler extends FairScheduler {
           writeLock.unlock();
         }
         supervisor.asking.unlock();
+      }
+    }
+  }
+
+  /** The protocol lets these be left out, and Hadoop would note half of such an ask. */
+  private static void checkComplete(List<ResourceRequest> asks) {
+    for (ResourceRequest ask : asks) {
+      if (ask.getPriority() == null || ask.getResourceName() == null) {
+        throw new SchedulerInvalidResourceRequestException(
+            "A resource request needs a priority and a resource name");
       }
     }
   }

@@ -23,6 +23,9 @@ final class LmApp {
   /** S. Workers of its gang that may yet be recovered. */
   long unseenWorkers;
 
+  /** The core has been told that one of its asks is for the master. */
+  boolean askedForMaster;
+
   /** The heartbeat that was the latest when its master last changed a count. */
   int askedInBeat;
 

@@ -14,7 +14,8 @@ import org.apache.hadoop.yarn.server.scheduler.SchedulerRequestKey;
 import org.apache.hadoop.yarn.util.resource.Resources;
 
 /**
- * Copies what masters ask for, and their blacklists, from Hadoop's books to the core.
+ * Copies what masters ask for, and their blacklists, from Hadoop's books to the core. The only
+ * change that it makes there is to drop counts that say nothing.
  *
  * <p>It reads Hadoop's absolute counts under A and never trusts the master's message, so copying
  * twice or late is harmless. The master's own thread does the work, and not the heartbeat. The one
@@ -133,8 +134,10 @@ final class LmAsks {
   }
 
   private void send(LmApp app, SchedulerRequestKey key, int flags, LmWords words) {
+    boolean forMaster = app.needsMaster();
+    app.askedForMaster |= forMaster;
     mirror.core.ask(app.id, key.getPriority().getPriority(), key.getAllocationRequestId(),
-        app.needsMaster() ? flags | LmCore.REQUEST_MASTER : flags, words.array, words.size);
+        forMaster ? flags | LmCore.REQUEST_MASTER : flags, words.array, words.size);
   }
 
   /** Context: A. The suspects, which may be null, might be on the list for the master. */
@@ -158,6 +161,17 @@ final class LmAsks {
     }
     markAllStale(app);
     copyStale();
+  }
+
+  /**
+   * After a restart, a master may ask before its own container is recovered, and what it asked was
+   * then taken to be for a master. Context: S and A.
+   */
+  void checkMasterRuns(LmApp app) {
+    if (app.askedForMaster && !app.needsMaster()) {
+      app.askedForMaster = false;
+      markAllStale(app);
+    }
   }
 
   /** Context: S. */

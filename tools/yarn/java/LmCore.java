@@ -11,6 +11,7 @@ final class LmCore {
   static final int RESOURCES = 8;
   static final int MAX_QUEUE_DEPTH = 32;
   static final int MAX_PLACES = 1 << 20;
+  static final int MAX_RACKS = 1 << 16;
   static final int MAX_CONTAINERS = 1 << 23;
   static final long MAX_AMOUNT = 1L << 40;
   static final long UNLIMITED = Long.MAX_VALUE;

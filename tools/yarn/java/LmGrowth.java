@@ -71,11 +71,7 @@ final class LmGrowth {
   private void askIncrease(LmApp app, LmNode node, RMContainer container, Resource more) {
     Resource size = Resources.add(container.getAllocatedResource(), more);
     long id = node.ids[node.indexOf(container)];
-    int answer = mirror.core.resize(id, LmWords.of(size), 0);
-    if (answer == 0) {
-      app.locked(() -> commit(app, node, id));
-      mirror.showAvailable();
-    } else if (answer < 0) {
+    if (mirror.core.resize(id, LmWords.of(size), 0) < 0) {
       mirror.scheduler.resizes.withdraw(container.getContainerId());
       LmUpdateErrors.add(app.attempt,
           UpdateContainerError.newInstance(NEVER,

@@ -200,7 +200,7 @@ final class LmHeartbeat {
       attempt.setAMResource(size);
       attempt.getQueue().addAMResourceUsage(size);
       attempt.setAmRunning(true);
-      mirror.asks.markAllStale(app);
+      mirror.asks.checkMasterRuns(app);
     }
     if (promotion) {
       mirror.scheduler.resizes.apply(attempt);

@@ -133,6 +133,7 @@ final class LmNodes {
     LmApp app = mirror.apps.owner(container);
     if (app != null) {
       mirror.core.recover(node.id, id, app.id, app.recoveredFlags(container), size);
+      app.locked(() -> mirror.asks.checkMasterRuns(app));
     } else {
       mirror.apps.asNobody(nobody -> mirror.core.recover(node.id, id, nobody, 0, size));
     }

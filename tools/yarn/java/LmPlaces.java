@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 package org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair;
 
+import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.hadoop.yarn.api.records.ResourceRequest;
 
 /** The core's numbers for the hosts and racks that masters name. Context: any. */
@@ -11,6 +12,9 @@ final class LmPlaces {
   private final LmCore core;
   private final LmNameTable ids = new LmNameTable();
 
+  /** Those that masters have named first. */
+  private final AtomicInteger racks = new AtomicInteger();
+
   /** Whether a name has been left out that a node might yet bring. */
   volatile boolean full;
 
@@ -19,17 +23,21 @@ final class LmPlaces {
     ids.put(ResourceRequest.ANY, LmCore.ANYWHERE);
   }
 
-  /** Masters may name anything, so they get only half of the core's table. */
+  /** Masters may name anything, so they get only half of the core's tables. */
   int find(String name) {
     int id = ids.get(name);
     if (id != LmNameTable.ABSENT) {
       return id;
     }
-    if (ids.size() >= LmCore.MAX_PLACES / 2) {
+    boolean rack = name.startsWith("/");
+    if (ids.size() >= LmCore.MAX_PLACES / 2 || (rack && racks.get() >= LmCore.MAX_RACKS / 2)) {
       full = true;
       return NOWHERE;
     }
-    return LmText.isName(name) ? add(name, name.startsWith("/")) : NOWHERE;
+    if (rack) {
+      racks.incrementAndGet();
+    }
+    return LmText.isName(name) ? add(name, rack) : NOWHERE;
   }
 
   /** Returns the name under which the core knows the place. */
