@@ -36,7 +36,7 @@ typedef bool (*lm_rb_less_fn)(const struct lm_rb_node *a,
 /* Recomputes @node's summary from its children. Return: whether it changed. */
 typedef bool (*lm_rb_summarise_fn)(void *base, struct lm_rb_node *node);
 
-/* @ref must not be 0. */
+/* For a @ref of 0 the result must not be followed. */
 static inline struct lm_rb_node *lm_rb_at(void *base, uint32_t ref)
 {
 	return (struct lm_rb_node *)((char *)base + (size_t)ref * 8);

@@ -61,7 +61,7 @@ static void leave_group(struct lm_sched *s, struct lm_app *app)
 		lm_index_park_all(s, req);
 	if (app->misplaced)
 		lm_group_settle(s, app->group);
-	lm_app_place(s, app, 0, &(struct lm_lanes){ 0 });
+	lm_app_position(s, app, 0, &(struct lm_lanes){ 0 });
 	lm_app_add_books(s, app, -1);
 	lm_queue_requeue_up(s, app->group, true);
 }

@@ -18,7 +18,7 @@ struct lm_kind;
 
 /**
  * struct lm_app - guarded by lm_sched.lock
- * @key:          Always true, unlike @ent.key while it is @misplaced.
+ * @key:          For comparisons. @ent.key lags while it is @misplaced.
  * @requests:     All of them, by priority, even those with a count of 0.
  * @group:        Whose timeline it is in: @queue, or a group inside that.
  * @reach:        The worst enum lm_locality that its waiting has unlocked.
@@ -89,7 +89,7 @@ struct lm_app {
 static inline bool lm_sibling_before(const struct lm_app *a,
 				     const struct lm_app *b)
 {
-	return a->key != b->key ? a->key < b->key : a->ent.seq < b->ent.seq;
+	return lm_key_before(a->key, a->ent.seq, b->key, b->ent.seq);
 }
 
 static inline struct lm_app *lm_app_of(struct lm_entity *ent)
@@ -165,7 +165,7 @@ void lm_app_rekey(struct lm_sched *s, struct lm_app *app);
 void lm_app_relane(struct lm_sched *s, struct lm_app *app);
 
 /* settle.c. Gives it a key and lanes. Return: whether its lanes changed. */
-bool lm_app_place(struct lm_sched *s, struct lm_app *app, u64 key,
-		  const struct lm_lanes *lanes);
+bool lm_app_position(struct lm_sched *s, struct lm_app *app, u64 key,
+		     const struct lm_lanes *lanes);
 
 #endif

@@ -216,7 +216,7 @@ static void commit(struct lm_sched *s, const struct step *step)
 		s->tun.replica_hosts ? start_batch(s, req, given) : 0);
 }
 
-/* Settles each request once, whether or not the batch was committed. */
+/* Finishes each request once, whether or not the batch was committed. */
 static void finish(struct lm_sched *s, const struct batch *b, bool committed)
 {
 	for (size_t i = 0; i < b->nr; i++) {

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /*
  * The cluster-wide order. Queues, applications and requests are all entities,
- * each in the timeline of its parent: a tree, by key, that is always exact.
+ * each in the timeline of its parent: a tree, by key. settle.c says when
+ * one may be out of its order there.
  */
 #ifndef CORE_SCHED_ENTITY_H
 #define CORE_SCHED_ENTITY_H
@@ -60,10 +61,16 @@ static inline struct lm_entity *lm_entity_at(void *base, u32 ref)
 	return (struct lm_entity *)lm_rb_at(base, ref);
 }
 
+/* The one order of siblings: by key, and then by age. */
+static inline bool lm_key_before(u64 key, u32 seq, u64 other_key, u32 other_seq)
+{
+	return (key < other_key) | ((key == other_key) & (seq < other_seq));
+}
+
 static inline bool lm_entity_before(const struct lm_entity *a,
 				    const struct lm_entity *b)
 {
-	return (a->key < b->key) | ((a->key == b->key) & (a->seq < b->seq));
+	return lm_key_before(a->key, a->seq, b->key, b->seq);
 }
 
 static inline u32 lm_entity_wants(const struct lm_entity *ent)

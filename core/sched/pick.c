@@ -14,6 +14,9 @@
 /* Of one application, before only those that are sure to do are looked at. */
 #define MAX_REQUEST_PROBES 32
 
+/* Requests that one pick may file under their racks. */
+#define MAX_FILINGS 256
+
 const struct lm_knob lm_pick_knobs[] = {
 	{
 		.name = "sched.scan_depth",
@@ -99,13 +102,21 @@ struct lm_choice lm_app_choose(struct lm_sched *s, const struct lm_offer *offer,
 	return best;
 }
 
-/* @local is the best that needs no tolerance, and @found a search's answer. */
+/**
+ * struct hunt - one pick
+ * @local: The best that needs no tolerance.
+ * @found: A walk's answer.
+ * @filed: Requests that the walk has filed under their racks. They are requeued
+ *         after it, since that may move their applications.
+ */
 struct hunt {
 	struct lm_sched *s;
 	const struct lm_offer *offer;
 	struct lm_choice local;
 	struct lm_choice found;
 	s64 steps;
+	u32 nr_filed;
+	struct lm_request_state **filed;
 };
 
 static bool far_before(const struct lm_sched *s, const struct lm_app *app,
@@ -141,8 +152,9 @@ static bool visit_free(struct lm_app *app, u32 classes, void *ctx)
  * next grant, costs more than asking it. So it is filed only once the asking
  * has cost as much, which at worst doubles the cheaper of the two.
  */
-static void count_misses(struct lm_sched *s, struct lm_app *app, u32 classes)
+static void count_misses(struct hunt *h, struct lm_app *app, u32 classes)
 {
+	struct lm_sched *s = h->s;
 	struct lm_filter near = { LM_LANE_NEAR, LM_LANE_NEAR, classes, 0 };
 	struct lm_entity *ent;
 
@@ -150,12 +162,13 @@ static void count_misses(struct lm_sched *s, struct lm_app *app, u32 classes)
 		struct lm_request_state *req = lm_request_of(ent);
 
 		if (++req->misses <
-		    lm_min(4 * req->nr_places[LM_RACK], UINT16_MAX))
+			    lm_min(4 * req->nr_places[LM_RACK], UINT16_MAX) ||
+		    h->nr_filed == MAX_FILINGS)
 			continue;
 		req->misses = 0;
 		req->filed[LM_RACK] = req->parked = true;
 		lm_index_revive(s, req);
-		lm_request_requeue(s, req);
+		h->filed[h->nr_filed++] = req;
 	}
 }
 
@@ -174,7 +187,7 @@ static bool visit_remote(struct lm_app *app, u32 classes, void *ctx)
 		return true;
 	choice = lm_app_choose(h->s, h->offer, app, classes, no_choice);
 	if (!choice.req) {
-		count_misses(h->s, app, classes);
+		count_misses(h, app, classes);
 		return false;
 	}
 	if (!h->found.req || choice.locality != LM_OFF_RACK)
@@ -193,6 +206,9 @@ static void hunt(struct hunt *h, u8 first, u8 last, lm_visit_fn visit)
 	if (first == LM_LANE_FREE || !h->local.req ||
 	    lm_front_may_lead(h->s, filter, h->local.req))
 		lm_walk_apps(h->s, h->s->root, filter, visit, h);
+	for (u32 i = 0; i < h->nr_filed; i++)
+		lm_request_requeue(h->s, h->filed[i]);
+	h->nr_filed = 0;
 }
 
 static void try_rack_trees(struct hunt *h)
@@ -219,7 +235,8 @@ static void try_rack_trees(struct hunt *h)
 static struct lm_choice pick(struct lm_sched *s, const struct lm_offer *offer)
 {
 	const struct lm_place *rack = offer->node->rack;
-	struct hunt h = { .s = s, .offer = offer };
+	struct lm_request_state *filed[MAX_FILINGS];
+	struct hunt h = { .s = s, .offer = offer, .filed = filed };
 
 	prefetch(rack);
 	h.local = lm_search_place(s, offer, offer->node->host);

@@ -45,7 +45,10 @@ extern const struct lm_picker_ops lm_picker_leftmost, lm_picker_app_first,
 
 /* walk.c: the order of applications across the whole hierarchy. */
 
-/* @classes are those that the application's queues have room for. True stops. */
+/*
+ * @classes are those that the application's queues have room for. It must not
+ * requeue anything. Return: whether to stop.
+ */
 typedef bool (*lm_visit_fn)(struct lm_app *app, u32 classes, void *ctx);
 
 /* Visits those that pass @filter, in order. Return: the one that stopped it. */
@@ -66,8 +69,8 @@ bool lm_app_far_before(const struct lm_sched *s, const struct lm_app *a,
 		       double slack);
 
 /*
- * False if the queues alone, which are in the cache, show that the first
- * application to pass @filter is not far before @rival's.
+ * False if the queues alone, which are in the cache, show that the first group
+ * to pass @filter is not far before @rival's.
  */
 bool lm_front_may_lead(const struct lm_sched *s, struct lm_filter filter,
 		       const struct lm_request_state *rival);

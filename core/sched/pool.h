@@ -36,9 +36,9 @@ struct lm_arena {
 int lm_arena_init(struct lm_arena *arena, struct lm_pool *pools, size_t nr);
 void lm_arena_exit(struct lm_arena *arena);
 
-/* After this, @more allocations cannot fail. Return: 0, -ENOMEM or -ENOSPC. */
 int __lm_pool_grow(struct lm_pool *pool, size_t more);
 
+/* After this, @more allocations cannot fail. Return: 0, -ENOMEM or -ENOSPC. */
 static inline int lm_pool_reserve(struct lm_pool *pool, size_t more)
 {
 	if (likely((pool->count + more) * pool->size <= pool->committed &&

@@ -170,7 +170,7 @@ void lm_request_set_places(struct lm_sched *s, struct lm_request_state *req,
 	for (size_t i = 0; i < nr; i++) {
 		u32 place = counts[i].place;
 		bool is_host = lm_place_type(place) == LM_HOST;
-		bool strict = counts[i].strict & !is_host;
+		bool strict = counts[i].strict && !is_host;
 		s32 count = counts[i].count;
 		struct lm_spot *spot;
 

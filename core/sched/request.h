@@ -146,7 +146,7 @@ void lm_request_destroy(struct lm_sched *s, struct lm_request_state *req);
 int lm_request_reserve(struct lm_sched *s, struct lm_request_state *req,
 		       size_t more);
 
-/* These four leave it to the caller to requeue. */
+/* From here to lm_request_count_grant(), the caller must requeue. */
 void lm_request_set_shape(struct lm_sched *s, struct lm_request_state *req,
 			  struct lm_shape *shape);
 void lm_request_set_count(struct lm_sched *s, struct lm_request_state *req,

@@ -44,7 +44,7 @@ bool lm_queue_requeue(struct lm_sched *s, struct lm_queue *q)
 		q->ent.own = lanes;
 		return false;
 	}
-	return lm_queue_place(s, q, queue_key(s, q), &lanes);
+	return lm_queue_position(s, q, queue_key(s, q), &lanes);
 }
 
 void lm_queue_requeue_up(struct lm_sched *s, struct lm_queue *first, bool all)
@@ -94,13 +94,14 @@ void lm_app_requeue(struct lm_sched *s, struct lm_app *app, bool usage_changed)
 		lanes = lm_timeline_lanes(s->base, &app->requests);
 		lanes.lane[LM_LANE_ACCEPT] = ~app->shuns;
 	}
-	if (lm_app_place(s, app, lm_app_key(s, app), &lanes) || usage_changed)
+	if (lm_app_position(s, app, lm_app_key(s, app), &lanes) ||
+	    usage_changed)
 		lm_queue_requeue_up(s, app->group, usage_changed);
 }
 
 void lm_app_rekey(struct lm_sched *s, struct lm_app *app)
 {
-	lm_app_place(s, app, lm_app_key(s, app), &app->ent.own);
+	lm_app_position(s, app, lm_app_key(s, app), &app->ent.own);
 }
 
 struct lm_lanes lm_request_lanes(const struct lm_request_state *req)

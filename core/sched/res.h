@@ -87,8 +87,9 @@ struct lm_res_text __lm_res_text(const struct lm_sched *s,
 
 #define lm_res_text(s, res) (__lm_res_text(s, res).text)
 
-/* lm_resource_define(), for a caller that holds the lock. */
 int lm_res_find(const struct lm_sched *s, const char *name);
+
+/* lm_resource_define(), for a caller that holds the lock. */
 int lm_res_define(struct lm_sched *s, const char *name);
 
 #endif

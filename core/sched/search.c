@@ -112,7 +112,7 @@ static bool probe_app(struct search *h, struct lm_app *app, u32 classes)
 	return false;
 }
 
-/* A few at a time, so that their cache misses overlap. A hit is the true best. */
+/* A few at a time, so that their cache misses overlap. */
 static bool probe_neediest(struct search *h, struct lm_queue *group,
 			   u32 classes)
 {

@@ -2,8 +2,8 @@
 /*
  * Moves in the timelines that can be put off, and so are often never made.
  *
- * Queues and applications have a true key, which every comparison uses, and
- * the key by which they sit in their timelines. The two may differ for:
+ * Queues and applications have a key that every comparison uses, and
+ * one by which they sit in their timelines. The two may differ for:
  *
  *  - An application that is found only through the node trees. Its group notes
  *    it as misplaced, and is settled when somebody needs the order.
@@ -61,8 +61,8 @@ static bool only_in_trees(const struct lm_sched *s, const struct lm_app *app)
 	       !(lane[LM_LANE_FREE] | lane[LM_LANE_NEAR] | lane[LM_LANE_LOOSE]);
 }
 
-bool lm_app_place(struct lm_sched *s, struct lm_app *app, u64 key,
-		  const struct lm_lanes *lanes)
+bool lm_app_position(struct lm_sched *s, struct lm_app *app, u64 key,
+		     const struct lm_lanes *lanes)
 {
 	struct lm_queue *group = app->group;
 
@@ -82,7 +82,7 @@ bool lm_app_place(struct lm_sched *s, struct lm_app *app, u64 key,
 
 static bool goes_before(const struct lm_queue *q, u64 key, u32 seq)
 {
-	return q->key != key ? q->key < key : q->ent.seq < seq;
+	return lm_key_before(q->key, q->ent.seq, key, seq);
 }
 
 static bool is_neediest(const struct lm_sched *s, const struct lm_queue *q)
@@ -93,8 +93,8 @@ static bool is_neediest(const struct lm_sched *s, const struct lm_queue *q)
 	return first != &q->ent && goes_before(q, first->key, first->seq);
 }
 
-bool lm_queue_place(struct lm_sched *s, struct lm_queue *q, u64 key,
-		    const struct lm_lanes *lanes)
+bool lm_queue_position(struct lm_sched *s, struct lm_queue *q, u64 key,
+		       const struct lm_lanes *lanes)
 {
 	struct lm_queue *parent = q->parent, *ahead = parent->ahead;
 	bool same_lanes = lm_lanes_equal(lanes, &q->ent.own);

@@ -28,12 +28,11 @@ struct lm_spots {
 static inline void lm_spots_prefetch(const struct lm_spots *spots, u32 place)
 {
 	if (spots->size) {
-		const struct lm_spot *home =
-			&spots->slots[lm_hash_slot(place, spots->size)];
+		u32 home = lm_hash_slot(place, spots->size);
 
 		/* A run of slots often reaches into the next cache line. */
-		prefetch(home);
-		prefetch(home + 5);
+		prefetch(&spots->slots[home]);
+		prefetch(&spots->slots[lm_min(home + 5, spots->size)]);
 	}
 }
 

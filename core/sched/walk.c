@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
+/* The order of applications across the whole hierarchy: walks and comparisons. */
 #include "core/sched/sched.h"
 
 /*
@@ -96,7 +97,7 @@ static void climb_to_siblings(struct branch *a, struct branch *b)
 
 static bool sibling_before(const struct branch *a, const struct branch *b)
 {
-	return a->key != b->key ? a->key < b->key : a->ent->seq < b->ent->seq;
+	return lm_key_before(a->key, a->ent->seq, b->key, b->ent->seq);
 }
 
 static bool branch_before(struct branch a, struct branch b)

@@ -144,6 +144,17 @@ SCENARIO(requests, a_strict_request_never_settles_for_less)
 	}
 }
 
+SCENARIO(requests, any_value_but_0_is_strict)
+{
+	no_delays();
+	add_nodes(2, SLOTS(1));
+	add_app(0, .queue = "q");
+	ask_counts(0, { host(1), 2, 0 }, { rack(0), 2, 2 },
+		   { LM_ANYWHERE, 2, 2 });
+	run(30);
+	expect_eq(holds(0), 1);
+}
+
 SCENARIO(requests, a_request_for_a_rack_alone_stays_in_it)
 {
 	world.rack_nodes = 2;
