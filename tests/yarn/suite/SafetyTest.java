@@ -16,7 +16,6 @@ import java.util.Map;
 import java.util.function.Consumer;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.yarn.api.records.ResourceRequest;
-import org.apache.hadoop.yarn.exceptions.SchedulerInvalidResourceRequestException;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.exceptions.YarnRuntimeException;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.AbstractYarnScheduler;
@@ -76,10 +75,10 @@ class SafetyTest extends RigTest {
     boot(1, 8, TWO_QUEUES);
     SimMaster unnamed = rig.start("a").want(1, 1);
     unnamed.ask(1, null, Rig.slots(1), 1);
-    assertThrows(SchedulerInvalidResourceRequestException.class, unnamed::allocate);
+    assertThrows(IllegalArgumentException.class, unnamed::allocate);
     SimMaster unranked = rig.start("a");
     unranked.ask(1, ResourceRequest.ANY, Rig.slots(1), 1).setPriority(null);
-    assertThrows(SchedulerInvalidResourceRequestException.class, unranked::allocate);
+    assertThrows(IllegalArgumentException.class, unranked::allocate);
     rig.masters.clear();
     assertSchedules();
   }

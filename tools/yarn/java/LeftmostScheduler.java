@@ -18,7 +18,6 @@ import org.apache.hadoop.yarn.api.records.Resource;
 import org.apache.hadoop.yarn.api.records.ResourceOption;
 import org.apache.hadoop.yarn.api.records.ResourceRequest;
 import org.apache.hadoop.yarn.api.records.SchedulingRequest;
-import org.apache.hadoop.yarn.exceptions.SchedulerInvalidResourceRequestException;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.apache.hadoop.yarn.server.resourcemanager.placement.ApplicationPlacementContext;
 import org.apache.hadoop.yarn.server.resourcemanager.recovery.records.ApplicationStateData;
@@ -285,7 +284,7 @@ public class LeftmostScheduler extends FairScheduler {
   private static void checkComplete(List<ResourceRequest> asks) {
     for (ResourceRequest ask : asks) {
       if (ask.getPriority() == null || ask.getResourceName() == null) {
-        throw new SchedulerInvalidResourceRequestException(
+        throw new IllegalArgumentException(
             "A resource request needs a priority and a resource name");
       }
     }
