@@ -21,10 +21,6 @@ enum Contender {
     this.title = title;
   }
 
-  boolean isFair() {
-    return this == FAIR_ONE || this == FAIR_FILL;
-  }
-
   List<String> settings(int nodes, List<String> queues) {
     String scheduler = YarnConfiguration.RM_SCHEDULER + "=";
     if (this == FLOOR) {
@@ -35,7 +31,7 @@ enum Contender {
       return List.of(LmKnobs.FALLBACK + "=false", LmKnobs.AUDIT_INTERVAL + "=-1",
           LmKnobs.PREFIX + "sched.update_interval_ms=500");
     }
-    if (isFair()) {
+    if (this == FAIR_ONE || this == FAIR_FILL) {
       return List.of(scheduler + Floor.class.getName(),
           "yarn.scheduler.fair.assignmultiple=" + (this == FAIR_FILL),
           "yarn.scheduler.fair.locality.threshold.node=1",
@@ -50,6 +46,7 @@ enum Contender {
         "maximum-am-resource-percent=1", "root.queues=" + String.join(",", queues)));
     // Its own threads would schedule by the wall's clock, and their CPU would not be counted.
     settings.add("schedule-asynchronously.enable=false");
+    settings.add("per-node-heartbeat.maximum-offswitch-assignments=" + Trial.SLOTS);
     if (this == CAPACITY_LOCAL) {
       // Without the second, it takes any node long before it would take the rack.
       settings.add("node-locality-delay=" + nodes);

@@ -24,7 +24,7 @@ import org.apache.hadoop.yarn.server.resourcemanager.scheduler.event.SchedulerEv
  * <p>Usage: Trial CONTENDER NODES QUEUES
  */
 final class Trial {
-  private static final int SLOTS = 16;
+  static final int SLOTS = 16;
   private static final int STEPS_A_SECOND = 100;
 
   /** So many warm up the JIT compiler, and as many again are measured. */
@@ -89,11 +89,14 @@ final class Trial {
   private void measure(Contender contender) throws IOException {
     // Ten-second tasks turn each slot over once in ten seconds.
     int grantsASecond = rig.nodes.size() * SLOTS / 10;
+    if (contender == Contender.FAIR_ONE) {
+      ((Floor) rig.scheduler()).stock = true;
+    }
     runFor(Math.max(GRANTS / grantsASecond, 30));
     if (contender == Contender.LEFTMOST) {
       auditNs(); // to warm it up too
     }
-    if (contender.isFair()) {
+    if (contender == Contender.FAIR_FILL) {
       ((Floor) rig.scheduler()).stock = true;
       rig.scheduler().update();
       runFor(30);
