@@ -74,7 +74,8 @@ test-yarn: $$(YARN_CHECKS)
 # PEERS is "none" or some of capacity, capacity_local, fair_one and fair_fill.
 ROUNDS ?= 3
 NODES ?= 1000,4000
+SAMPLE_S ?= 10
 bench-yarn: $(YARN_JAR) $(YARN_TESTS)/own.stamp build/hadoop/$(HADOOP_NEWEST)/base.classpath
-	$(Q)$(YARN_JAVA) -Dlog.level=ERROR -XX:+UseParallelGC -Xms4g -Xmx4g -Xmn2g \
+	$(Q)$(YARN_JAVA) -Dlog.level=ERROR -XX:+UseParallelGC -Xms4g -Xmx4g -Xmn2g -Dleftmost.sample_s=$(SAMPLE_S) \
 		-cp "$(YARN_JAR):$(YARN_TESTS)/own:$(call hadoop_jars,$(HADOOP_NEWEST))" \
 		$(FAIR_PACKAGE).Bench $(ROUNDS) $(NODES) $(PEERS)

@@ -80,11 +80,16 @@ final class Bench {
     return trials.stream().map(trial -> new Result(trial.figures)).toList();
   }
 
+  /** A sample can be so brief that no task starts in it. */
+  private static String percent(double part) {
+    return Double.isNaN(part) ? "-" : String.format(Locale.ROOT, "%.1f%%", 100 * part);
+  }
+
   private static void row(Contender contender, Result result, Result floor) {
     System.out.printf(Locale.ROOT,
-        "%-42s %9.1f %8.1f %7.1f %9.1f %7.2f %7.2f %5.1f%% %5.1f%% %5.1f %8.1f%n", contender.title,
+        "%-42s %9.1f %8.1f %7.1f %9.1f %7.2f %7.2f %6s %6s %5.1f %8.1f%n", contender.title,
         result.heartbeat, result.allocate, result.update, result.total(),
-        result.heartbeat / floor.heartbeat, result.total() / floor.total(), 100 * result.local,
-        100 * result.busy, result.asks, result.seconds);
+        result.heartbeat / floor.heartbeat, result.total() / floor.total(), percent(result.local),
+        percent(result.busy), result.asks, result.seconds);
   }
 }

@@ -31,7 +31,8 @@ final class Trial {
   private static final int GRANTS = Integer.getInteger("leftmost.grants", 100_000);
 
   /** A peer that is slower is sampled for only this much of its own CPU time. */
-  private static final long SAMPLE_NS = TimeUnit.SECONDS.toNanos(10);
+  private static final long SAMPLE_NS =
+      TimeUnit.SECONDS.toNanos(Integer.getInteger("leftmost.sample_s", 10));
 
   private static final int AUDIT_EVERY_S = 60;
   private static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
