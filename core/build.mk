@@ -2,7 +2,7 @@
 PACKAGES += liburcu-dev libexpat1-dev libjansson-dev
 
 LIB := $(O)/lib/libleftmost.a
-LIB_OBJS := $(call objects,rbtree/*.c core/*/*.c core/class/*/*.c)
+LIB_OBJS := $(call objects,rbtree/*.c core/*/*.c core/*/*/*.c)
 LIB_LIBS := -lurcu-bp -lexpat -ljansson -lm
 SONAME := libleftmost.so.$(firstword $(subst ., ,$(VERSION)))
 ALL += $(LIB) $(O)/lib/libleftmost.so

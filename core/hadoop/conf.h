@@ -12,9 +12,9 @@
 #include <sys/param.h>
 
 #include "core/hadoop/resource.h"
-#include "core/hadoop/store.h"
-#include "core/hadoop/text.h"
-#include "core/hadoop/xml.h"
+#include "core/hadoop/text/store.h"
+#include "core/hadoop/text/text.h"
+#include "core/hadoop/text/xml.h"
 #include "core/lib/util.h"
 
 #define LM_MAX_WARNINGS 1000
@@ -181,71 +181,27 @@ __printf(3) void lm_caution(struct lm_loader *ld, const struct lm_xml *at,
 			    const char *format, ...);
 void lm_cautions_sort(struct lm_hadoop *h);
 
-/* field.c */
-int lm_field_named(const char *name);
-void lm_field_guess(struct lm_guess *guess);
-int lm_field_read(struct lm_loader *ld, const struct lm_xml *element,
-		  enum lm_field field, struct lm_declared *q);
-int lm_field_text(struct lm_loader *ld, const struct lm_xml *element);
-int lm_field_count(struct lm_loader *ld, const struct lm_xml *element,
-		   int64_t *count);
-void lm_field_replaced(struct lm_loader *ld, const struct lm_xml *old,
-		       const struct lm_xml *by);
-void lm_field_counts_as(struct lm_loader *ld, const struct lm_xml *element,
-			const char *outcome);
-
-static inline const char *lm_field_value(const struct lm_xml *element)
-{
-	return lm_text_trim(element->text);
-}
-
-/* field_size.c */
-int lm_field_min(struct lm_loader *ld, const struct lm_xml *element,
-		 struct lm_declared *q);
-int lm_field_max(struct lm_loader *ld, const struct lm_xml *element,
-		 struct lm_bound *max);
-int lm_field_max_container(struct lm_loader *ld, const struct lm_xml *element,
-			   struct lm_res *max);
-
 /* queue.c */
 int lm_queues_start(struct lm_loader *ld);
 int lm_queue_declare(struct lm_loader *ld, const struct lm_xml *at,
 		     struct lm_declared *parent, const char *name);
 void lm_queues_guess(struct lm_loader *ld, struct lm_guess *guess);
 int lm_queues_publish(struct lm_loader *ld);
-bool lm_queue_is_element(const struct lm_xml *element);
-int lm_queues_read(struct lm_loader *ld, const struct lm_xml *allocations);
-int lm_queues_finish(struct lm_loader *ld);
-const char *lm_policy_clash(uint32_t parent, uint32_t child, bool is_parent);
 
-/* allocations.c. @root may be NULL. */
-int lm_allocations_read(struct lm_loader *ld, const struct lm_xml *root);
-bool lm_allocations_knows(const char *name);
-void lm_allocations_guess(struct lm_guess *guess);
-
-/* advice.c */
-void lm_advise_ignored(struct lm_loader *ld, const struct lm_xml *element);
-void lm_advise_attrs(struct lm_loader *ld, const struct lm_xml *element,
-		     const char *known, const char *also_known);
-void lm_advise_queues(struct lm_loader *ld);
-
-/* rules.c. @policy may be NULL. */
-int lm_rules_read(struct lm_loader *ld, const struct lm_xml *policy);
-
-/* refer.c */
+/* place.c */
 bool lm_path_from_root(char full[LM_MAX_NAME], const char *name);
 bool lm_path_is_tidy(const char *name);
 bool lm_path_from_person(char name[LM_MAX_NAME], const char *person);
 
-/* site.c */
+/* site/site.c */
 int lm_site_read(struct lm_loader *ld);
 void lm_site_read_increment(struct lm_loader *ld, int index);
 void lm_site_mark_masters(struct lm_loader *ld);
 
-/* site_advice.c */
+/* site/advice.c */
 void lm_site_advise(struct lm_loader *ld);
 
-/* site_knobs.c */
+/* site/knobs.c */
 int lm_site_read_knobs(struct lm_loader *ld);
 
 #endif

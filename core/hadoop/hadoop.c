@@ -2,7 +2,7 @@
 /* The public face of the readers, but for what opens files and so needs expat. */
 #include <locale.h>
 
-#include "core/hadoop/capacity.h"
+#include "core/hadoop/capacity/capacity.h"
 
 /* The host's locale might write 0.5 as "0,5", or fold the case of 'I' oddly. */
 static int read_in_c_locale(struct lm_loader *ld, lm_read_fn read,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 /* lm_hadoop_load(): which files are read, and in what order. */
-#include "core/hadoop/capacity.h"
+#include "core/hadoop/capacity/capacity.h"
+#include "core/hadoop/fair/fair.h"
 
 #define FILE_KEY    LM_FAIR "allocation.file"
 #define ROOT_QUEUES LM_CAPACITY "root.queues"

@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: Apache-2.0
+/* What CapacityScheduler's own properties mean as knobs. */
+#include "core/hadoop/site/knobs.h"
+#include "core/hadoop/capacity/capacity.h"
+
+#define PER_HEARTBEAT LM_CAPACITY "per-node-heartbeat."
+#define USUAL_DELAY   40 /* Hadoop's node-locality-delay */
+
+static void read_assignment(struct lm_site_knobs *k)
+{
+	const char *async = LM_CAPACITY "schedule-asynchronously.enable";
+	const char *multiple = PER_HEARTBEAT "multiple-assignments-enabled";
+	const char *max = PER_HEARTBEAT "maximum-container-assignments";
+	const char *remote = PER_HEARTBEAT "maximum-offswitch-assignments";
+	const char *why = "schedule-asynchronously.enable is true";
+	struct lm_loader *ld = k->ld;
+	int64_t most = lm_property_int(ld, max, -1);
+	int64_t most_remote = lm_property_int(ld, remote, 1);
+	bool one = !lm_property_bool(ld, multiple, true);
+
+	if (lm_property_bool(ld, async, false)) {
+		lm_property_ignored(ld, most_remote != 1 ? remote : "", why);
+		lm_property_ignored(ld, one ? multiple : "", why);
+		lm_property_ignored(ld, most != -1 ? max : "", why);
+	} else if (one) {
+		lm_site_knob(k, multiple, "sched.max_assign", 1);
+		lm_property_ignored(ld, max,
+				    "multiple-assignments-enabled is false");
+	} else {
+		lm_site_knob_if(k, max, "sched.max_assign",
+				most == -1 ? 0 : MAX(most, 1));
+		/* Left unsaid, Hadoop 3.5 is asynchronous and has no such limit. */
+		if (lm_property_find(ld, async) || lm_property_find(ld, remote))
+			lm_site_knob(k, remote, "sched.max_remote_assign",
+				     MAX(most_remote, 1));
+	}
+}
+
+/* Hadoop counts heartbeats, of a number of nodes that the files do not give. */
+static void read_locality(struct lm_site_knobs *k)
+{
+	const char *node = LM_CAPACITY "node-locality-delay";
+	const char *rack = LM_CAPACITY "rack-locality-additional-delay";
+	const char *remark =
+		"only says to wait: leftmost counts time, not heartbeats; see locality.";
+	int64_t for_node = lm_property_int(k->ld, node, USUAL_DELAY);
+	int64_t for_rack = lm_property_int(k->ld, rack, -1);
+
+	if (for_node <= 0)
+		lm_site_knob(k, node, "locality.node_delay_ms", 0);
+	else if (for_node != USUAL_DELAY)
+		lm_property_caution(k->ld, node, "%snode_delay_ms", remark);
+	if (!for_rack || (for_rack < 0 && for_node < 0))
+		lm_site_knob(k, rack, "locality.rack_delay_ms", 0);
+	else if (for_rack > 0)
+		lm_property_caution(k->ld, rack, "%srack_delay_ms", remark);
+}
+
+static void read_preemption(struct lm_site_knobs *k)
+{
+	const char *grace = LM_MONITOR "max_wait_before_kill";
+	struct lm_loader *ld = k->ld;
+	const char *policies = lm_property_text(
+		ld, "yarn.resourcemanager.scheduler.monitor.policies");
+	bool observes = lm_property_bool(ld, LM_MONITOR "observe_only", false);
+
+	if (!lm_property_bool(ld, LM_MONITOR_ENABLE, false) || observes ||
+	    (policies &&
+	     !strstr(policies, "ProportionalCapacityPreemptionPolicy")))
+		return;
+	lm_site_knob(k, LM_MONITOR_ENABLE, "preempt.enabled", 1);
+	lm_site_knob(k, LM_MONITOR_ENABLE, "preempt.utilization", 0);
+	lm_site_knob_if(k, grace, "preempt.grace_ms",
+			lm_property_long(ld, grace, 0));
+}
+
+void lm_capacity_read_knobs(struct lm_site_knobs *k)
+{
+	read_assignment(k);
+	read_locality(k);
+	read_preemption(k);
+}

@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: Apache-2.0
+/* What FairScheduler's properties mean as knobs. */
+#include <math.h>
+
+#include "core/hadoop/site/knobs.h"
+
+#define CONTINUOUS LM_FAIR "continuous-scheduling-enabled"
+
+static void read_assignment(struct lm_site_knobs *k)
+{
+	const char *multiple = LM_FAIR "assignmultiple";
+	const char *dynamic = LM_FAIR "dynamic.max.assign";
+	const char *max = LM_FAIR "max.assign";
+	int64_t cap = lm_property_int(k->ld, max, -1);
+	const char *why = NULL;
+
+	if (lm_property_bool(k->ld, CONTINUOUS, false)) {
+		/* Hadoop's thread offers each node again every few milliseconds. */
+		lm_site_knob(k, CONTINUOUS, "sched.max_assign", 0);
+		why = "continuous scheduling fills a node between two heartbeats, so a heartbeat does";
+	} else if (!lm_property_bool(k->ld, multiple, false)) {
+		lm_site_knob(k, multiple, "sched.max_assign", 1);
+		why = "assignmultiple is not true, so a heartbeat grants one container";
+	} else if (lm_property_bool(k->ld, dynamic, true)) {
+		lm_site_knob(k, dynamic, "sched.assign_half", 1);
+		lm_site_knob(k, dynamic, "sched.spread", 0);
+		why = "dynamic.max.assign is not false, so a heartbeat grants half of the free room";
+	} else {
+		lm_site_knob(k, max, "sched.max_assign", MAX(cap, 0));
+	}
+	if (why && cap > 0)
+		lm_property_ignored(k->ld, max, why);
+}
+
+/* A negative delay is one that is not set. */
+static void set_delays(struct lm_site_knobs *k, const char *node,
+		       double node_ms, const char *rack, double rack_ms)
+{
+	if (node_ms >= 0 && rack_ms >= 0) {
+		lm_site_knob(k, node, "locality.node_delay_ms", round(node_ms));
+		lm_site_knob(k, rack, "locality.rack_delay_ms", round(rack_ms));
+	} else if (node_ms >= 0 || rack_ms >= 0) {
+		const char *alone = node_ms >= 0 ? node : rack;
+
+		lm_caution(
+			k->ld, lm_property_find(k->ld, alone)->at,
+			"%s is ignored without %s: FairScheduler would not wait for locality at all, and leftmost keeps locality.node_delay_ms and locality.rack_delay_ms",
+			alone, alone == node ? rack : node);
+	}
+}
+
+/*
+ * A threshold is the part of the nodes whose heartbeats an application lets pass.
+ * All beat once an interval, so it is that part of the interval.
+ */
+static double threshold_ms(struct lm_loader *ld, const char *name)
+{
+	int64_t interval = lm_property_long(ld, LM_HEARTBEAT, 1000);
+	double part = lm_property_real(ld, name, -1);
+
+	if (part > 1)
+		lm_caution(
+			ld, lm_property_find(ld, name)->at,
+			"%s counts as 1: it is a part of the cluster's nodes",
+			name);
+	return part < 0 ? -1 : fmin(part, 1) * (interval > 0 ? interval : 1000);
+}
+
+static void read_locality(struct lm_site_knobs *k)
+{
+	const char *parts[] = { LM_FAIR "locality.threshold.node",
+				LM_FAIR "locality.threshold.rack" };
+	const char *timers[] = { LM_FAIR "locality-delay-node-ms",
+				 LM_FAIR "locality-delay-rack-ms" };
+	bool timed = lm_property_bool(k->ld, CONTINUOUS, false);
+	double by_part[2], by_timer[2];
+
+	for (int i = 0; i < 2; i++) {
+		by_part[i] = threshold_ms(k->ld, parts[i]);
+		by_timer[i] = lm_property_long(k->ld, timers[i], -1);
+		if (timed && by_part[i] >= 0)
+			lm_property_ignored(
+				k->ld, parts[i],
+				"continuous-scheduling-enabled is true");
+		if (!timed && by_timer[i] >= 0)
+			lm_property_ignored(
+				k->ld, timers[i],
+				"continuous-scheduling-enabled is not true");
+	}
+	if (!timed) {
+		set_delays(k, parts[0], by_part[0], parts[1], by_part[1]);
+		return;
+	}
+	set_delays(k, timers[0], by_timer[0], timers[1], by_timer[1]);
+	lm_caution(
+		k->ld, lm_property_find(k->ld, CONTINUOUS)->at,
+		"%s starts no thread: leftmost grants on heartbeats, with no limit on how many",
+		CONTINUOUS);
+}
+
+static void read_preemption(struct lm_site_knobs *k)
+{
+	const char *enabled = LM_FAIR "preemption";
+	const char *busy = LM_FAIR "preemption.cluster-utilization-threshold";
+	const char *grace = LM_FAIR "waitTimeBeforeKill";
+	const char *masters = LM_FAIR "am.preemption";
+	struct lm_loader *ld = k->ld;
+
+	lm_site_knob(k, enabled, "preempt.enabled",
+		     lm_property_bool(ld, enabled, false));
+	lm_site_knob_if(k, busy, "preempt.utilization",
+			lm_property_real(ld, busy, 0.8));
+	lm_site_knob_if(k, grace, "preempt.grace_ms",
+			lm_property_int(ld, grace, 0));
+	lm_site_knob_if(k, masters, "preempt.masters",
+			lm_property_bool(ld, masters, true));
+	lm_property_ignored(
+		ld, LM_FAIR "waitTimeBeforeNextStarvationCheck",
+		"leftmost looks for starvation in every update pass");
+}
+
+static void read_reservations(struct lm_site_knobs *k)
+{
+	const char *nodes = LM_FAIR "reservable-nodes";
+	const char *times = LM_SCHEDULER
+		"reservation-threshold.increment-multiple";
+	const int64_t *step = k->ld->h->config.increment.v;
+	double multiple = lm_property_real(k->ld, times, 2);
+
+	lm_site_knob_if(k, nodes, "reserve.nodes",
+			lm_property_real(k->ld, nodes, 0.05));
+	lm_site_knob(k, times, "reserve.min_mb",
+		     floor(multiple * step[LM_MEMORY_MB]));
+	lm_site_knob(k, times, "reserve.min_vcores",
+		     floor(multiple * step[LM_VCORES]));
+}
+
+static void read_shares(struct lm_site_knobs *k)
+{
+	const char *update = LM_FAIR "update-interval-ms";
+	const char *by_size = LM_FAIR "sizebasedweight";
+	int64_t interval = lm_property_long(k->ld, update, 0);
+
+	if (interval < 0)
+		lm_property_ignored(k->ld, update, "it is negative");
+	else
+		lm_site_knob_if(k, update, "sched.update_interval_ms",
+				interval);
+	lm_site_knob_if(k, by_size, "sched.size_based_weight",
+			lm_property_bool(k->ld, by_size, false));
+}
+
+void lm_fair_read_knobs(struct lm_site_knobs *k)
+{
+	read_shares(k);
+	read_assignment(k);
+	read_locality(k);
+	read_reservations(k);
+	read_preemption(k);
+}
