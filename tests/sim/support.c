@@ -147,7 +147,8 @@ static void read_events(struct replay *r)
 
 static bool is_end(const struct event *e)
 {
-	return !strcmp(e->event, "finish") || !strcmp(e->event, "preempt");
+	return !strcmp(e->event, "finish") || !strcmp(e->event, "preempt") ||
+	       !strcmp(e->event, "fail");
 }
 
 static void check_events(const struct replay *r)

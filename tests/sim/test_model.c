@@ -2,25 +2,12 @@
 /* The real command, on traces whose outcome can be worked out by hand. */
 #include <stdlib.h>
 
-#include "tests/sim/support.h"
+#include "tests/sim/jobs.h"
 
-/* A job with no master container. */
-#define JOB(id, start_ms, more, tasks)                              \
-	"{'job.id': '" id "', 'job.start.ms': " #start_ms ", " more \
-	"'am.memory-mb': 0, 'job.tasks': [" tasks "]}\n"
-#define TASKS(count, ms) "{'count': " #count ", 'duration.ms': " #ms "}"
-#define QUEUE(name)	 "'job.queue.name': '" name "', "
-#define GANG(limit_ms)	 "'job.gang': true, 'job.limit.ms': " #limit_ms ", "
-#define SLOTS(nodes, mb, vcores) \
-	" --nodes " #nodes " --node-size '" #mb " mb, " #vcores " vcores'"
+#define QUEUE(name)    "'job.queue.name': '" name "', "
+#define GANG(limit_ms) "'job.gang': true, 'job.limit.ms': " #limit_ms ", "
 
 SCRATCH_SUITE(model);
-
-static long when(const struct replay *r, const char *event, const char *job,
-		 size_t n)
-{
-	return nth_event(r, event, job, n)->time_ms;
-}
 
 static void assert_figure(const struct replay *r, const char *key, double value)
 {
@@ -41,7 +28,7 @@ Test(model, the_summary_adds_up)
 {
 	struct replay r;
 
-	put("t", JOB("a", 0, "", TASKS(1, 19500))
+	put("t", JOB("a", 0, "", TASKS(1, 20000))
 			 JOB("b", 5000, "", TASKS(1, 5000)));
 	r = replay("t" SLOTS(1, 1024, 4));
 	cr_assert_str_eq(r.events[0].queue, "root.default");

@@ -33,9 +33,12 @@ static int64_t send_flat_out(struct load *load, int64_t now_ns,
 			     uint64_t last_beat)
 {
 	while (!next_link(load)->nr_beats && load->beats < last_beat) {
-		do
+		do {
+			while (node_beat_out_of_turn(load, now_ns))
+				;
 			node_beat(load, now_ns);
-		while (load->beats % load->trace->nr_nodes % load->opts.batch);
+		} while (load->beats % load->trace->nr_nodes %
+			 load->opts.batch);
 	}
 	return now_ns + CHORE_NS;
 }
@@ -50,7 +53,8 @@ static int64_t send_due(struct load *load, struct pace *pace, int64_t now_ns)
 			return due_ns;
 		if (next_link(load)->nr_beats >= MAX_IN_FLIGHT)
 			return now_ns + CHORE_NS;
-		node_beat(load, due_ns);
+		if (!node_beat_out_of_turn(load, due_ns))
+			node_beat(load, due_ns);
 	}
 }
 

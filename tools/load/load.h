@@ -3,7 +3,8 @@
  * The load generator: one thread plays every node and every master.
  *
  * Nodes beat in turn, and one round is a second of the workload's time, however
- * fast it really goes. So the work in a heartbeat is the same at any rate.
+ * fast it really goes. So the work in a heartbeat is the same at any rate. A node
+ * also beats out of turn when a container ends, as a NodeManager does.
  */
 #ifndef TOOLS_LOAD_LOAD_H
 #define TOOLS_LOAD_LOAD_H
@@ -16,6 +17,7 @@
 #include "net/histogram.h"
 #include "net/util.h"
 #include "tools/common/options.h"
+#include "tools/common/timer.h"
 #include "tools/load/idset.h"
 #include "tools/load/links.h"
 #include "tools/trace/master.h"
@@ -50,7 +52,7 @@ struct task {
 	struct lm_res held;
 };
 
-/* No task of the node is due before @due_ms. */
+/* No task of the node is due before @due_ms, for which a timer is set. */
 struct node {
 	int64_t due_ms;
 	struct task *tasks;
@@ -122,7 +124,7 @@ struct progress {
  * @places:    Our own numbers: 0 for anywhere, then hosts, then racks.
  * @place_ids: The daemon's for each of those, which a restart may change.
  * @instance:  Of the daemon with which we have registered.
- * @beats:     Heartbeats sent, which are the workload's clock.
+ * @beats:     Heartbeats sent in turn, which are the workload's clock.
  * @timed:     Jobs to look at again in the next round.
  * @next_job:  The first that has not arrived.
  * @warming:   The cluster is being filled, and nothing counts yet.
@@ -140,6 +142,7 @@ struct load {
 	uint64_t instance;
 
 	struct node *nodes;
+	struct timers timers;
 	struct idset containers;
 	int64_t memory_used, memory;
 	uint64_t beats;
@@ -214,6 +217,8 @@ void books_audit(struct load *load);
 
 /* nodes.c */
 void node_beat(struct load *load, int64_t due_ns);
+/* Return: false if no node has the end of a container to report. */
+bool node_beat_out_of_turn(struct load *load, int64_t due_ns);
 void node_end_master(struct load *load, const struct job *job);
 void nodes_poll(struct load *load);
 void nodes_resend_resizes(struct load *load);

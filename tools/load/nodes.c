@@ -16,11 +16,19 @@ static void release(struct load *load, uint32_t node, struct task *task,
 	books_remove(load, node, task);
 }
 
+static void wake_by(struct load *load, uint32_t node, int64_t due_ms)
+{
+	if (due_ms >= load->nodes[node].due_ms)
+		return;
+	load->nodes[node].due_ms = due_ms;
+	timer_add(&load->timers,
+		  (struct timer){ .due_ms = due_ms, .index = node });
+}
+
 static void run_for(struct load *load, uint32_t index, struct task *task,
 		    int64_t duration_ms)
 {
 	const struct trace *trace = load->trace;
-	struct node *node = &load->nodes[index];
 	double ms = duration_ms /
 		    trace_speed(&trace->nodes[index], &trace->jobs[task->job]);
 
@@ -29,8 +37,7 @@ static void run_for(struct load *load, uint32_t index, struct task *task,
 		ms *= trace_part(trace_hash(trace->seed, task->container));
 	task->due_ms = load_now_ms(load) +
 		       (ms < TRACE_MAX_MS ? (int64_t)ms : TRACE_MAX_MS);
-	if (task->due_ms < node->due_ms)
-		node->due_ms = task->due_ms;
+	wake_by(load, index, task->due_ms);
 }
 
 static void run_phase(struct load *load, uint32_t node, struct task *task)
@@ -102,23 +109,29 @@ static bool end_phase(struct load *load, uint32_t node, struct task *task)
 	return true;
 }
 
-static void end_due_phases(struct load *load, uint32_t index)
+/* Return: whether a container has ended. */
+static bool end_due_phases(struct load *load, uint32_t index)
 {
 	struct node *node = &load->nodes[index];
-	int64_t now_ms = load_now_ms(load);
+	int64_t now_ms = load_now_ms(load), next_ms = LM_UNLIMITED;
+	uint32_t nr_before = node->nr_tasks;
 
-	node->due_ms = LM_UNLIMITED;
+	if (node->due_ms > now_ms)
+		return false;
 	for (uint32_t i = 0; i < node->nr_tasks;) {
 		struct task *task = &node->tasks[i];
 
 		if (task->due_ms > now_ms) {
-			if (task->due_ms < node->due_ms)
-				node->due_ms = task->due_ms;
+			if (task->due_ms < next_ms)
+				next_ms = task->due_ms;
 			i++;
 		} else if (end_phase(load, index, task)) {
 			i = 0; /* its master has left, perhaps from this array */
 		}
 	}
+	node->due_ms = LM_UNLIMITED;
+	wake_by(load, index, next_ms);
+	return node->nr_tasks < nr_before;
 }
 
 void node_end_master(struct load *load, const struct job *job)
@@ -230,24 +243,40 @@ static void heard(void *ctx, const Lm__V1__Reply *reply,
 	tally->busy += (double)load->memory_used / (load->memory ?: 1);
 }
 
-/* Sends the next node's heartbeat, after the news of what has ended there. */
-void node_beat(struct load *load, int64_t due_ns)
+static void send_heartbeat(struct load *load, uint32_t node, int64_t due_ns)
 {
 	Lm__V1__Heartbeat heartbeat = LM__V1__HEARTBEAT__INIT;
-	uint32_t node = load->beats % load->trace->nr_nodes;
 	Lm__V1__Ping ping = LM__V1__PING__INIT;
 	unsigned int link = node_link(load, node);
 
-	if (!node)
-		jobs_new_round(load);
-	if (load->nodes[node].due_ms <= load_now_ms(load))
-		end_due_phases(load, node);
 	heartbeat.node = FIRST_NODE_ID + node;
 	links_send(&load->links, link,
 		   load->opts.ping ? &ping.base : &heartbeat.base,
 		   ON_REPLY(heard, node, due_ns));
 	load->links.link[link].nr_beats++;
+}
+
+void node_beat(struct load *load, int64_t due_ns)
+{
+	uint32_t node = load->beats % load->trace->nr_nodes;
+
+	if (!node)
+		jobs_new_round(load);
+	send_heartbeat(load, node, due_ns);
 	load->beats++;
+}
+
+bool node_beat_out_of_turn(struct load *load, int64_t due_ns)
+{
+	while (timer_next_ms(&load->timers) <= load_now_ms(load)) {
+		uint32_t node = timer_take(&load->timers).index;
+
+		if (end_due_phases(load, node)) {
+			send_heartbeat(load, node, due_ns);
+			return true;
+		}
+	}
+	return false;
 }
 
 static void kill_container(struct load *load, const Lm__V1__Notice *notice)

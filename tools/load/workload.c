@@ -141,6 +141,8 @@ static void allocate(struct load *load)
 	load->places.racks = numbers(t->nr_racks, 1 + t->nr_hosts);
 	load->place_ids = numbers(1 + t->nr_hosts + t->nr_racks, LM_ANYWHERE);
 	load->nodes = cli_must(calloc(t->nr_nodes, sizeof(*load->nodes)));
+	for (uint32_t i = 0; i < load->trace->nr_nodes; i++)
+		load->nodes[i].due_ms = LM_UNLIMITED;
 	load->jobs = cli_must(calloc(t->nr_jobs + 1, sizeof(*load->jobs)));
 	if (!load->opts.trace)
 		load->built_in = cli_must(
@@ -183,6 +185,7 @@ void workload_free(struct load *load)
 	free(load->places.racks);
 	free(load->place_ids);
 	free(load->nodes);
+	free(load->timers.heap);
 	free(load->jobs);
 	free(load->built_in);
 	free(load->dirty.jobs);

@@ -20,8 +20,7 @@ void call_soon(struct sim *sim, struct job *job)
 		return;
 	job->call_ms = sim->now_ms + interval_ms -
 		       (sim->now_ms + offset_ms) % interval_ms;
-	timer_add(&sim->timers,
-		  (struct timer){ .due_ms = job->call_ms, .job = job });
+	job_timer(sim, job, job->call_ms);
 }
 
 void call_keep_grant(struct sim *sim, struct job *job,

@@ -7,6 +7,8 @@
 
 #include "tools/sim/sim.h"
 
+#define FAILS_WITHIN_MS 2000
+
 struct container *container_find(const struct node *node, uint64_t id)
 {
 	for (uint32_t i = 0; i < node->nr_slots; i++)
@@ -15,11 +17,10 @@ struct container *container_find(const struct node *node, uint64_t id)
 	return NULL;
 }
 
-void container_set_end(struct container *c, int64_t end_ms)
+void container_set_end(struct sim *sim, struct container *c, int64_t end_ms)
 {
 	c->node->slots[c->slot].end_ms = end_ms;
-	if (c->node->end_ms > end_ms)
-		c->node->end_ms = end_ms;
+	node_expect_end(sim, c->node, end_ms);
 }
 
 int64_t container_end(const struct container *c)
@@ -44,21 +45,44 @@ static void resize(struct sim *sim, struct container *c,
 	events_write(sim, "resize", c);
 }
 
+static bool is_in_last_phase(const struct container *c)
+{
+	return c->phase + 1 >= c->work.batch->nr_phases;
+}
+
+static void end_phase_in(struct sim *sim, struct container *c, double ms)
+{
+	int64_t end_ms = sim->now_ms + llround(fmax(fmin(ms, TRACE_MAX_MS), 1));
+
+	if (sim->work_ms < end_ms)
+		sim->work_ms = end_ms;
+	if (is_in_last_phase(c)) {
+		container_set_end(sim, c, end_ms);
+		return;
+	}
+	c->phase_ms = end_ms;
+	node_timer(sim, c->node, TIMER_PHASE, end_ms, c->id);
+}
+
 static void run_phase(struct sim *sim, struct container *c)
 {
 	const struct trace_batch *batch = c->work.batch;
 	int64_t stated_ms = c->phase ? batch->phases[c->phase].duration_ms :
 				       c->work.duration_ms;
-	double ms = fmin((double)stated_ms * c->stretch, TRACE_MAX_MS);
-	int64_t end_ms = sim->now_ms + llround(fmax(ms, 1));
 
-	if (c->phase + 1 >= batch->nr_phases) {
-		container_set_end(c, end_ms);
+	end_phase_in(sim, c,
+		     (double)stated_ms * c->stretch * c->node->crowding);
+}
+
+void container_stretch(struct sim *sim, struct container *c, double factor)
+{
+	int64_t end_ms;
+
+	if (!c->work.batch || c->fails)
 		return;
-	}
-	c->phase_ms = end_ms;
-	timer_add(&sim->timers,
-		  (struct timer){ end_ms, c->job, c->node, c->id });
+	end_ms = is_in_last_phase(c) ? container_end(c) : c->phase_ms;
+	if (end_ms != NEVER && end_ms > sim->now_ms)
+		end_phase_in(sim, c, (double)(end_ms - sim->now_ms) * factor);
 }
 
 void container_end_phase(struct sim *sim, struct container *c)
@@ -117,13 +141,21 @@ static void count_wait(struct sim *sim, struct job *job)
 
 static void start_task(struct sim *sim, struct container *c)
 {
+	uint64_t luck = trace_hash(sim->trace->seed, ~c->serial);
+
 	if (c->job->first_ms == NEVER)
 		count_wait(sim, c->job);
 	if (c->work.locality == LM_OFF_RACK)
 		sim->cross_rack_bytes += (double)c->work.batch->bytes;
 	c->stretch = sim->options->slowdown[c->work.locality] /
 		     trace_speed(node_spec(sim, c->node), c->job->spec);
-	run_phase(sim, c);
+	c->fails = trace_part(luck) < node_spec(sim, c->node)->fails;
+	if (c->fails)
+		container_set_end(sim, c,
+				  sim->now_ms + 1 +
+					  (int64_t)(luck % FAILS_WITHIN_MS));
+	else
+		run_phase(sim, c);
 }
 
 void container_grant(struct sim *sim, const struct lm_grant *grant)
@@ -159,16 +191,21 @@ void container_grant(struct sim *sim, const struct lm_grant *grant)
 	if (work.task != MASTER_ITSELF)
 		start_task(sim, c);
 	else if (master_is_done(job->master))
-		container_set_end(c, sim->now_ms + job->spec->tail_ms);
+		container_set_end(sim, c, sim->now_ms + job->spec->tail_ms);
 }
 
-void container_remove(struct sim *sim, struct container *c, bool preempted)
+void container_remove(struct sim *sim, struct container *c,
+		      enum container_fate fate)
 {
+	static const char *const events[] = { [FATE_FINISHED] = "finish",
+					      [FATE_PREEMPTED] = "preempt",
+					      [FATE_FAILED] = "fail" };
 	struct node *node = c->node;
 
-	events_write(sim, preempted ? "preempt" : "finish", c);
+	events_write(sim, events[fate], c);
+	sim->containers_failed += fate == FATE_FAILED;
 	tally_end(&sim->tally, c->job->row, c->start_ms, sim->now_ms,
-		  preempted);
+		  fate == FATE_PREEMPTED);
 	account(sim, &c->held, -1);
 	node->slots[c->slot] = node->slots[--node->nr_slots];
 	node->slots[c->slot].container->slot = c->slot;

@@ -5,6 +5,9 @@
 
 #include "tools/sim/sim.h"
 
+/* So that a run ends even if some task can only ever fail. */
+#define MAX_FUTILE_FAILURES 1000
+
 void job_free(struct job *job)
 {
 	struct container *c = LIST_FIRST(&job->containers);
@@ -43,7 +46,8 @@ static void refuse(struct sim *sim, struct job *job, const char *why)
 void job_fail(struct sim *sim, struct job *job, const char *why)
 {
 	while (!LIST_EMPTY(&job->containers))
-		container_remove(sim, LIST_FIRST(&job->containers), false);
+		container_remove(sim, LIST_FIRST(&job->containers),
+				 FATE_FINISHED);
 	sim_must(sim, lm_app_remove, job_id(sim, job), 0);
 	refuse(sim, job, why);
 }
@@ -72,9 +76,7 @@ void job_ask_now(struct sim *sim, struct job *job)
 	if (job->timer_ms != master_next_ms(job->master)) {
 		job->timer_ms = master_next_ms(job->master);
 		if (job->timer_ms != NEVER)
-			timer_add(&sim->timers,
-				  (struct timer){ .due_ms = job->timer_ms,
-						  .job = job });
+			job_timer(sim, job, job->timer_ms);
 	}
 }
 
@@ -175,11 +177,10 @@ static void wind_up(struct sim *sim, struct job *job)
 	int64_t end_ms = sim->now_ms + job->spec->tail_ms;
 
 	if (!LIST_EMPTY(&job->containers)) { /* only the master is left */
-		container_set_end(LIST_FIRST(&job->containers), end_ms);
+		container_set_end(sim, LIST_FIRST(&job->containers), end_ms);
 	} else if (job->spec->tail_ms) {
 		job->leave_ms = end_ms;
-		timer_add(&sim->timers,
-			  (struct timer){ .due_ms = end_ms, .job = job });
+		job_timer(sim, job, end_ms);
 	} else {
 		complete(sim, job);
 	}
@@ -196,7 +197,7 @@ void job_finish_container(struct sim *sim, struct container *c)
 			job->last_ms = container_end(c);
 	}
 	sim_must(sim, lm_release, c->id, LM_RELEASE_FINISHED);
-	container_remove(sim, c, false);
+	container_remove(sim, c, FATE_FINISHED);
 
 	if (was_master)
 		complete(sim, job);
@@ -206,19 +207,20 @@ void job_finish_container(struct sim *sim, struct container *c)
 		job_ask(sim, job);
 }
 
-static void kill_one(struct sim *sim, struct container *c)
+static void lose_one(struct sim *sim, struct container *c,
+		     enum container_fate fate)
 {
 	if (c->work.task != MASTER_ITSELF)
 		master_retry(c->job->master, c->work.task);
-	container_remove(sim, c, true);
+	container_remove(sim, c, fate);
 }
 
-static void restart(struct sim *sim, struct job *job)
+static void restart(struct sim *sim, struct job *job, enum container_fate fate)
 {
 	struct lm_app_opts opts;
 
 	while (!LIST_EMPTY(&job->containers))
-		kill_one(sim, LIST_FIRST(&job->containers));
+		lose_one(sim, LIST_FIRST(&job->containers), fate);
 	sim_must(sim, lm_app_remove, job_id(sim, job), 0);
 	job->inbox.nr = job->inbox.nr_spare = 0;
 	master_restart(job->master);
@@ -230,17 +232,22 @@ static void restart(struct sim *sim, struct job *job)
 	submit(sim, job, &opts);
 }
 
-void job_kill_container(struct sim *sim, struct container *c)
+void job_lose_container(struct sim *sim, struct container *c,
+			enum container_fate fate)
 {
 	struct job *job = c->job;
 
-	if (job->is_gang || c->work.task == MASTER_ITSELF) {
-		restart(sim, job);
-		return;
+	job->futile = c->fails && sim->work_ms < sim->now_ms ? job->futile + 1 :
+							       0;
+	if (job->futile == MAX_FUTILE_FAILURES) {
+		job_fail(sim, job, "Its tasks fail wherever they can run.");
+	} else if (job->is_gang || c->work.task == MASTER_ITSELF) {
+		restart(sim, job, fate);
+	} else {
+		sim_must(sim, lm_release, c->id, 0);
+		lose_one(sim, c, fate);
+		job_ask(sim, job);
 	}
-	sim_must(sim, lm_release, c->id, 0);
-	kill_one(sim, c);
-	job_ask(sim, job);
 }
 
 void job_lose_grant(struct sim *sim, struct job *job, uint64_t container)
@@ -248,7 +255,7 @@ void job_lose_grant(struct sim *sim, struct job *job, uint64_t container)
 	if (!call_drop_grant(job, container))
 		return;
 	if (job->is_gang) {
-		restart(sim, job);
+		restart(sim, job, FATE_PREEMPTED);
 		return;
 	}
 	sim_must(sim, lm_release, container, 0);

@@ -15,7 +15,7 @@ static void take_notice(struct sim *sim, const struct lm_notice *notice,
 	struct lm_why why;
 
 	sim->busy_ms = sim->now_ms;
-	/* It has ended already, and the next heartbeat will say so. */
+	/* It has ended already, and its node is about to say so. */
 	if (notice->type == LM_NOTICE_KILL && c &&
 	    container_end(c) <= sim->now_ms)
 		return;
@@ -23,7 +23,7 @@ static void take_notice(struct sim *sim, const struct lm_notice *notice,
 	if (!job->master)
 		return;
 	if (notice->type == LM_NOTICE_KILL && c)
-		job_kill_container(sim, c);
+		job_lose_container(sim, c, FATE_PREEMPTED);
 	else if (notice->type == LM_NOTICE_KILL)
 		job_lose_grant(sim, job, notice->container);
 	else if (notice->type == LM_NOTICE_GANG_DISBANDED)

@@ -33,72 +33,13 @@ int64_t sim_check(struct sim *sim, const char *call, int64_t result)
 	return 0;
 }
 
-static void report_ends(struct sim *sim, struct node *node)
-{
-	/* A container that ends is replaced by the last. */
-	for (uint32_t i = 0; i < node->nr_slots;) {
-		if (node->slots[i].end_ms <= sim->now_ms)
-			job_finish_container(sim, node->slots[i].container);
-		else
-			i++;
-	}
-	node->end_ms = NEVER;
-	for (uint32_t i = 0; i < node->nr_slots; i++)
-		node->end_ms = MIN(node->end_ms, node->slots[i].end_ms);
-}
-
-static void take_grant(struct sim *sim, const struct lm_grant *grant)
-{
-	struct job *job = &sim->jobs[grant->app - 1];
-
-	if (job_calls(sim, job) && !(grant->flags & LM_CONTAINER_GROWN))
-		call_keep_grant(sim, job, grant);
-	else
-		container_grant(sim, grant);
-}
-
-/* In a gang, a remote grant must not take the task that a local one is for. */
-static void take_grants(struct sim *sim, const struct lm_grant *grants,
-			int64_t nr)
-{
-	for (int64_t i = 0; i < nr; i++)
-		if (!(grants[i].flags & LM_CONTAINER_GANG))
-			take_grant(sim, &grants[i]);
-	for (int locality = 0; locality <= LM_NO_PREFERENCE; locality++)
-		for (int64_t i = 0; i < nr; i++)
-			if (grants[i].flags & LM_CONTAINER_GANG &&
-			    grants[i].locality == locality)
-				take_grant(sim, &grants[i]);
-	for (int64_t i = 0; i < nr; i++)
-		job_ask(sim, &sim->jobs[grants[i].app - 1]);
-}
-
-static void heartbeat(struct sim *sim, struct node *node)
-{
-	int64_t nr;
-
-	if (node->end_ms <= sim->now_ms)
-		report_ends(sim, node);
-	nr = sim_must(sim, lm_heartbeat, node_id(sim, node), &sim->beat);
-	if (sim->tally.report)
-		report_latency(sim->tally.report, sim->meter.last_ns, 1);
-	if (nr)
-		take_grants(sim, sim->beat.grants, nr);
-}
-
 static void fire_timer(struct sim *sim, struct timer timer)
 {
-	struct container *c;
-
 	sim->busy_ms = sim->now_ms;
-	if (!timer.node) {
-		job_wake(sim, timer.job, timer.due_ms);
-		return;
-	}
-	/* It may have been killed, and its id given to another. */
-	c = container_find(timer.node, timer.container);
-	if (c && c->phase_ms == timer.due_ms)
-		container_end_phase(sim, c);
+	if (timer.kind == TIMER_JOB)
+		job_wake(sim, &sim->jobs[timer.index], timer.due_ms);
+	else
+		node_wake(sim, &sim->nodes[timer.index], &timer);
 }
 
 /* With @lasting, what is measured now may stand for a long time. */
@@ -147,10 +88,7 @@ static int64_t next_change_ms(struct sim *sim, const struct schedule *plan)
 		wake_ms = NEVER;
 	wake_ms = MIN(wake_ms, next_arrival_ms(sim));
 	wake_ms = MIN(wake_ms, next_settings_ms(sim));
-	wake_ms = MIN(wake_ms, timer_next_ms(&sim->timers));
-	for (uint32_t i = 0; i < sim->trace->nr_nodes; i++)
-		wake_ms = MIN(wake_ms, sim->nodes[i].end_ms);
-	return wake_ms;
+	return MIN(wake_ms, timer_next_ms(&sim->timers));
 }
 
 /*
@@ -182,6 +120,9 @@ static void pass(struct sim *sim, struct schedule *plan)
 	plan->pass_ms += plan->interval_ms;
 	summary_progress(sim);
 
+	/* What a task uses changes with no event to show it. */
+	if (sim->trace->has_use && sim->work_ms > sim->now_ms)
+		sim->busy_ms = sim->now_ms;
 	/* Every node has been heard since anything last happened. */
 	quiet = sim->now_ms >= sim->busy_ms + sim->trace->beat_ms;
 	take_stock(sim, quiet);
@@ -208,7 +149,7 @@ static void step(struct sim *sim, struct schedule *plan)
 	while (timer_next_ms(&sim->timers) <= sim->now_ms)
 		fire_timer(sim, timer_take(&sim->timers));
 	for (; next_beat_ms(sim, plan) <= sim->now_ms; step_beat(sim, plan))
-		heartbeat(sim, &sim->nodes[plan->node]);
+		node_heartbeat(sim, &sim->nodes[plan->node]);
 	if (plan->pass_ms <= sim->now_ms)
 		pass(sim, plan);
 	if (!sim->end && !sim->active && next_arrival_ms(sim) == NEVER)

@@ -208,30 +208,6 @@ static int name_places(struct sim *sim)
 		     CLI_OK;
 }
 
-static int add_node(struct sim *sim, struct node *node)
-{
-	const struct trace *t = sim->trace;
-	const struct trace_node *spec = node_spec(sim, node);
-	const struct trace_host *host = &t->hosts[spec->host];
-	struct lm_node_opts opts = LM_INIT(lm_node_opts, .host = host->name,
-					   .rack = t->racks[host->rack].name,
-					   .capacity = spec->capacity,
-					   .partition = spec->partition);
-	int err = lm_node_add(sim->sched, node_id(sim, node), &opts);
-	struct lm_error cause;
-
-	if (!err && spec->nr_attributes &&
-	    lm_node_set_attributes(sim->sched, node_id(sim, node),
-				   spec->attributes, spec->nr_attributes,
-				   &cause))
-		return cli_fail("the node %s: %s", host->name, cause.text);
-	node->offset_ms = (node - sim->nodes) * t->beat_ms / t->nr_nodes;
-	node->end_ms = NEVER;
-	return err ? cli_fail("cannot add the node %s: %s", host->name,
-			      strerror(-err)) :
-		     CLI_OK;
-}
-
 /* Queues are made on demand, but a partition that is missing now will never come. */
 static void warn_of_missing_partitions(const struct sim *sim)
 {
@@ -276,7 +252,7 @@ static int build_cluster(struct sim *sim)
 			    &err))
 			return cli_fail("%s", err.text);
 	for (uint32_t i = 0; i < t->nr_nodes; i++)
-		if (add_node(sim, &sim->nodes[i]))
+		if (node_set_up(sim, &sim->nodes[i]))
 			return CLI_FAILED;
 	return name_places(sim);
 }

@@ -10,6 +10,7 @@
 #include <sys/queue.h>
 #include <time.h>
 
+#include "tools/common/timer.h"
 #include "tools/record/history.h"
 #include "tools/report/progress.h"
 #include "tools/sim/options.h"
@@ -25,6 +26,7 @@
  * @stretch:  How many times as long as stated its phases take.
  * @phase:    The one that it is in or, if paused, waits to enter.
  * @phase_ms: When a phase that is not the last will end, or NEVER.
+ * @fails:    Its end will be a failure.
  */
 struct container {
 	uint64_t id;
@@ -38,8 +40,11 @@ struct container {
 	double stretch;
 	uint32_t phase;
 	int64_t phase_ms;
+	bool fails;
 	LIST_ENTRY(container) in_job;
 };
+
+enum container_fate { FATE_FINISHED, FATE_PREEMPTED, FATE_FAILED };
 
 /* @end_ms is NEVER until the container is in its last phase. */
 struct slot {
@@ -50,11 +55,15 @@ struct slot {
 /**
  * struct node - a machine
  * @offset_ms: When in each round it beats. It rises with the index.
- * @end_ms:    No later than the first end in @slots.
+ * @end_ms:    No later than the first end in @slots. A timer is set for it.
+ * @crowding:  How many times as long tasks take, for want of processors.
+ * @present:   It has joined, and not left.
  */
 struct node {
 	int64_t offset_ms;
 	int64_t end_ms;
+	double crowding;
+	bool present;
 	struct slot *slots;
 	uint32_t nr_slots;
 	uint32_t max_slots;
@@ -80,6 +89,7 @@ struct inbox {
  * @timer_ms: The time of the timer that was last set for its master.
  * @call_ms:  When its master calls next, or NEVER.
  * @leave_ms: When a job with no master container will leave, or NEVER.
+ * @futile:   Its tasks' failures in a row while no sound task ran anywhere.
  */
 struct job {
 	const struct trace_job *spec;
@@ -94,21 +104,16 @@ struct job {
 	int64_t call_ms;
 	struct inbox inbox;
 	int64_t leave_ms;
+	uint32_t futile;
 };
 
-/* The end of a container's phase or, with no @node, a job's next step. */
-struct timer {
-	int64_t due_ms;
-	struct job *job;
-	struct node *node;
-	uint64_t container;
-};
-
-/* A binary heap, soonest first. */
-struct timers {
-	struct timer *heap;
-	size_t nr;
-	size_t max;
+/* A timer's index is that of a job for the first, and of a node for the rest. */
+enum timer_kind {
+	TIMER_JOB,
+	TIMER_PHASE, /* of the container whose id is the value */
+	TIMER_END, /* of any container */
+	TIMER_JOIN,
+	TIMER_LEAVE,
 };
 
 /* Recorded settings, and when they came into force. */
@@ -140,6 +145,7 @@ enum sim_end { SIM_RUNNING, SIM_FINISHED, SIM_UNTIL, SIM_STUCK, SIM_BROKEN };
  * @failed:   A JSON array of the jobs that were refused.
  * @told_ms:  The time on the scheduler's clock.
  * @busy_ms:  The latest moment at which anything happened.
+ * @work_ms:  No sound task that has started runs past this.
  * @arrived:  How many of @jobs have, and @active, how many are still there.
  */
 struct sim {
@@ -165,11 +171,13 @@ struct sim {
 	int64_t now_ms;
 	int64_t told_ms;
 	int64_t busy_ms;
+	int64_t work_ms;
 	uint32_t arrived;
 	uint32_t active;
 	enum sim_end end;
 	struct tally tally;
 	double cross_rack_bytes;
+	uint64_t containers_failed;
 	json_t *failed;
 	struct meter meter;
 	struct progress progress;
@@ -223,6 +231,21 @@ static inline uint64_t job_id(const struct sim *sim, const struct job *job)
 	return job - sim->jobs + 1;
 }
 
+static inline void job_timer(struct sim *sim, const struct job *job,
+			     int64_t due_ms)
+{
+	timer_add(&sim->timers,
+		  (struct timer){ due_ms, TIMER_JOB, job - sim->jobs, 0 });
+}
+
+static inline void node_timer(struct sim *sim, const struct node *node,
+			      enum timer_kind kind, int64_t due_ms,
+			      uint64_t container)
+{
+	timer_add(&sim->timers,
+		  (struct timer){ due_ms, kind, node - sim->nodes, container });
+}
+
 /* How often its master calls; 0 if it acts at once. */
 static inline int64_t job_interval_ms(const struct sim *sim,
 				      const struct job *job)
@@ -270,6 +293,17 @@ void sim_run(struct sim *sim);
 /* Ends the run if @result is an error. Return: @result, or else 0. */
 int64_t sim_check(struct sim *sim, const char *call, int64_t result);
 
+/* node.c. Return: the exit status. */
+int node_set_up(struct sim *sim, struct node *node);
+void node_heartbeat(struct sim *sim, struct node *node);
+/* A container ends at @end_ms, and the node will send a heartbeat to say so. */
+void node_expect_end(struct sim *sim, struct node *node, int64_t end_ms);
+void node_wake(struct sim *sim, struct node *node, const struct timer *timer);
+
+/* use.c */
+/* Slows the node's tasks to what its processors can do for them now. */
+void use_share_processors(struct sim *sim, struct node *node);
+
 /* job.c */
 void job_arrive(struct sim *sim, struct job *job);
 /* Sends whatever its master has to say: at once, or at its next call. */
@@ -278,8 +312,9 @@ void job_ask(struct sim *sim, struct job *job);
 /* Does what its timer was set for. */
 void job_wake(struct sim *sim, struct job *job, int64_t due_ms);
 void job_finish_container(struct sim *sim, struct container *c);
-void job_kill_container(struct sim *sim, struct container *c);
-/* The scheduler has killed a container, which no task was given. */
+void job_lose_container(struct sim *sim, struct container *c,
+			enum container_fate fate);
+/* A container that no task was given has been killed, or lost with its node. */
 void job_lose_grant(struct sim *sim, struct job *job, uint64_t container);
 void job_fail(struct sim *sim, struct job *job, const char *why);
 void job_free(struct job *job);
@@ -296,19 +331,16 @@ bool call_drop_grant(struct job *job, uint64_t container);
 struct container *container_find(const struct node *node, uint64_t id);
 void container_grant(struct sim *sim, const struct lm_grant *grant);
 void container_end_phase(struct sim *sim, struct container *c);
-/* It ends at @end_ms, and its node reports that at the next heartbeat. */
-void container_set_end(struct container *c, int64_t end_ms);
+void container_set_end(struct sim *sim, struct container *c, int64_t end_ms);
+/* What is left of a task's phase takes @factor times as long. */
+void container_stretch(struct sim *sim, struct container *c, double factor);
 int64_t container_end(const struct container *c);
 /* Logs its end and frees @c. The caller tells the scheduler. */
-void container_remove(struct sim *sim, struct container *c, bool preempted);
+void container_remove(struct sim *sim, struct container *c,
+		      enum container_fate fate);
 
 /* notices.c */
 void notices_take(struct sim *sim);
-
-/* timer.c */
-void timer_add(struct timers *timers, struct timer timer);
-int64_t timer_next_ms(const struct timers *timers);
-struct timer timer_take(struct timers *timers);
 
 /* events.c */
 void events_begin(const struct sim *sim);

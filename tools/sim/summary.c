@@ -32,6 +32,22 @@ static double capacity(const struct trace *t, uint32_t resource)
 	return sum;
 }
 
+/* The mean of each resource, from the first submission until @end_ms. */
+static void mean_capacity(const struct sim *sim, int64_t end_ms, double *means)
+{
+	double from = (double)sim->tally.begin_ms, to = (double)end_ms;
+
+	for (uint32_t i = 0; i < sim->trace->nr_nodes; i++) {
+		const struct trace_node *node = &sim->trace->nodes[i];
+		double there = fmin((double)(node->leaves_ms ?: NEVER), to) -
+			       fmax((double)node->joins_ms, from);
+
+		for (int r = 0; there > 0 && r < LM_MAX_RESOURCES; r++)
+			means[r] += (double)node->capacity.v[r] *
+				    (there / (to - from));
+	}
+}
+
 static json_t *explain_left(struct sim *sim, enum sim_end end)
 {
 	json_t *stuck = cli_must(json_array());
@@ -67,20 +83,19 @@ static json_t *work_out(struct sim *sim)
 		cli_must(json_pack("{ss sI}", "scheduler",
 				   sim_scheduler_names[sim->options->picker],
 				   "nodes", (json_int_t)t->nr_nodes));
-	double capacities[LM_MAX_RESOURCES];
+	int64_t end_ms = sim->end == SIM_UNTIL ? sim->now_ms :
+						 sim->tally.last_event_ms;
+	double capacities[LM_MAX_RESOURCES] = { 0 };
 
-	for (int i = 0; i < LM_MAX_RESOURCES; i++)
-		capacities[i] = capacity(t, i);
+	mean_capacity(sim, end_ms, capacities);
 	json_object_update_new(figures,
-			       tally_json(&sim->tally, capacities,
-					  sim->end == SIM_UNTIL ?
-						  sim->now_ms :
-						  sim->tally.last_event_ms));
+			       tally_json(&sim->tally, capacities, end_ms));
 	json_object_update_new(
 		figures,
 		cli_must(json_pack(
-			"{sI so sf sf so so sO}", "jobs",
-			(json_int_t)t->nr_jobs, "cross_rack_bytes",
+			"{sI sI so sf sf so so sO}", "jobs",
+			(json_int_t)t->nr_jobs, "containers_failed",
+			(json_int_t)sim->containers_failed, "cross_rack_bytes",
 			t->has_bytes ? json_integer(bytes) : json_null(),
 			"scheduler_cpu_s", cpu_s * inside, "replay_cpu_s",
 			cpu_s, "stuck", explain_left(sim, SIM_STUCK), "waiting",
@@ -140,6 +155,9 @@ static void describe_result(const struct sim *sim, const struct summary *to,
 	     sim->end == SIM_UNTIL ? ", stopped by --until" : "");
 	fact(to, "Containers", "%" PRIu64 " granted, %" PRIu64 " preempted",
 	     all->containers, all->preempted);
+	if (sim->containers_failed)
+		fact(to, "Failed", "%" PRIu64 " container%s",
+		     sim->containers_failed, plural(sim->containers_failed));
 	if (all->containers > all->grants[LM_NO_PREFERENCE])
 		fact(to, "Locality",
 		     "%.1f%% node, %.1f%% rack, %.1f%% off-rack",

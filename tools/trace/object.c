@@ -211,6 +211,22 @@ int64_t object_int(struct source *src, const json_t *object, const char *key,
 	return fallback;
 }
 
+double object_real(struct source *src, const json_t *object, const char *key,
+		   int64_t max, double fallback)
+{
+	const json_t *value = get(src, object, key);
+	char wanted[80];
+	double number;
+
+	if (!value)
+		return fallback;
+	if (as_number(value, &number) && number >= 0 && number <= (double)max)
+		return number;
+	snprintf(wanted, sizeof(wanted), "a number from 0 to %" PRId64, max);
+	fail_value(src, object, key, wanted);
+	return fallback;
+}
+
 const char *object_name(struct source *src, const json_t *object,
 			const char *key)
 {

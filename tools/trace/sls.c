@@ -16,7 +16,8 @@ static const char *const job_keys[] = {
 	"am.type",   "job.start.ms", "job.end.ms",   "job.queue.name",
 	"job.id",    "job.user",     "job.count",    "job.label.expression",
 	"job.tasks", "job.gang",     "job.limit.ms", "job.priority",
-	"job.kind",  "num.nodes",    "num.racks",    NULL,
+	"job.kind",  "num.nodes",    "num.racks",    "am.use",
+	NULL,
 };
 
 static const char *const task_keys[] = {
@@ -36,6 +37,7 @@ static const char *const task_keys[] = {
 	"container.phases",
 	"container.attributes",
 	"container.max.per.node",
+	"container.use",
 	NULL,
 };
 
@@ -172,6 +174,7 @@ static void read_task(struct source *src, json_t *task, int am_type, bool gang)
 	require_some(src, task, "container.memory-mb", &group.size);
 	read_order(src, task, am_type, gang, &group);
 	read_hosts(src, task, &batch);
+	batch.use = read_use(src, task, "container.use");
 	group.constraint = read_constraint(src, task);
 	if (!object_bool(src, task, "container.relax.locality", true)) {
 		group.flags |= TRACE_GROUP_STRICT;
@@ -206,6 +209,7 @@ static void read_job(struct source *src, json_t *object)
 	job.priority = (int32_t)object_int(src, object, "job.priority",
 					   INT32_MIN, INT32_MAX, 0);
 	object_resources(src, object, "am.", job_keys, &job.master);
+	job.master_use = read_use(src, object, "am.use");
 	job.partition = read_job_label(src, object);
 
 	for (size_t i = 0; i < json_array_size(tasks) && !src->failed; i++)

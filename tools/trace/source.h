@@ -75,6 +75,9 @@ void object_require(struct source *src, const json_t *object, const char *key);
 /* Each returns @fallback, or NULL, if @key is missing. */
 int64_t object_int(struct source *src, const json_t *object, const char *key,
 		   int64_t min, int64_t max, int64_t fallback);
+/* From 0 to @max. */
+double object_real(struct source *src, const json_t *object, const char *key,
+		   int64_t max, double fallback);
 bool object_bool(struct source *src, const json_t *object, const char *key,
 		 bool fallback);
 const char *object_name(struct source *src, const json_t *object,
@@ -102,6 +105,10 @@ void read_node_attributes(struct source *src, const json_t *object,
 /* For the batch that is added next. Return: NULL if @task has none. */
 const struct lm_request_ext *read_constraint(struct source *src,
 					     const json_t *task);
+
+/* use.c */
+struct trace_use read_use(struct source *src, const json_t *object,
+			  const char *key);
 
 /* The readers. Those of JSON are handed the first object. */
 void read_sls(struct source *src, json_t *object);

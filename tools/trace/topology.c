@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 /*
- * The topology file of Hadoop's Scheduler Load Simulator, with our "speed", and
+ * The topology file of Hadoop's Scheduler Load Simulator, with our keys, and
  * the one that Rumen's TraceBuilder writes.
  */
 #include "tools/trace/source.h"
@@ -8,8 +8,9 @@
 #define MIN_SPEED 0.001
 #define MAX_SPEED 1000
 
-static const char *const node_keys[] = { "node", "labels", "speed",
-					 "attributes", NULL };
+static const char *const node_keys[] = { "node",       "labels",   "speed",
+					 "attributes", "joins.ms", "leaves.ms",
+					 "fails",      NULL };
 
 static bool is_speed(const json_t *value)
 {
@@ -59,6 +60,19 @@ static void add_node(struct source *src, const char *rack, const json_t *object,
 	t->nodes[t->nr_nodes - 1] = node;
 }
 
+static void read_life(struct source *src, const json_t *object,
+		      struct trace_node *node)
+{
+	node->joins_ms = object_int(src, object, "joins.ms", 0, TRACE_MAX_MS,
+				    0);
+	node->leaves_ms = object_int(src, object, "leaves.ms", 1, TRACE_MAX_MS,
+				     0);
+	if (node->leaves_ms && node->leaves_ms <= node->joins_ms)
+		object_fail(src, object, "leaves.ms",
+			    "must be after \"joins.ms\"");
+	node->fails = object_real(src, object, "fails", 1, 0);
+}
+
 static void read_node(struct source *src, const char *rack, json_t *object)
 {
 	struct trace_node node = { .capacity = src->trace->node_size,
@@ -73,6 +87,7 @@ static void read_node(struct source *src, const char *rack, json_t *object)
 	object_resources(src, object, "", node_keys, &node.capacity);
 	node.partition = read_node_label(src, object);
 	read_node_attributes(src, object, &node);
+	read_life(src, object, &node);
 	add_node(src, rack, object, "node", node);
 }
 

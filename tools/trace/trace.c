@@ -157,6 +157,7 @@ void trace_add_batch(struct trace *t, struct trace_group group,
 	trace_append(store->batches, store->nr_batches, batch);
 	store->nr_tasks += batch.count;
 	t->has_bytes |= batch.bytes > 0;
+	t->has_use |= batch.use.nr > 0;
 }
 
 static void *keep(struct trace *t, const void *items, size_t nr, size_t size)
@@ -190,6 +191,7 @@ void trace_add_job(struct trace *t, struct trace_job job)
 		job.user = TRACE_DEFAULT_USER;
 	trace_append(t->jobs, t->nr_jobs, job);
 	t->nr_tasks += job.nr_tasks;
+	t->has_use |= job.master_use.nr > 0;
 }
 
 static int compare_jobs(const void *left, const void *right)

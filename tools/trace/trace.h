@@ -43,7 +43,8 @@ struct trace_partition {
 
 /*
  * @speed is NULL, a number, or an object of numbers by kind of job. @partition is
- * NULL for the default one.
+ * NULL for the default one. @leaves_ms is 0 if it stays. @fails is the part of the
+ * tasks started there that fail.
  */
 struct trace_node {
 	uint32_t host;
@@ -52,6 +53,9 @@ struct trace_node {
 	const char *partition;
 	const struct lm_attribute *attributes;
 	uint32_t nr_attributes;
+	int64_t joins_ms;
+	int64_t leaves_ms;
+	double fails;
 };
 
 /**
@@ -78,6 +82,23 @@ struct trace_group {
 struct trace_phase {
 	int64_t duration_ms;
 	struct lm_res size;
+};
+
+#define TRACE_AS_HELD (-1.0)
+
+/* @amount has memory and vcores. Either may be TRACE_AS_HELD. */
+struct trace_point {
+	int64_t at_ms;
+	double amount[2];
+};
+
+/*
+ * What a container really uses, by its age: straight lines between points, and
+ * level outside them. With no points, it uses what it holds.
+ */
+struct trace_use {
+	const struct trace_point *points;
+	uint32_t nr;
 };
 
 /**
@@ -108,6 +129,7 @@ struct trace_batch {
 	const struct trace_phase *phases;
 	uint32_t nr_hosts;
 	uint32_t nr_phases;
+	struct trace_use use;
 	struct trace_blocks blocks;
 	bool varied;
 };
@@ -145,6 +167,7 @@ struct trace_job {
 	int64_t start_ms;
 	int64_t limit_ms;
 	struct lm_res master;
+	struct trace_use master_use;
 	const struct trace_group *groups;
 	const struct trace_batch *batches;
 	const struct trace_cue *cues;
@@ -182,6 +205,7 @@ struct trace_swim {
  * @beat_ms:   How often nodes beat.
  * @resources: The names of the entries in each struct lm_res.
  * @jobs:      In order of arrival.
+ * @has_use:   Some container's use is stated, so nodes measure theirs.
  * @warnings:  An array of strings; at most one of each sort.
  */
 struct trace {
@@ -205,6 +229,7 @@ struct trace {
 	uint32_t nr_jobs;
 	uint64_t nr_tasks;
 	bool has_bytes;
+	bool has_use;
 	bool has_topology;
 	json_t *warnings;
 	struct trace_store *store;
@@ -261,6 +286,10 @@ uint32_t trace_task_hosts(const struct trace *t,
 
 /* How many times as fast as usual @node runs the tasks of @job. */
 double trace_speed(const struct trace_node *node, const struct trace_job *job);
+
+/* @resource is LM_MEMORY_MB or LM_VCORES, of which the container has @held. */
+double trace_use_at(const struct trace_use *use, int resource, int64_t age_ms,
+		    double held);
 
 /* Random bits that depend on nothing but the arguments. */
 static inline uint64_t trace_hash(uint64_t seed, uint64_t value)

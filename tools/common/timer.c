@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
-/* Things that are due between heartbeats. */
+#include "tools/common/timer.h"
+
 #include <stdlib.h>
 
-#include "tools/sim/sim.h"
+#include "tools/common/cli.h"
 
 void timer_add(struct timers *timers, struct timer timer)
 {
@@ -21,7 +22,7 @@ void timer_add(struct timers *timers, struct timer timer)
 
 int64_t timer_next_ms(const struct timers *timers)
 {
-	return timers->nr ? timers->heap[0].due_ms : NEVER;
+	return timers->nr ? timers->heap[0].due_ms : INT64_MAX;
 }
 
 struct timer timer_take(struct timers *timers)
