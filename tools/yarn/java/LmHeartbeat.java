@@ -76,24 +76,25 @@ final class LmHeartbeat {
       }
       mirror.core.readBeat(words);
     }
-    if (end > 0 || !reserved) {
+    if (!reserved) {
       reservations.clear(node);
     }
     if (end > 0) {
-      commitAll(node, end);
+      commitAll(end);
     }
     if (reserved) {
       reservations.show(node, words, end);
     }
   }
 
-  private void commitAll(LmNode beating, int end) {
+  /** Each grant names its node, which need not be the one that beats. */
+  private void commitAll(int end) {
     for (int first = 0; first < end;) {
       int last = endOfUnit(first, end);
       LmApp app = mirror.apps.get(words[first + LmCore.GRANT_APP]);
       app.lock.lock();
       try {
-        commitUnit(app, beating, first, last);
+        commitUnit(app, first, last);
       } finally {
         app.lock.unlock();
       }
@@ -122,17 +123,22 @@ final class LmHeartbeat {
   }
 
   /** Context: A. Asks change outside S, so the core may have answered one that is no more. */
-  private void commitUnit(LmApp app, LmNode beating, int first, int last) {
+  private void commitUnit(LmApp app, int first, int last) {
+    LmNode node = node(first);
+    for (int grant = first; grant < last; grant += LmCore.GRANT_WORDS) {
+      // Hadoop grants nothing on a reserved node. Its next heartbeat shows any that remains.
+      reservations.clear(node(grant));
+    }
     if (has(first, LmCore.CONTAINER_GROWN)) {
-      mirror.growth.commit(app, beating, words[first + LmCore.GRANT_CONTAINER]);
+      mirror.growth.commit(app, node, words[first + LmCore.GRANT_CONTAINER]);
       return;
     }
-    boolean allowed = inGang(first) ? allowsGang(app, first, last) : allows(app, beating, first);
-    if (allowed && !commitAllowed(app, beating, first, last)) {
+    boolean allowed = inGang(first) ? allowsGang(app, first, last) : allows(app, node, first);
+    if (allowed && !commitAllowed(app, node, first, last)) {
       allowed = false;
       anyRefused = true;
       mirror.core.takeBack(words[first + LmCore.GRANT_CONTAINER]);
-      mirror.refusals.add(app, beating.partition);
+      mirror.refusals.add(app, node.partition);
     } else if (!allowed) {
       mirror.core.takeBack(words[first + LmCore.GRANT_CONTAINER]);
       mirror.supervisor.takenBack.incrementAndGet();
@@ -145,23 +151,20 @@ final class LmHeartbeat {
   }
 
   /** Returns false, having committed nothing, if a limit of Hadoop's refuses the unit. */
-  private boolean commitAllowed(LmApp app, LmNode beating, int first, int last) {
-    if (app.refusals.containsKey(beating.partition)) {
+  private boolean commitAllowed(LmApp app, LmNode node, int first, int last) {
+    if (app.refusals.containsKey(node.partition)) {
       return false;
     }
     if (!inGang(first)) {
-      return commit(app, beating, first, false);
+      return commit(app, node, first, false);
     }
     Resource later = Resource.newInstance(0, 0);
     for (int grant = first + LmCore.GRANT_WORDS; grant < last; grant += LmCore.GRANT_WORDS) {
       Resources.addTo(later, LmWords.resource(words, grant + LmCore.GRANT_SIZE));
     }
-    if (!mirror.host.userMayTake(app.attempt, beating.partition, later)) {
-      mirror.refusals.addGang(app, beating.partition, later);
+    if (!mirror.host.userMayTake(app.attempt, node.partition, later)) {
+      mirror.refusals.addGang(app, node.partition, later);
       return false;
-    }
-    for (int grant = first; grant < last; grant += LmCore.GRANT_WORDS) {
-      reservations.clear(node(grant));
     }
     for (int grant = first; grant < last; grant += LmCore.GRANT_WORDS) {
       if (!commit(app, node(grant), grant, grant != first)) {
@@ -196,7 +199,7 @@ final class LmHeartbeat {
   private boolean allows(LmApp app, LmNode node, int grant) {
     SchedulerRequestKey key = key(app, grant);
     ResourceRequest anywhere = app.counts(key).get(ResourceRequest.ANY);
-    return anywhere != null && !app.attempt.isStopped()
+    return anywhere != null && !app.attempt.isStopped() && mirror.nodes.isOpen(node)
         && has(grant, LmCore.CONTAINER_MASTER) == app.needsMaster()
         && !(app.needsMaster() && mirror.supervisor.askingForMaster.contains(app.attempt))
         && LmWords.same(
@@ -229,7 +232,7 @@ final class LmHeartbeat {
       LmNode node = node(grant);
       SchedulerRequestKey key = key(app, grant);
       Resource size = LmWords.resource(words, grant + LmCore.GRANT_SIZE);
-      if (!mirror.nodes.isOpen(node) || !allows(app, node, grant)
+      if (!allows(app, node, grant)
           || wanted.merge(key, 1, Integer::sum) > app.attempt.getOutstandingAsksCount(key)
           || !mirror.host.fits(needed.merge(node, size, Resources::add), node.hadoop)) {
         return false;
