@@ -84,6 +84,17 @@ struct lm_rule {
 };
 
 /**
+ * struct lm_monitor - what CapacityScheduler's monitor means for each queue
+ * @slack:  The part by which a queue may pass its guarantee and lose nothing.
+ * @within: Applications of one leaf may take from each other.
+ */
+struct lm_monitor {
+	int64_t interval_ms;
+	double slack;
+	bool within;
+};
+
+/**
  * struct lm_hadoop - the result of a load
  * @store:    Holds all that it points to.
  * @by_name:  Each struct lm_declared, by its full name.
@@ -103,6 +114,7 @@ struct lm_hadoop {
 	struct lm_rule rules[LM_MAX_RULES];
 	size_t nr_rules;
 	struct lm_mappings *mappings;
+	struct lm_monitor monitor;
 	struct lm_warning warnings[LM_MAX_WARNINGS + 1];
 	size_t nr_warnings;
 };
@@ -192,6 +204,11 @@ int lm_queues_publish(struct lm_loader *ld);
 bool lm_path_from_root(char full[LM_MAX_NAME], const char *name);
 bool lm_path_is_tidy(const char *name);
 bool lm_path_from_person(char name[LM_MAX_NAME], const char *person);
+
+/* capacity/translate.c */
+void lm_capacity_translate(const struct lm_monitor *monitor,
+			   const struct lm_hadoop_capacity *q,
+			   struct lm_queue_opts *opts);
 
 /* site/site.c */
 int lm_site_read(struct lm_loader *ld);

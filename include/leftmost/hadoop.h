@@ -42,6 +42,57 @@ LM_API int lm_hadoop_load_knobs(enum lm_hadoop_scheduler scheduler,
 				const struct lm_setting *properties, size_t nr,
 				struct lm_hadoop **out, struct lm_error *err);
 
+#define LM_CAPACITY_PARENT (1U << 0)
+#define LM_CAPACITY_DOMINANT \
+	(1U << 1) /* every resource counts, not only memory */
+#define LM_CAPACITY_FAIR (1U << 2) /* a leaf whose ordering-policy is fair */
+#define LM_CAPACITY_RANKED \
+	(1U << 3) /* its parent orders by priority-utilization */
+#define LM_CAPACITY_EXEMPT \
+	(1U << 4) /* disable_preemption, its own or inherited */
+#define LM_CAPACITY_EXEMPT_WITHIN \
+	(1U << 5) /* likewise, for intra-queue-preemption */
+
+/**
+ * struct lm_hadoop_capacity - a queue of CapacityScheduler, under one label
+ * @flags:         LM_CAPACITY_*.
+ * @guarantee:     Its effective capacity.
+ * @max:           Its effective maximum capacity.
+ * @parents:       Its parent's @guarantee; NULL for root.
+ * @size:          What the nodes with that label have; NULL if it is not known.
+ * @min_container: The scheduler's minimum allocation.
+ * @user_limit_factor:  A leaf's, as Hadoop has it; likewise the rest.
+ */
+struct lm_hadoop_capacity {
+	size_t struct_size;
+	uint32_t flags;
+	int32_t priority;
+	struct lm_bound guarantee;
+	struct lm_bound max;
+	const struct lm_bound *parents;
+	const struct lm_res *size;
+	struct lm_res min_container;
+	double user_limit_factor;
+	double user_limit_percent;
+	const struct lm_weighted_user *user_weights;
+	size_t nr_user_weights;
+};
+
+/**
+ * lm_hadoop_translate() - the options that a queue of CapacityScheduler comes to
+ * @h:    Gives the settings of the preemption monitor.
+ * @opts: Started with lm_queue_opts_init(). It gets its weight, order, limits and
+ *        preemption, and comes to point at @queue's users.
+ *
+ * For a host in which Hadoop has worked the capacities out. lm_hadoop_load()
+ * does the same for each queue of a file.
+ *
+ * Return: 0, or -EINVAL, as when @h is FairScheduler's.
+ */
+LM_API int lm_hadoop_translate(const struct lm_hadoop *h,
+			       const struct lm_hadoop_capacity *queue,
+			       struct lm_queue_opts *opts);
+
 LM_API void lm_hadoop_free(struct lm_hadoop *h);
 
 /* A setting that loads, but does not do what it seems to. */

@@ -34,6 +34,7 @@ struct check {
 	const struct lm_config *config;
 	struct lm_sched *sched;
 	int nr_resources;
+	bool preempts;
 	bool has_cluster;
 	struct lm_res cluster;
 	struct check_queue *queues;

@@ -73,6 +73,7 @@ static int load(struct check *c, const struct options *o)
 	const struct lm_sched_opts opts =
 		LM_INIT(lm_sched_opts,
 			.flags = LM_SCHED_NO_THREAD | LM_SCHED_MANUAL_CLOCK);
+	char preempts[LM_MAX_KNOB_VALUE];
 	struct lm_error error;
 	int err;
 
@@ -86,6 +87,9 @@ static int load(struct check *c, const struct options *o)
 		return cli_fail("%s: %s",
 				o->allocations ? o->allocations : o->site,
 				error.text);
+	c->preempts = !lm_knob_get(c->sched, "preempt.enabled", preempts,
+				   NULL) &&
+		      *preempts == '1';
 	if (o->cluster && add_cluster(c, o->cluster))
 		return CLI_USAGE;
 	err = lm_update(c->sched);

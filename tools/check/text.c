@@ -207,14 +207,16 @@ static void print_preemption(const struct check *c, const char **heading,
 {
 	static const struct lm_res none;
 	const struct lm_queue_opts *opts = q->opts;
+	/* Under CapacityScheduler the timeouts are there even with no monitor. */
+	bool waits = !check_is_capacity(c) || c->preempts;
 
-	if (q->parent && opts->min_timeout_ms != LM_UNLIMITED &&
+	if (waits && q->parent && opts->min_timeout_ms != LM_UNLIMITED &&
 	    memcmp(&opts->min, &none, sizeof(none)) != 0)
 		note(heading,
 		     "may preempt after %" PRId64 " s under its minimum",
 		     opts->min_timeout_ms / 1000);
 	/* Under CapacityScheduler every queue has the same timeout. */
-	if ((check_is_capacity(c) ? !q->parent : q->stats.is_leaf) &&
+	if (waits && (check_is_capacity(c) ? !q->parent : q->stats.is_leaf) &&
 	    opts->fair_timeout_ms != LM_UNLIMITED)
 		note(heading,
 		     "%smay preempt after %" PRId64

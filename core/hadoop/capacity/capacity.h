@@ -1,11 +1,5 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/*
- * The reader of capacity-scheduler.xml.
- *
- * CapacityScheduler serves first the sibling that uses the least of its
- * guarantee. That is weighted fair sharing with the guarantees as weights, so
- * capacities become weights, and not minima.
- */
+/* The reader of capacity-scheduler.xml. */
 #ifndef CORE_HADOOP_CAPACITY_CAPACITY_H
 #define CORE_HADOOP_CAPACITY_CAPACITY_H
 
@@ -63,11 +57,13 @@ enum lm_creation { LM_CREATES_NONE, LM_CREATES_V1, LM_CREATES_V2 };
  *               declared queue has one prefix, and a template may have many.
  * @template:    Stands for each child that is made on demand, or NULL.
  * @max_depth:   How far below it a queue may be made on demand.
- * @guarantee:   What it is owed when all are busy.
- * @max:         What its children's percentages are of, and their default.
+ * @facts:       What Hadoop would make of it, as far as the files alone can tell.
  * @max_amounts: Its maximum in absolute resources, own or inherited, if any.
  * @labels:      Those for which it has properties. Root has those of every queue.
  * @access:      The property that lists the labels that it may use; NULL if all.
+ * @weights:     Users' weights: its own, and those that it inherits.
+ * @weighed:     Has the users of its own.
+ * @worst:       The one of @weights that a leaf would be the first to refuse.
  * @by_priority: Its children are ordered by priority-utilization.
  *
  * Only @creation and @max_depth are valid after the load.
@@ -82,15 +78,15 @@ struct lm_capacity_queue {
 	int64_t max_depth;
 	struct lm_amount capacity;
 	struct lm_amount maximum;
-	struct lm_bound guarantee;
-	struct lm_bound max;
+	struct lm_hadoop_capacity facts;
 	const struct lm_amount *max_amounts;
 	struct lm_labels labels;
 	const char *access;
 	struct lm_user_weight *weights;
 	size_t nr_weights;
+	struct lm_catalog weighed;
+	const struct lm_user_weight *worst;
 	bool stopped;
-	bool no_preemption;
 	bool by_priority;
 };
 
@@ -186,7 +182,7 @@ void lm_capacity_read_queue(struct lm_capacity *c, struct lm_declared *q);
 /* users.c */
 void lm_capacity_note_weight(struct lm_loader *ld, struct lm_declared *q,
 			     const struct lm_property *p, const char *rest);
-void lm_capacity_limit_users(struct lm_loader *ld, struct lm_declared *leaf);
+void lm_capacity_read_users(struct lm_loader *ld, struct lm_declared *q);
 
 /* amount.c */
 struct lm_amount lm_capacity_amount(struct lm_capacity *c, const char *key,

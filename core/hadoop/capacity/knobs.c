@@ -56,6 +56,7 @@ static void read_locality(struct lm_site_knobs *k)
 		lm_property_caution(k->ld, rack, "%srack_delay_ms", remark);
 }
 
+/* All but the switch apply while the monitor is off too, ready for the knob. */
 static void read_preemption(struct lm_site_knobs *k)
 {
 	const char *grace = LM_MONITOR "max_wait_before_kill";
@@ -63,12 +64,19 @@ static void read_preemption(struct lm_site_knobs *k)
 	const char *policies = lm_property_text(
 		ld, "yarn.resourcemanager.scheduler.monitor.policies");
 	bool observes = lm_property_bool(ld, LM_MONITOR "observe_only", false);
+	int64_t interval =
+		lm_property_long(ld, LM_MONITOR "monitoring_interval", 3000);
+	double slack = lm_property_real(
+		ld, LM_MONITOR "max_ignored_over_capacity", 0.1);
 
-	if (!lm_property_bool(ld, LM_MONITOR_ENABLE, false) || observes ||
-	    (policies &&
-	     !strstr(policies, "ProportionalCapacityPreemptionPolicy")))
-		return;
-	lm_site_knob(k, LM_MONITOR_ENABLE, "preempt.enabled", 1);
+	ld->h->monitor = (struct lm_monitor){
+		.interval_ms = MAX(interval, 0),
+		.slack = MAX(slack, 0),
+	};
+	if (lm_property_bool(ld, LM_MONITOR_ENABLE, false) && !observes &&
+	    (!policies ||
+	     strstr(policies, "ProportionalCapacityPreemptionPolicy")))
+		lm_site_knob(k, LM_MONITOR_ENABLE, "preempt.enabled", 1);
 	lm_site_knob(k, LM_MONITOR_ENABLE, "preempt.utilization", 0);
 	lm_site_knob_if(k, grace, "preempt.grace_ms",
 			lm_property_long(ld, grace, 0));

@@ -117,23 +117,17 @@ static struct lm_declared *copy_queue(struct labelled *l,
 		lm_capacity_label_key(ld, q, l->label,
 				      "maximum-am-resource-percent"),
 		0);
-	struct lm_queue_opts fresh;
 
 	if (!copy || !own)
 		return NULL;
-	lm_queue_opts_init(&fresh, sizeof(fresh));
 	*copy = *q;
 	*own = *q->capacity;
 	copy->parent = parent;
 	copy->capacity = own;
 	copy->opts.partition = l->label;
-	copy->opts.min = fresh.min;
-	copy->opts.max = copy->opts.max_child = fresh.max;
-	copy->opts.user_max = 0;
-	copy->opts.user_max_mb = 0;
 	if (masters > 0)
 		copy->opts.max_master_share = fmin(masters, 1);
-	own->guarantee = (struct lm_bound){ 0 };
+	own->facts.guarantee = (struct lm_bound){ 0 };
 	own->capacity = lm_capacity_amount(
 		l->c, lm_capacity_label_key(ld, q, l->label, "capacity"),
 		false);

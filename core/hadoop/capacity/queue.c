@@ -82,13 +82,12 @@ static void read_leaf_order(struct lm_loader *ld, struct lm_declared *q)
 	const char *key = lm_capacity_key(ld, q, "ordering-policy");
 	const char *text = lm_property_text(ld, key);
 
-	q->opts.policy = LM_POLICY_FIFO;
 	if (!text || lm_text_is(text, "fifo") ||
 	    lm_text_is(text, SCHEDULER "policy.FifoOrderingPolicy"))
 		return;
 	if (lm_text_is(text, "fair") ||
 	    lm_text_is(text, SCHEDULER "policy.FairOrderingPolicy"))
-		q->opts.policy = LM_POLICY_FAIR;
+		q->capacity->facts.flags |= LM_CAPACITY_FAIR;
 	else if (lm_text_is(text, "fifo-with-partitions") ||
 		 lm_text_is(text, "fifo-for-pending-apps") || strchr(text, '.'))
 		lm_property_caution(ld, key, "of '%.128s' counts as fifo",
@@ -104,7 +103,7 @@ static void read_parent_order(struct lm_capacity *c, struct lm_declared *q)
 	const char *key = lm_capacity_key(c->ld, q, "ordering-policy");
 	const char *text = lm_property_text(c->ld, key);
 
-	q->opts.policy = c->dominant ? LM_POLICY_DRF : LM_POLICY_FAIR;
+	q->capacity->facts.flags |= LM_CAPACITY_PARENT;
 	if (!text)
 		q->capacity->by_priority = q->parent &&
 					   q->parent->capacity->by_priority;
@@ -123,12 +122,14 @@ static void read_parent_order(struct lm_capacity *c, struct lm_declared *q)
 static void read_priority(struct lm_loader *ld, const struct lm_declared *q)
 {
 	const char *key = lm_capacity_key(ld, q, "priority");
+	struct lm_hadoop_capacity *facts = &q->capacity->facts;
 
-	if (!lm_property_int(ld, key, 0))
-		return;
+	facts->priority = lm_property_int(ld, key, 0);
 	if (q->parent && q->parent->capacity->by_priority)
+		facts->flags |= LM_CAPACITY_RANKED;
+	if (facts->priority && (facts->flags & LM_CAPACITY_RANKED))
 		lm_property_caution(ld, key, LM_ONLY_HADOOP);
-	else
+	else if (facts->priority)
 		lm_property_ignored(
 			ld, key,
 			"the parent's ordering-policy is not priority-utilization");
@@ -200,26 +201,13 @@ static void read_max_container(struct lm_capacity *c, struct lm_declared *q)
 	}
 }
 
-/*
- * A child may undo its parent's disable_preemption, which LM_QUEUE_NO_PREEMPT
- * does not allow, so only leaves get that flag.
- */
-static void read_preemption(struct lm_loader *ld, struct lm_declared *q)
+static void read_exemption(struct lm_loader *ld, struct lm_declared *q,
+			   const char *setting, uint32_t flag)
 {
-	const char *key = lm_capacity_key(ld, q, "disable_preemption");
-	bool above = q->parent && q->parent->capacity->no_preemption;
-	double slack = lm_property_real(
-		ld, LM_MONITOR "max_ignored_over_capacity", 0.1);
-	int64_t interval =
-		lm_property_long(ld, LM_MONITOR "monitoring_interval", 3000);
+	bool above = q->parent && (q->parent->capacity->facts.flags & flag);
 
-	q->capacity->no_preemption = lm_property_bool(ld, key, above);
-	if (q->capacity->no_preemption && !lm_declared_is_parent(q))
-		q->opts.flags |= LM_QUEUE_NO_PREEMPT;
-	q->opts.min_timeout_ms = LM_UNLIMITED;
-	q->opts.fair_timeout_ms = ld->preempts ? MAX(interval, 0) :
-						 LM_UNLIMITED;
-	q->opts.fair_threshold = 1 / (1 + fmax(slack, 0));
+	if (lm_property_bool(ld, lm_capacity_key(ld, q, setting), above))
+		q->capacity->facts.flags |= flag;
 }
 
 static const char *read_acl(struct lm_loader *ld, const struct lm_declared *q,
@@ -240,6 +228,8 @@ void lm_capacity_read_queue(struct lm_capacity *c, struct lm_declared *q)
 	struct lm_capacity_queue *own = q->capacity;
 	struct lm_loader *ld = c->ld;
 
+	own->facts.flags = c->dominant ? LM_CAPACITY_DOMINANT : 0;
+	own->facts.min_container = ld->h->config.min_container;
 	own->capacity = lm_capacity_amount(
 		c, lm_capacity_key(ld, q, "capacity"), false);
 	own->maximum = lm_capacity_amount(
@@ -255,7 +245,10 @@ void lm_capacity_read_queue(struct lm_capacity *c, struct lm_declared *q)
 	read_priority(ld, q);
 	read_running_apps(ld, q);
 	read_max_container(c, q);
-	read_preemption(ld, q);
+	read_exemption(ld, q, "disable_preemption", LM_CAPACITY_EXEMPT);
+	read_exemption(ld, q, "intra-queue-preemption.disable_preemption",
+		       LM_CAPACITY_EXEMPT_WITHIN);
+	lm_capacity_read_users(ld, q);
 	q->info.submit_acl = read_acl(ld, q, "acl_submit_applications");
 	q->info.admin_acl = read_acl(ld, q, "acl_administer_queue");
 	if (lm_declared_is_parent(q)) {

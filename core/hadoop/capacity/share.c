@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 /*
- * From capacities to weights and maxima.
- *
- * Among siblings, absolute resources come first, percentages are of what those
- * leave, and weights share the rest. If all are absolute, their memory serves as
- * the weight. If only some are, no weight could say it for every size of
- * cluster, so those get a minimum and a weight of 0.
+ * From capacities as written to each queue's guarantee and maximum, as parts of
+ * the cluster or as amounts. Among siblings, absolute resources come first,
+ * percentages are of what those leave, and weights share the rest.
  */
 #include <math.h>
 
@@ -15,6 +12,7 @@
 struct sums {
 	double percent;
 	double weight;
+	double absolute;
 };
 
 static struct sums add_up(const struct lm_capacity_queue *parent, int r)
@@ -29,6 +27,8 @@ static struct sums add_up(const struct lm_capacity_queue *parent, int r)
 			sums.percent += a->value[r];
 		else if (a->kind[r] == LM_AMOUNT_WEIGHT)
 			sums.weight += a->value[r];
+		else
+			sums.absolute += a->value[r];
 	}
 	return sums;
 }
@@ -83,54 +83,48 @@ static void set_max(struct lm_capacity *c, struct lm_declared *q,
 	const struct lm_amount *max = &own->maximum;
 	bool counts = maximum_counts(c, q);
 
-	own->max = *above;
+	own->facts.max = *above;
 	for (int r = 0; r < c->nr_resources; r++) {
 		/* In the newer mode, 0 stands for the parent's. */
 		bool is_set = counts && (max->value[r] || c->legacy);
 
 		if (is_set && max->kind[r] == LM_AMOUNT_PERCENT)
-			scale(&own->max, above, r,
+			scale(&own->facts.max, above, r,
 			      fmin(max->value[r] / 100, 1));
 		else if (is_set)
-			set_amount(&own->max, r,
+			set_amount(&own->facts.max, r,
 				   above->part[r] ? max->value[r] :
 						    fmin(max->value[r],
 							 above->amount.v[r]));
-		/* Root's percentage scales its children's, and is no limit itself. */
-		if (!q->parent || own->max.part[r] >= 1)
-			continue;
-		q->opts.max.part[r] = own->max.part[r];
-		if (!own->max.part[r])
-			q->opts.max.amount.v[r] = own->max.amount.v[r];
 	}
-}
-
-static void set_weight(struct lm_declared *q, const struct sums *sums)
-{
-	const struct lm_amount *a = &q->capacity->capacity;
-	bool mixed = sums->percent || sums->weight;
-
-	q->opts.weight = *a->value;
-	if (*a->kind == LM_AMOUNT_WEIGHT && sums->percent)
-		q->opts.weight = 100 * part_of_parent(a, LM_MEMORY_MB, sums);
-	if (*a->kind != LM_AMOUNT_ABSOLUTE || !mixed)
-		return;
-	q->opts.weight = 0;
-	q->opts.min = q->capacity->guarantee.amount;
 }
 
 static void advise(struct lm_loader *ld, const struct lm_declared *q)
 {
 	const struct lm_capacity_queue *own = q->capacity;
 	const struct lm_bound *max = &q->opts.max;
-	double part = *own->guarantee.part;
+	double part = *own->facts.guarantee.part;
 
-	if (own->maximum.key && part > *own->max.part * (1 + 1e-6) &&
+	if (own->maximum.key && part > *own->facts.max.part * (1 + 1e-6) &&
 	    (*max->part || !*max->amount.v))
 		lm_property_caution(
 			ld, own->maximum.key,
 			"comes to %.4g%% of the cluster, below the queue's capacity of %.4g%%",
-			100 * *own->max.part, 100 * part);
+			100 * *own->facts.max.part, 100 * part);
+}
+
+static void set_guarantee(struct lm_declared *q, int r, const struct sums *sums)
+{
+	struct lm_bound left = q->parent->capacity->facts.guarantee;
+	struct lm_capacity_queue *own = q->capacity;
+	const struct lm_amount *a = &own->capacity;
+
+	left.amount.v[r] = fmax(left.amount.v[r] - sums->absolute, 0);
+	if (a->kind[r] == LM_AMOUNT_ABSOLUTE)
+		set_amount(&own->facts.guarantee, r, a->value[r]);
+	else
+		scale(&own->facts.guarantee, &left, r,
+		      part_of_parent(a, r, sums));
 }
 
 static void share_child(struct lm_capacity *c, struct lm_declared *q,
@@ -138,19 +132,20 @@ static void share_child(struct lm_capacity *c, struct lm_declared *q,
 {
 	const struct lm_capacity_queue *parent = q->parent->capacity;
 	struct lm_capacity_queue *own = q->capacity;
-	const struct lm_amount *a = &own->capacity;
+	struct lm_bound whole = parent->facts.guarantee;
 
-	for (int r = 0; r < c->nr_resources; r++) {
-		if (a->kind[r] == LM_AMOUNT_ABSOLUTE)
-			set_amount(&own->guarantee, r, a->value[r]);
-		else
-			scale(&own->guarantee, &parent->guarantee, r,
-			      part_of_parent(a, r, &sums[r]));
-	}
-	set_weight(q, &sums[LM_MEMORY_MB]);
-	set_max(c, q, &parent->max);
-	if (!lm_declared_is_parent(q))
-		lm_capacity_limit_users(c->ld, q);
+	for (int r = 0; r < c->nr_resources; r++)
+		set_guarantee(q, r, &sums[r]);
+	set_max(c, q, &parent->facts.max);
+	/* Siblings that are all absolute need only be weighed against each other. */
+	if (*own->capacity.kind == LM_AMOUNT_ABSOLUTE && !*whole.amount.v &&
+	    !sums->percent && !sums->weight)
+		set_amount(&whole, LM_MEMORY_MB,
+			   fmin(fmax(sums->absolute, *own->capacity.value),
+				LM_MAX_AMOUNT << 20));
+	own->facts.parents = &whole;
+	lm_capacity_translate(&c->ld->h->monitor, &own->facts, &q->opts);
+	own->facts.parents = NULL;
 }
 
 static void share_root(struct lm_capacity *c, struct lm_declared *root)
@@ -158,10 +153,12 @@ static void share_root(struct lm_capacity *c, struct lm_declared *root)
 	struct lm_capacity_queue *own = root->capacity;
 
 	for (int r = 0; r < LM_MAX_RESOURCES; r++)
-		own->guarantee.part[r] = 1;
-	own->max = own->guarantee;
+		own->facts.guarantee.part[r] = 1;
+	own->facts.max = own->facts.guarantee;
+	lm_capacity_translate(&c->ld->h->monitor, &own->facts, &root->opts);
+	/* Root's percentage scales its children's, and is no limit itself. */
 	if (c->legacy && *own->maximum.kind == LM_AMOUNT_PERCENT)
-		set_max(c, root, &own->guarantee);
+		set_max(c, root, &own->facts.guarantee);
 	else if (own->maximum.key && *own->maximum.value != 100)
 		lm_property_ignored(c->ld, own->maximum.key,
 				    "root may use the whole cluster");
@@ -173,7 +170,7 @@ static void share_root(struct lm_capacity *c, struct lm_declared *root)
 
 /* With no capacity in its template, a queue that v2 makes has the weight 1w. */
 static void share_template(struct lm_capacity *c, struct lm_declared *parent,
-			   struct sums sums[LM_MAX_RESOURCES])
+			   const struct sums sums[LM_MAX_RESOURCES])
 {
 	struct lm_declared *template = parent->capacity->template;
 	struct lm_amount *a = &template->capacity->capacity;
@@ -183,8 +180,6 @@ static void share_template(struct lm_capacity *c, struct lm_declared *parent,
 			a->kind[r] = LM_AMOUNT_WEIGHT;
 			a->value[r] = 1;
 		}
-		if (a->kind[r] == LM_AMOUNT_WEIGHT)
-			sums[r].weight += a->value[r];
 	}
 	share_child(c, template, sums);
 	parent->opts.max_child = template->opts.max;

@@ -4,10 +4,9 @@
 
 #include "core/hadoop/capacity/capacity.h"
 
-#define FACTOR	      "user-limit-factor"
-#define PERCENT	      "minimum-user-limit-percent"
-#define MOST_WEIGHT   1e9 /* that lm_configure() takes */
-#define LEAST_PERCENT 0.001 /* a user_min of 0 would mean none */
+#define FACTOR	    "user-limit-factor"
+#define PERCENT	    "minimum-user-limit-percent"
+#define MOST_WEIGHT 1e9 /* that lm_configure() takes */
 
 /* Notes @p, if it is a user's weight. @rest follows the path of @q. */
 void lm_capacity_note_weight(struct lm_loader *ld, struct lm_declared *q,
@@ -22,9 +21,10 @@ void lm_capacity_note_weight(struct lm_loader *ld, struct lm_declared *q,
 	entry = lm_store_append(&ld->scratch, &own->weights, &own->nr_weights,
 				sizeof(*entry));
 	if (entry)
-		entry->user = lm_store_text(&ld->scratch, user,
+		entry->user = lm_store_text(&ld->h->store, user,
 					    strlen(user) - strlen(".weight"));
-	if (!entry || !entry->user) {
+	if (!entry || !entry->user ||
+	    lm_catalog_add(&own->weighed, &ld->scratch, entry->user, q)) {
 		ld->failed = -ENOMEM;
 		return;
 	}
@@ -32,76 +32,73 @@ void lm_capacity_note_weight(struct lm_loader *ld, struct lm_declared *q,
 	entry->weight = lm_property_real(ld, p->name, 1);
 }
 
-/* Whether a queue from @leaf up to, and without, @owner weighs @user too. */
-static bool is_overridden(const struct lm_declared *leaf,
-			  const struct lm_declared *owner, const char *user)
+/* Adds the weights of @above that @own does not set itself. */
+static int merge_weights(struct lm_loader *ld, struct lm_capacity_queue *own,
+			 const struct lm_capacity_queue *above)
 {
-	for (const struct lm_declared *q = leaf; q != owner; q = q->parent) {
-		for (size_t i = 0; i < q->capacity->nr_weights; i++) {
-			if (lm_text_is(q->capacity->weights[i].user, user))
-				return true;
-		}
+	for (size_t i = 0; i < above->nr_weights; i++) {
+		struct lm_user_weight *entry;
+
+		if (lm_catalog_find(&own->weighed, above->weights[i].user))
+			continue;
+		entry = lm_store_append(&ld->scratch, &own->weights,
+					&own->nr_weights, sizeof(*entry));
+		if (!entry)
+			return -ENOMEM;
+		*entry = above->weights[i];
 	}
-	return false;
+	return 0;
 }
 
-static void add_weight(struct lm_loader *ld, struct lm_queue_opts *opts,
-		       const struct lm_user_weight *w)
+static double badness(const struct lm_user_weight *w)
 {
-	struct lm_store *store = &ld->h->store;
-	struct lm_weighted_user *added =
-		lm_store_append(store, &opts->user_weights,
-				&opts->nr_user_weights, sizeof(*added));
-
-	if (added)
-		*added = (struct lm_weighted_user){
-			lm_store_copy(store, w->user),
-			fmin(w->weight, MOST_WEIGHT)
-		};
-	if (!added || !added->user)
-		ld->failed = -ENOMEM;
+	return w->weight < 0 ? INFINITY : w->weight;
 }
 
-static void inherit_weights(struct lm_loader *ld, struct lm_declared *leaf,
-			    double percent)
+static int list_weights(struct lm_loader *ld, struct lm_capacity_queue *own)
 {
-	float most = 100 / fminf(percent, 100);
+	struct lm_weighted_user *users =
+		lm_store_alloc(&ld->h->store, own->nr_weights * sizeof(*users));
 
-	for (const struct lm_declared *q = leaf; q; q = q->parent) {
-		for (size_t i = 0; i < q->capacity->nr_weights; i++) {
-			const struct lm_user_weight *w =
-				&q->capacity->weights[i];
+	if (!users)
+		return -ENOMEM;
+	own->facts.user_weights = users;
+	for (size_t i = 0; i < own->nr_weights; i++) {
+		const struct lm_user_weight *w = &own->weights[i];
 
-			if (ld->failed || is_overridden(leaf, q, w->user))
-				continue;
-			if (!(w->weight >= 0 && (float)w->weight <= most))
-				lm_property_bad(
-					ld, w->key,
-					"must be from 0 to %g, which is 100 over the " PERCENT
-					" of %s",
-					most,
-					leaf->opts.name ? leaf->opts.name :
-							  "its template");
-			else if (lm_name_ok(w->user))
-				add_weight(ld, &leaf->opts, w);
-		}
+		if (!own->worst || badness(w) > badness(own->worst))
+			own->worst = w;
+		if (lm_name_ok(w->user))
+			users[own->facts.nr_user_weights++] =
+				(struct lm_weighted_user){
+					w->user, fmin(w->weight, MOST_WEIGHT)
+				};
 	}
+	return 0;
 }
 
-/* The weight of the user who may hold least. */
-static double lightest(const struct lm_queue_opts *opts)
+/* A queue that weighs nobody itself shares its parent's lists. */
+static int inherit_weights(struct lm_loader *ld, struct lm_declared *q)
 {
-	double least = 1;
+	static const struct lm_capacity_queue none;
+	const struct lm_capacity_queue *above = q->parent ?
+							q->parent->capacity :
+							&none;
+	struct lm_capacity_queue *own = q->capacity;
 
-	for (size_t i = 0; i < opts->nr_user_weights; i++)
-		least = fmin(least, opts->user_weights[i].weight);
-	return least;
+	if (own->nr_weights)
+		return merge_weights(ld, own, above) ?: list_weights(ld, own);
+	own->weights = above->weights;
+	own->nr_weights = above->nr_weights;
+	own->worst = above->worst;
+	own->facts.user_weights = above->facts.user_weights;
+	own->facts.nr_user_weights = above->facts.nr_user_weights;
+	return 0;
 }
 
-/* Context: @leaf's guarantee and maximum are known. */
-void lm_capacity_limit_users(struct lm_loader *ld, struct lm_declared *leaf)
+static void read_limits(struct lm_loader *ld, struct lm_declared *leaf)
 {
-	const struct lm_capacity_queue *own = leaf->capacity;
+	const struct lm_user_weight *worst = leaf->capacity->worst;
 	const char *global = LM_CAPACITY FACTOR;
 	bool on_demand = lm_capacity_is_template(leaf);
 	/* Unless its template says otherwise, a queue made on demand has none. */
@@ -112,24 +109,29 @@ void lm_capacity_limit_users(struct lm_loader *ld, struct lm_declared *leaf)
 	double percent = lm_property_real(
 		ld, lm_capacity_key_or(ld, leaf, PERCENT, LM_CAPACITY PERCENT),
 		100);
-	double part = factor * *own->guarantee.part;
-	double mb = factor * *own->guarantee.amount.v;
+	float most = 100 / fminf(percent, 100);
 
-	inherit_weights(ld, leaf, percent);
-	if (percent < 100)
-		leaf->opts.user_min = fmax(percent, LEAST_PERCENT) / 100;
-	if (factor == -1 ||
-	    (!*own->guarantee.part && !*own->guarantee.amount.v))
-		return;
-	if (factor <= 0) {
+	leaf->capacity->facts.user_limit_factor = factor;
+	leaf->capacity->facts.user_limit_percent = percent;
+	if (factor <= 0 && factor != -1)
 		lm_property_caution(
 			ld, key,
 			"leaves a user one container: only -1 turns the limit off");
-		leaf->opts.user_max_mb = 1;
-	} else if (!part) {
-		leaf->opts.user_max_mb = fmin(ceil(mb), LM_MAX_AMOUNT);
-	} else if (part * lightest(&leaf->opts) <
-		   (*own->max.part ? *own->max.part : 1) * (1 - 1e-9)) {
-		leaf->opts.user_max = part;
-	}
+	if (worst && !ld->failed &&
+	    !(worst->weight >= 0 && (float)worst->weight <= most))
+		lm_property_bad(
+			ld, worst->key,
+			"must be from 0 to %g, which is 100 over the " PERCENT
+			" of %s",
+			most, on_demand ? "its template" : leaf->opts.name);
+}
+
+void lm_capacity_read_users(struct lm_loader *ld, struct lm_declared *q)
+{
+	int err = inherit_weights(ld, q);
+
+	if (err)
+		ld->failed = err;
+	else if (!lm_declared_is_parent(q))
+		read_limits(ld, q);
 }

@@ -6,6 +6,7 @@ Usage: compare.py BUILD FOLDER FIRST-SEED COUNT ORACLE-COMMAND...
 
 import ctypes
 import json
+import math
 import pathlib
 import subprocess
 import sys
@@ -116,7 +117,10 @@ def queue_facts(name, ours, theirs, dominant, mixed, scaled_down):
     # Among mixed forms, leftmost reckons a limit as if no sibling were absolute.
     if real["leaf"] and real["guarantee"][0] and not mixed:
         most, factor = real["max"][0], real["user_limit_factor"]
-        limit = min(real["guarantee"][0] * factor, most) if factor > 0 else most
+        limit = real["guarantee"][0] * factor
+        if own["user_max_mb"]:  # Hadoop counts it in whole minimum allocations.
+            limit = math.ceil(max(limit, 1024 * factor) / 1024) * 1024
+        limit = min(limit, most) if factor > 0 else most
         mb = min(own["user_max_mb"] or (own["user_max"] or 1) * CLUSTER[0], most)
         yield "user_limit", mb, limit, near(mb, limit, 0)
 

@@ -36,7 +36,12 @@ public final class LmCore {
   public static final int QUEUE_NO_PREEMPT = 2;
   public static final int QUEUE_SPARE_MASTERS = 4;
   public static final int QUEUE_TAKE_MASTERS = 8;
-  public static final int QUEUE_LISTED_ONLY = 16;
+  public static final int CAPACITY_PARENT = 1;
+  public static final int CAPACITY_DOMINANT = 2;
+  public static final int CAPACITY_FAIR = 4;
+  public static final int CAPACITY_RANKED = 8;
+  public static final int CAPACITY_EXEMPT = 16;
+  public static final int CAPACITY_EXEMPT_WITHIN = 32;
   public static final int POLICY_FAIR = 0;
   public static final int POLICY_DRF = 1;
   public static final int POLICY_FIFO = 2;
@@ -114,7 +119,7 @@ public final class LmCore {
 
   native void setTime(long nowMs);
 
-  /** Each queue has names and words, as jni/config.c reads them. */
+  /** Each queue has names and words, as jni/config.c reads them. It follows impliedKnobs(). */
   native void configure(byte[] names, long[] queues, byte[] knobs);
 
   /** The knobs that a ResourceManager's properties imply. Both are names and values in turn. */

@@ -10,51 +10,90 @@ import org.apache.hadoop.yarn.api.records.Resource;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.Queue;
 import org.apache.hadoop.yarn.util.resource.Resources;
 
-/** One queue's effective settings in one partition, as struct lm_queue_opts describes them. */
-public final class LmQueue {
+/** One of Hadoop's queues in one partition, on its way to the core. */
+public abstract class LmQueue {
+  /** Kept for applications whose own queue the core does not take. */
+  static final String UNLISTED = "root.leftmost-unlisted";
+
   final Queue hadoop;
   final String name;
   final String partition;
 
-  public int policy;
-  public int flags;
-  public double weight;
-  public double masterShare = -1;
-  public double fairThreshold = LmCore.INHERIT;
-  public long minTimeoutMs = LmCore.INHERIT;
-  public long fairTimeoutMs = LmCore.INHERIT;
-  public double userMax;
-  public double userMin;
-  public final Map<String, Double> userWeights = new TreeMap<>();
-  public Resource min = Resources.none();
-
-  /** By resource: a part of the cluster if that is above 0, and otherwise an amount. */
-  public final double[] maxParts = new double[LmCore.RESOURCES];
-  public final long[] max = new long[LmCore.RESOURCES];
-
   /** By their names after "queue.NAME.". They hold in every partition. */
   public final Map<String, String> knobs = new TreeMap<>();
 
-  public LmQueue(Queue hadoop, String name) {
-    this(hadoop, name, "");
-  }
-
-  public LmQueue(Queue hadoop, String name, String partition) {
-    this.partition = partition;
+  LmQueue(Queue hadoop, String name, String partition) {
     this.hadoop = hadoop;
     this.name = name;
-    Arrays.fill(max, LmCore.UNLIMITED);
+    this.partition = partition;
   }
 
-  /** In the order of struct queue_words, in jni/config.c. */
+  /** Whether the core takes this full name. Hadoop makes any queue that a user names. */
+  public static boolean fits(String name) {
+    return LmText.isName(name) && name.split("\\.").length <= LmCore.MAX_QUEUE_DEPTH
+        && !(name + ".").startsWith(UNLISTED + ".");
+  }
+
+  /** In the order that jni/config.c reads. */
   void write(List<String> texts, LmWords words) {
     Collections.addAll(texts, name, partition);
-    userWeights.keySet().forEach(user -> texts.add(LmText.asName(user)));
-    words.add(policy).add(flags).addReal(weight).addReal(masterShare).addReal(fairThreshold);
-    words.add(minTimeoutMs).add(fairTimeoutMs).add(min);
-    Arrays.stream(max).forEach(words::add);
-    Arrays.stream(maxParts).forEach(words::addReal);
-    words.addReal(userMax).addReal(userMin).add(userWeights.size());
-    userWeights.values().forEach(words::addReal);
+  }
+
+  /** FairScheduler's settings are the core's, as struct lm_queue_opts describes them. */
+  public static final class Fair extends LmQueue {
+    public int policy;
+    public int flags;
+    public double weight;
+    public double masterShare;
+    public double fairThreshold;
+    public long minTimeoutMs;
+    public long fairTimeoutMs;
+    public Resource min;
+
+    /** By resource: a part of the cluster if that is above 0, and otherwise an amount. */
+    public final double[] maxParts = new double[LmCore.RESOURCES];
+    public final long[] max = new long[LmCore.RESOURCES];
+
+    public Fair(Queue hadoop, String name) {
+      super(hadoop, name, "");
+      Arrays.fill(max, LmCore.UNLIMITED);
+    }
+
+    @Override
+    void write(List<String> texts, LmWords words) {
+      super.write(texts, words);
+      words.add(policy).add(flags).addReal(weight).addReal(masterShare).addReal(fairThreshold);
+      words.add(minTimeoutMs).add(fairTimeoutMs).add(min);
+      Arrays.stream(max).forEach(words::add);
+      Arrays.stream(maxParts).forEach(words::addReal);
+    }
+  }
+
+  /** CapacityScheduler's, as struct lm_hadoop_capacity describes them. The core translates them. */
+  public static final class Capacity extends LmQueue {
+    public int flags;
+    public int priority;
+    public Resource guarantee;
+    public Resource max;
+    public Resource parents = Resources.none();
+    public Resource size;
+    public Resource minContainer;
+    public double userLimitFactor;
+    public double userLimitPercent;
+    public final Map<String, Double> userWeights = new TreeMap<>();
+
+    public Capacity(Queue hadoop, String name, String partition) {
+      super(hadoop, name, partition);
+    }
+
+    @Override
+    void write(List<String> texts, LmWords words) {
+      super.write(texts, words);
+      userWeights.keySet().forEach(user -> texts.add(LmText.asName(user)));
+      words.add(flags).add(priority).add(guarantee).add(max).add(parents).add(size);
+      words.add(minContainer).addReal(userLimitFactor).addReal(userLimitPercent);
+      words.add(userWeights.size());
+      userWeights.values().forEach(words::addReal);
+    }
   }
 }

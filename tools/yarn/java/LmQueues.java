@@ -91,7 +91,7 @@ final class LmQueues {
     }
     List<LmQueue> queues = host.queues();
     Settings settings = new Settings(queues, implied, mirror.host);
-    if (pushed == null || !settings.same(pushed)) {
+    if (reconfigured || !settings.same(pushed)) {
       mirror.core.configure(
           LmText.pack(settings.texts), settings.words.toArray(), LmText.pack(settings.knobs));
     }

@@ -8,11 +8,8 @@
 #include "net/sysctl.h"
 #include "tools/yarn/jni/host.h"
 
-/*
- * One queue in one partition, as LmQueue.java writes it. Its texts are its name,
- * the partition's, and one for each of @user_weights.
- */
-struct queue_words {
+/* As LmQueue.Fair writes it. Its texts are its name and its partition's. */
+struct fair_words {
 	int64_t policy;
 	int64_t flags;
 	double weight;
@@ -22,8 +19,19 @@ struct queue_words {
 	int64_t fair_timeout_ms;
 	struct lm_res min;
 	struct lm_bound max;
-	double user_max;
-	double user_min;
+};
+
+/* As LmQueue.Capacity writes it. It has one more text for each of @user_weights. */
+struct capacity_words {
+	int64_t flags;
+	int64_t priority;
+	struct lm_res guarantee;
+	struct lm_res max;
+	struct lm_res parents;
+	struct lm_res size;
+	struct lm_res min_container;
+	double user_limit_factor;
+	double user_limit_percent;
 	int64_t nr_user_weights;
 	double user_weights[];
 };
@@ -48,13 +56,10 @@ NATIVE(jint, defineResource, jbyteArray bytes)
 	return check(env, "lm_resource_define", ret, NULL);
 }
 
-static void read_queue(struct lm_queue_opts *queue, const char *const *texts,
-		       const struct queue_words *words,
-		       struct lm_weighted_user *users)
+/* Return: the next queue's words. */
+static const void *read_fair(const struct fair_words *words,
+			     struct lm_queue_opts *queue)
 {
-	lm_queue_opts_init(queue, sizeof(*queue));
-	queue->name = texts[0];
-	queue->partition = texts[1];
 	queue->policy = words->policy;
 	queue->flags = words->flags;
 	queue->weight = words->weight;
@@ -64,18 +69,42 @@ static void read_queue(struct lm_queue_opts *queue, const char *const *texts,
 	queue->fair_timeout_ms = words->fair_timeout_ms;
 	queue->min = words->min;
 	queue->max = words->max;
-	queue->user_max = words->user_max;
-	queue->user_min = words->user_min;
-	queue->user_weights = users;
-	queue->nr_user_weights = words->nr_user_weights;
-	for (size_t i = 0; i < queue->nr_user_weights; i++)
-		users[i] = (struct lm_weighted_user){ texts[2 + i],
+	return words + 1;
+}
+
+/* Return: the next queue's words, or NULL if these are refused. */
+static const void *read_capacity(const struct lm_hadoop *implied,
+				 const struct capacity_words *words,
+				 const char *const *names,
+				 struct lm_weighted_user *users,
+				 struct lm_queue_opts *queue)
+{
+	const struct lm_bound parents = { .amount = words->parents };
+	const struct lm_hadoop_capacity facts = LM_INIT(
+		lm_hadoop_capacity, .flags = words->flags,
+		.priority = words->priority,
+		.guarantee.amount = words->guarantee, .max.amount = words->max,
+		.parents = strchr(queue->name, '.') ? &parents : NULL,
+		.size = &words->size, .min_container = words->min_container,
+		.user_limit_factor = words->user_limit_factor,
+		.user_limit_percent = words->user_limit_percent,
+		.user_weights = users,
+		.nr_user_weights = words->nr_user_weights);
+
+	for (size_t i = 0; i < facts.nr_user_weights; i++)
+		users[i] = (struct lm_weighted_user){ names[i],
 						      words->user_weights[i] };
+	/* Java lists each label that a queue may use, and Hadoop admits the masters. */
+	queue->flags = LM_QUEUE_LISTED_ONLY;
+	queue->max_master_share = -1;
+	if (lm_hadoop_translate(implied, &facts, queue))
+		return NULL;
+	return &words->user_weights[facts.nr_user_weights];
 }
 
 /* Hadoop has rounded each size, and enforces the running-application limits. */
-static int configure(struct lm_sched *s, const struct texts *names,
-		     const struct queue_words *words, const struct texts *knobs,
+static int configure(const struct host *host, const struct texts *names,
+		     const void *words, const struct texts *knobs,
 		     struct lm_error *err)
 {
 	struct lm_queue_opts *queues = calloc(names->nr / 2 + 1,
@@ -87,13 +116,21 @@ static int configure(struct lm_sched *s, const struct texts *names,
 	int ret = queues && users ? 0 : -ENOMEM;
 
 	for (size_t at = 0; !ret && at < names->nr;) {
-		read_queue(&queues[config.nr_queues++], &names->at[at], words,
-			   &users[at]);
-		at += 2 + words->nr_user_weights;
-		words = (const void *)&words
-				->user_weights[words->nr_user_weights];
+		struct lm_queue_opts *queue = &queues[config.nr_queues++];
+
+		lm_queue_opts_init(queue, sizeof(*queue));
+		queue->name = names->at[at++];
+		queue->partition = names->at[at++];
+		if (lm_hadoop_scheduler(host->implied) == LM_HADOOP_FAIR)
+			words = read_fair(words, queue);
+		else
+			words = read_capacity(host->implied, words,
+					      &names->at[at], &users[at],
+					      queue);
+		at += queue->nr_user_weights;
+		ret = words ? 0 : -EINVAL;
 	}
-	ret = ret ?: lm_configure(s, &config, err);
+	ret = ret ?: lm_configure(host->sched, &config, err);
 	free(users);
 	free(queues);
 	return ret;
@@ -103,8 +140,7 @@ NATIVE(void, configure, jbyteArray name_bytes, jlongArray queues,
        jbyteArray knob_bytes)
 {
 	struct texts names = { NULL }, knobs = { NULL };
-	struct lm_sched *s = sched_of(env, self);
-	struct queue_words *words = NULL;
+	void *words = NULL;
 	struct lm_error err = { "" };
 
 	if (texts_from_java(env, name_bytes, &names) &&
@@ -113,7 +149,9 @@ NATIVE(void, configure, jbyteArray name_bytes, jlongArray queues,
 					(*env)->GetArrayLength(env, queues));
 	if (words && !(*env)->ExceptionCheck(env))
 		check(env, "lm_configure",
-		      configure(s, &names, words, &knobs, &err), &err);
+		      configure(host_of(env, self), &names, words, &knobs,
+				&err),
+		      &err);
 	free(words);
 	free(knobs.at);
 	free(names.at);
@@ -228,6 +266,7 @@ NATIVE(jbyteArray, knobsOf, jint layer)
 
 NATIVE(jbyteArray, impliedKnobs, jint scheduler, jbyteArray bytes)
 {
+	struct host *host = host_of(env, self);
 	const struct lm_warning *warning;
 	struct listing listing = { NULL };
 	const struct lm_config *config;
@@ -245,12 +284,13 @@ NATIVE(jbyteArray, impliedKnobs, jint scheduler, jbyteArray bytes)
 		return NULL;
 
 	for (size_t i = 0; (warning = lm_hadoop_warning(h, i)); i++)
-		host_log(host_of(env, self), LM_LOG_WARNING, warning->text);
+		host_log(host, LM_LOG_WARNING, warning->text);
 	config = lm_hadoop_config(h);
 	ret = open_listing(&listing);
 	for (size_t i = 0; !ret && i < config->nr_knobs; i++)
 		ret = list(&listing, config->knobs[i].name,
 			   config->knobs[i].value);
-	lm_hadoop_free(h);
+	lm_hadoop_free(host->implied);
+	host->implied = h;
 	return close_listing(env, &listing, ret);
 }

@@ -86,6 +86,7 @@ NATIVE(void, destroy)
 	struct host *host = host_of(env, self);
 
 	lm_beat_free(&host->beat);
+	lm_hadoop_free(host->implied);
 	lm_sched_destroy(host->sched);
 	pthread_mutex_destroy(&host->lock);
 	free(host);

@@ -27,6 +27,7 @@
 /**
  * struct host - what one LmCore object owns
  * @beat:   The ResourceManager's scheduler lock.
+ * @implied: The same lock. What Hadoop's properties said, or NULL.
  * @lock:   Guards @log and @log_len.
  * @server: Atomic; set once. It stops only after the last heartbeat.
  * @log:    Lines for Java to collect, since the core must not call it.
@@ -34,6 +35,7 @@
 struct host {
 	struct lm_sched *sched;
 	struct lm_beat beat;
+	struct lm_hadoop *implied;
 	pthread_mutex_t lock;
 	struct lm_server *server;
 	char log[4096];

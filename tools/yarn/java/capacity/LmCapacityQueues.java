@@ -1,48 +1,56 @@
 // SPDX-License-Identifier: Apache-2.0
 package org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity;
 
+import java.lang.reflect.Method;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.stream.Collectors;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.yarn.api.records.QueueState;
 import org.apache.hadoop.yarn.api.records.Resource;
-import org.apache.hadoop.yarn.api.records.ResourceInformation;
 import org.apache.hadoop.yarn.server.resourcemanager.nodelabels.RMNodeLabelsManager;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.policy.PriorityUtilizationQueueOrderingPolicy;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.policy.QueueOrderingPolicy;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.leftmost.LmCore;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.leftmost.LmHost;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.leftmost.LmQueue;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.policy.FairOrderingPolicy;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.policy.FifoOrderingPolicy;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.policy.FifoOrderingPolicyForPendingApps;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.policy.FifoOrderingPolicyWithExclusivePartitions;
 import org.apache.hadoop.yarn.util.resource.DefaultResourceCalculator;
+import org.apache.hadoop.yarn.util.resource.Resources;
 
 /**
- * Reads CapacityScheduler's queues in the core's terms. Stock serves the sibling that uses the
- * least part of its capacity, which is the core's order when capacities are weights. Hadoop has
- * already turned percentages, weights and absolute amounts into effective ones. Context: any.
+ * Lists CapacityScheduler's queues with what Hadoop has worked out for them. What they come to in
+ * the core is for lm_hadoop_translate() to say, as it does for a file. Context: any, but S for
+ * read().
  */
 final class LmCapacityQueues {
-  /** Past the capacities, a queue of the next priority weighs this many times more, */
-  private static final double PRIORITY_STEP = 1000;
-
-  /** unless the highest would then pass the core's largest weight. */
-  private static final double PRIORITY_SPAN = 1e7;
-
   /** The most that the core takes for a user. */
   private static final double MOST_WEIGHT = 1e9;
 
   private static final String NO_LABEL = LmCapacityHost.NO_LABEL;
-
-  /** Keeps a part of the cluster from being rounded down by a megabyte. */
-  private static final double ROUNDING = 1e-12;
+  private static final String EXEMPT = "disable_preemption";
+  private static final String EXEMPT_WITHIN = "intra-queue-preemption." + EXEMPT;
 
   private final CapacityScheduler scheduler;
   private final LmLeaves leaves;
+
+  /** They lead to the copy of the properties into which Hadoop fills templates; null before 3.4. */
+  private final Method queueContext =
+      Arrays.stream(CapacityScheduler.class.getMethods())
+          .filter(method -> method.getName().equals("getQueueContext"))
+          .findAny()
+          .orElse(null);
+  private final Method withTemplates =
+      queueContext == null ? null : LmHost.method(queueContext.getReturnType(), "getConfiguration");
 
   LmCapacityQueues(CapacityScheduler scheduler, LmLeaves leaves) {
     this.scheduler = scheduler;
@@ -62,11 +70,12 @@ final class LmCapacityQueues {
   List<LmQueue> read() {
     List<LmQueue> queues = new ArrayList<>();
     CSQueue root = scheduler.getRootQueue();
-    new Partition(NO_LABEL, root.getEffectiveCapacity(NO_LABEL), queues).read(root).weight = 1;
+    new Partition(NO_LABEL, root.getEffectiveCapacity(NO_LABEL), queues)
+        .read(root, root.getChildQueues(), 0);
     for (String label : labels()) {
       Resource size = scheduler.getRMContext().getNodeLabelManager().getResourceByLabel(
           label, scheduler.getClusterResource());
-      new Partition(label, size, queues).read(root).weight = 1;
+      new Partition(label, size, queues).read(root, root.getChildQueues(), 0);
     }
     return queues;
   }
@@ -79,26 +88,31 @@ final class LmCapacityQueues {
 
     Partition(String label, Resource size, List<LmQueue> queues) {
       this.label = label;
-      this.size = size;
+      this.size = Resources.clone(size);
       this.queues = queues;
     }
 
-    LmQueue read(CSQueue hadoop) {
-      LmQueue queue = new LmQueue(hadoop, hadoop.getQueuePath(), label);
+    /** The flags are those that its parent hands down. */
+    LmQueue.Capacity read(CSQueue hadoop, List<CSQueue> children, int flags) {
+      LmQueue.Capacity queue = new LmQueue.Capacity(hadoop, hadoop.getQueuePath(), label);
       queues.add(queue);
-      queue.flags = LmCore.QUEUE_LISTED_ONLY;
-      readMax(hadoop, queue);
+      queue.flags = flags & LmCore.CAPACITY_RANKED;
+      queue.flags |= countsMemoryAlone() ? 0 : LmCore.CAPACITY_DOMINANT;
+      queue.flags |= exemption(hadoop, EXEMPT, LmCore.CAPACITY_EXEMPT, flags);
+      queue.flags |= exemption(hadoop, EXEMPT_WITHIN, LmCore.CAPACITY_EXEMPT_WITHIN, flags);
+      queue.priority = hadoop.getPriority().getPriority();
+      queue.guarantee = hadoop.getEffectiveCapacity(label);
+      queue.max = hadoop.getEffectiveMaxCapacity(label);
+      queue.size = size;
+      queue.minContainer = hadoop.getMinimumAllocation();
       if (hadoop.getState() != QueueState.RUNNING) {
         // Hadoop's STOPPED admits no application, and goes on granting containers.
         queue.knobs.put("state", "draining");
       }
       if (leaves.isLeaf(hadoop)) {
-        queue.policy = isFair(hadoop) ? LmCore.POLICY_FAIR : LmCore.POLICY_FIFO;
-        readUserLimits(hadoop, queue);
+        readLeaf(hadoop, queue);
       } else {
-        queue.flags |= LmCore.QUEUE_PARENT;
-        queue.policy = countsMemoryAlone() ? LmCore.POLICY_FAIR : LmCore.POLICY_DRF;
-        readChildren(hadoop);
+        readChildren(hadoop, children, queue);
       }
       return queue;
     }
@@ -111,80 +125,67 @@ final class LmCapacityQueues {
       return labels != null && (labels.contains(RMNodeLabelsManager.ANY) || labels.contains(label));
     }
 
-    private void readMax(CSQueue hadoop, LmQueue queue) {
-      ResourceInformation[] most = hadoop.getEffectiveMaxCapacity(label).getResources();
-      ResourceInformation[] all = size.getResources();
-      int counted = countsMemoryAlone() ? 1 : Math.min(most.length, all.length);
-      for (int i = 0; i < Math.min(counted, LmCore.RESOURCES); i++) {
-        if (most[i].getValue() < all[i].getValue()) {
-          queue.max[i] = Math.max(most[i].getValue(), 0);
+    private void readLeaf(CSQueue leaf, LmQueue.Capacity queue) {
+      UsersManager users = LmCapacityLimits.users(leaf);
+      queue.flags |= isFair(leaf) ? LmCore.CAPACITY_FAIR : 0;
+      queue.userLimitFactor = users.getUserLimitFactor();
+      queue.userLimitPercent = 100 * leaves.userMinimum(leaf);
+      for (UsersManager.User user : users.getUsers().values()) {
+        if (user.getWeight() != 1) {
+          queue.userWeights.put(user.getUserName(), Math.min(user.getWeight(), MOST_WEIGHT));
         }
       }
     }
 
     /**
-     * Hadoop's limit also moves with the queue's usage. What the core grants past it is refused.
+     * Hadoop may make several children of one name on demand. They become one, which is a parent
+     * if any of them is, and has the children of all.
      */
-    private void readUserLimits(CSQueue leaf, LmQueue queue) {
-      double lightest = 1;
-      for (UsersManager.User user : LmCapacityLimits.users(leaf).getUsers().values()) {
-        if (user.getWeight() != 1) {
-          queue.userWeights.put(user.getUserName(), Math.min(user.getWeight(), MOST_WEIGHT));
-          lightest = Math.min(lightest, user.getWeight());
-        }
-      }
-      Resource ceiling =
-          LmCapacityLimits.ceiling(leaf, label, scheduler.getResourceCalculator(), 1);
-      double most = ceiling == null ? 0 : part(ceiling, size);
-      if (most > 0 && most * lightest < part(leaf.getEffectiveMaxCapacity(label), size)) {
-        queue.userMax = most + ROUNDING;
-      }
-      double least = leaves.userMinimum(leaf);
-      if (least < 1) {
-        // The core takes 0 for no rule at all.
-        queue.userMin = Math.max(least, 1e-5);
-      }
-    }
-
-    /** A child's weight is its capacity, as a percentage of its parent's. */
-    private void readChildren(CSQueue parent) {
-      List<CSQueue> children = parent.getChildQueues();
-      List<Integer> ranks = ranks(parent, children);
-      double step = Math.min(PRIORITY_STEP, Math.pow(PRIORITY_SPAN, 1.0 / (ranks.size() - 1)));
-      double whole = part(parent.getEffectiveCapacity(label), size);
+    private void readChildren(CSQueue parent, List<CSQueue> children, LmQueue.Capacity queue) {
+      Map<String, CSQueue> chosen = new LinkedHashMap<>();
+      Map<String, List<CSQueue>> below = new HashMap<>();
       for (CSQueue child : children) {
-        if (!isOpenTo(child)) {
-          continue;
+        String path = child.getQueuePath();
+        if (!leaves.isLeaf(child)) {
+          below.computeIfAbsent(path, first -> new ArrayList<>()).addAll(child.getChildQueues());
         }
-        LmQueue queue = read(child);
-        Resource capacity = child.getEffectiveCapacity(label);
-        queue.weight = whole > 0 ? Math.min(100 * part(capacity, size) / whole, 100) : 0;
-        if (ranks.size() > 1) {
-          // Each is served up to its capacity, and what is left goes by priority.
-          queue.min = counted(capacity);
-          queue.weight *=
-              Math.pow(step, Math.max(0, ranks.indexOf(child.getPriority().getPriority())));
+        if (!leaves.isLeaf(child) || !below.containsKey(path)) {
+          chosen.put(path, child);
+        }
+      }
+      int flags = queue.flags & ~LmCore.CAPACITY_RANKED;
+      flags |= ordersByPriority(parent) ? LmCore.CAPACITY_RANKED : 0;
+      queue.flags |= LmCore.CAPACITY_PARENT;
+      for (CSQueue child : chosen.values()) {
+        String path = child.getQueuePath();
+        if (LmQueue.fits(path) && isOpenTo(child)) {
+          read(child, below.get(path), flags).parents = queue.guarantee;
         }
       }
     }
   }
 
-  /** The children's priorities, lowest first; empty if the parent takes no notice of them. */
-  private List<Integer> ranks(CSQueue parent, List<CSQueue> children) {
+  /** As it is written. While its monitor is off, Hadoop says that every queue is exempt. */
+  private int exemption(CSQueue queue, String setting, int flag, int parents) {
+    Configuration conf = withTemplates == null
+        ? scheduler.getConfiguration()
+        : (Configuration) LmHost.call(withTemplates, LmHost.call(queueContext, scheduler));
+    CSQueue parent = queue.getParent();
+    String path = parent instanceof ManagedParentQueue
+        ? parent.getQueuePath() + ".leaf-queue-template"
+        : queue.getQueuePath();
+    String key = CapacitySchedulerConfiguration.PREFIX + path + "." + setting;
+    return conf.getBoolean(key, (parents & flag) != 0) ? flag : 0;
+  }
+
+  private boolean ordersByPriority(CSQueue parent) {
     Object order = leaves.order(parent);
     if (order.getClass() != PriorityUtilizationQueueOrderingPolicy.class) {
       throw writtenInJava(parent, order);
     }
-    if (!((QueueOrderingPolicy) order)
-             .getConfigName()
-             .equals(CapacitySchedulerConfiguration.QUEUE_PRIORITY_UTILIZATION_ORDERING_POLICY)) {
-      return Collections.emptyList();
-    }
-    return children.stream()
-        .map(child -> child.getPriority().getPriority())
-        .distinct()
-        .sorted()
-        .collect(Collectors.toList());
+    return ((QueueOrderingPolicy) order)
+        .getConfigName()
+        .equals(CapacitySchedulerConfiguration.QUEUE_PRIORITY_UTILIZATION_ORDERING_POLICY);
   }
 
   boolean isFair(CSQueue leaf) {
@@ -205,18 +206,5 @@ final class LmCapacityQueues {
 
   Resource counted(Resource size) {
     return countsMemoryAlone() ? Resource.newInstance(size.getMemorySize(), 0) : size;
-  }
-
-  /** The largest part of the cluster that it is of any resource that counts. */
-  double part(Resource size, Resource cluster) {
-    ResourceInformation[] amounts = counted(size).getResources();
-    ResourceInformation[] all = cluster.getResources();
-    double part = 0;
-    for (int i = 0; i < Math.min(amounts.length, all.length); i++) {
-      if (all[i].getValue() > 0) {
-        part = Math.max(part, (double) amounts[i].getValue() / all[i].getValue());
-      }
-    }
-    return part;
   }
 }

@@ -30,7 +30,11 @@ final class LmFairQueues {
 
   List<LmQueue> read() {
     List<LmQueue> queues = new ArrayList<>();
-    scheduler.getQueueManager().getQueues().forEach(queue -> queues.add(read(queue)));
+    for (FSQueue queue : scheduler.getQueueManager().getQueues()) {
+      if (LmQueue.fits(queue.getName())) {
+        queues.add(read(queue));
+      }
+    }
     if (masterFlags.size() > queues.size()) {
       masterFlags.clear();
     }
@@ -38,7 +42,7 @@ final class LmFairQueues {
   }
 
   private LmQueue read(FSQueue hadoop) {
-    LmQueue queue = new LmQueue(hadoop, hadoop.getName());
+    LmQueue.Fair queue = new LmQueue.Fair(hadoop, hadoop.getName());
     float weight = hadoop.getWeight();
     float threshold = hadoop.getFairSharePreemptionThreshold();
     queue.policy = policy(hadoop);
@@ -53,7 +57,7 @@ final class LmFairQueues {
     return queue;
   }
 
-  private static void readMax(ConfigurableResource bound, LmQueue queue) {
+  private static void readMax(ConfigurableResource bound, LmQueue.Fair queue) {
     double[] parts = bound.getPercentages();
     ResourceInformation[] amounts = parts == null ? bound.getResource().getResources() : null;
     int known = Math.min(parts != null ? parts.length : amounts.length, LmCore.RESOURCES);
