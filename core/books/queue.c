@@ -86,8 +86,8 @@ void lm_queue_reconfigure(struct lm_sched *s, struct lm_queue *q)
 			q->conf.max_priority != old_max_priority);
 	q->state = lm_max(q->conf.state, q->parent ? q->parent->state : 0);
 	q->standing.scale = LM_KEY_SCALE / (q->conf.weight ?: 1);
-	q->has_min = !lm_res_is_zero(&q->conf.min);
-	q->weightless = q->conf.weight == 0;
+	q->tier = q->conf.weight ? LM_TIER_WEIGHTED - q->conf.rank :
+				   LM_TIER_WEIGHTLESS;
 	if (!s->tun.half_life_ms)
 		q->standing.lag = 0;
 	q->user_max = lm_res_all(LM_UNLIMITED);

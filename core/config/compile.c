@@ -7,7 +7,8 @@
 
 #define QUEUE_FLAGS                                                       \
 	(LM_QUEUE_PARENT | LM_QUEUE_NO_PREEMPT | LM_QUEUE_SPARE_MASTERS | \
-	 LM_QUEUE_TAKE_MASTERS | LM_QUEUE_LISTED_ONLY)
+	 LM_QUEUE_TAKE_MASTERS | LM_QUEUE_LISTED_ONLY |                   \
+	 LM_QUEUE_NO_PREEMPT_WITHIN)
 #define FIRST_NAMED (LM_VCORES + 1)
 #define UNNAMED	    (-1)
 
@@ -36,10 +37,10 @@ int lm_queue_opts_init(struct lm_queue_opts *opts, size_t struct_size)
 		.min_timeout_ms = LM_INHERIT, .fair_timeout_ms = LM_INHERIT,
 		.fair_threshold = LM_INHERIT);
 
-	if (!opts || struct_size < sizeof(opts->struct_size))
+	if (!opts || struct_size != sizeof(*opts))
 		return -EINVAL;
-	opts->struct_size = struct_size;
-	return lm_sized_write(opts, &defaults, sizeof(defaults));
+	*opts = defaults;
+	return 0;
 }
 
 static int map_resources(struct compiler *c, const struct lm_res_names *known,
@@ -139,8 +140,7 @@ static int read_queue(struct compiler *c, const struct lm_queue_opts *given,
 {
 	const char *name;
 
-	lm_queue_opts_init(opts, sizeof(*opts));
-	if (lm_sized_read(opts, sizeof(*opts), given))
+	if (lm_sized_read(opts, given))
 		return lm_fail(c->err, -EINVAL,
 			       "a queue's struct_size is wrong");
 	name = opts->name ?: "(the defaults)";
@@ -153,6 +153,7 @@ static int read_queue(struct compiler *c, const struct lm_queue_opts *given,
 		return lm_fail(c->err, -EINVAL,
 			       "queue %s has a negative amount of a resource",
 			       name);
+	c->out->has_parts |= opts->min_part > 0;
 	if (!weights_ok(opts))
 		return lm_fail(
 			c->err, -EINVAL,
@@ -313,7 +314,7 @@ static int compile_queues(struct compiler *c, const struct lm_config *config)
 	lm_queue_opts_init(&opts, sizeof(opts));
 	err = read_template(c, config->defaults ?: &opts, &out->defaults);
 	for (size_t i = 0; !err && i < config->nr_queues; i++) {
-		err = read_queue(c, lm_sized_at(config->queues, i), &opts);
+		err = read_queue(c, &config->queues[i], &opts);
 		if (!err)
 			err = lm_queue_full_name(opts.name, name, c->err);
 		if (!err)

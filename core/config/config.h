@@ -48,6 +48,7 @@ struct lm_queue_conf {
 	bool declared;
 	u32 flags;
 	double weight;
+	s64 rank;
 	s64 policy;
 	s64 max_containers;
 	s64 max_running_apps;
@@ -67,6 +68,10 @@ struct lm_queue_conf {
 	s64 min_timeout_ms;
 	s64 fair_timeout_ms;
 	double fair_threshold;
+	s64 preempt_within;
+	s64 min_run_ms;
+	s64 kills_per_min;
+	double min_part;
 	struct lm_res min;
 	struct lm_bound max;
 	struct lm_bound max_child;

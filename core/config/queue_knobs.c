@@ -44,6 +44,12 @@ const struct lm_knob lm_queue_knobs[] = {
 		.help = "Its share against its siblings'. With 0 it gets only what nobody else wants.",
 	},
 	{
+		QUEUE_KNOB(rank),
+		.min = -LM_MAX_RANK,
+		.max = LM_MAX_RANK,
+		.help = "Once its siblings have their minima, it is served before all those of a lower rank.",
+	},
+	{
 		QUEUE_KNOB(policy),
 		.type = LM_KNOB_CHOICE,
 		.choice = lm_policy_name,

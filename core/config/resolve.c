@@ -152,6 +152,7 @@ static void overlay(const struct lm_knobs *knobs, struct lm_scope scope,
 	if (!*scope.partition)
 		return;
 	conf->min = has_entry ? given.min : (struct lm_res){ 0 };
+	conf->min_part *= has_entry;
 	if (has_entry) {
 		conf->weight = given.weight;
 		conf->max = given.max;
@@ -194,6 +195,7 @@ void lm_queue_resolve(const struct lm_compiled *config,
 				    (!parent || parent->access)),
 		.default_partition = base->default_partition,
 		.weight = opts->weight,
+		.rank = lm_clamp(opts->rank, -LM_MAX_RANK, LM_MAX_RANK),
 		.policy = opts->policy,
 		.max_containers = opts->max_containers,
 		.max_running_apps = opts->max_running_apps,
@@ -207,6 +209,9 @@ void lm_queue_resolve(const struct lm_compiled *config,
 		.user_min = opts->user_min,
 		.user_weights = opts->user_weights,
 		.nr_user_weights = opts->nr_user_weights,
+		.preempt_within = !(opts->flags & LM_QUEUE_NO_PREEMPT_WITHIN),
+		.kills_per_min = LM_UNLIMITED,
+		.min_part = fmin(fmax(opts->min_part, 0), 1),
 		.min = opts->min,
 		.max = opts->max,
 		.max_child = opts->max_child,

@@ -53,8 +53,7 @@ int lm_hadoop_place(const struct lm_hadoop *h, struct lm_sched *s,
 {
 	struct lm_submission submission = { 0 };
 
-	if (!h || !s || !queue ||
-	    lm_sized_read(&submission, sizeof(submission), given) ||
+	if (!h || !s || !queue || lm_sized_read(&submission, given) ||
 	    !has_its_groups(&submission))
 		return lm_refuse(
 			err,

@@ -59,12 +59,11 @@ static u64 queue_key(const struct lm_sched *s, const struct lm_queue *q)
 {
 	const struct lm_order *order = q->parent->order;
 	double usage = queue_usage(s, q);
-	u64 tier = LM_TIER_WEIGHTED;
 
 	if (unlikely(order->queue_key))
 		return order->queue_key(s, q);
 	if (unlikely(q->has_min)) {
-		double min = lm_measure(s, order, &q->conf.min);
+		double min = lm_measure(s, order, &q->min);
 		struct lm_res buffer;
 		double whole = lm_measure(s, order,
 					  usage_of(s, &q->books, &buffer));
@@ -72,9 +71,7 @@ static u64 queue_key(const struct lm_sched *s, const struct lm_queue *q)
 		if (whole < min)
 			return (s64)(whole / min * UNDER_MIN_SCALE);
 	}
-	if (unlikely(q->weightless))
-		tier = LM_TIER_WEIGHTLESS;
-	return tier << LM_KEY_BITS |
+	return (u64)q->tier << LM_KEY_BITS |
 	       lm_usage_key(&q->standing, usage, LM_KEY_BITS);
 }
 

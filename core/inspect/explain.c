@@ -374,7 +374,7 @@ static const struct lm_queue *under_minimum(const struct lm_sched *s,
 	for (const struct lm_queue *q = app->queue; q->parent; q = q->parent)
 		if (q->conf.min_timeout_ms != LM_UNLIMITED &&
 		    lm_measure(s, q->parent->order, &q->books.used) <
-			    lm_measure(s, q->parent->order, &q->conf.min))
+			    lm_measure(s, q->parent->order, &q->min))
 			return q;
 	return NULL;
 }

@@ -35,6 +35,7 @@ int lm_stats(struct lm_sched *s, struct lm_stats *out)
 		return -EINVAL;
 	lm_lock(s);
 	stats = (struct lm_stats){
+		.struct_size = sizeof(stats),
 		.nodes = s->global->find.nodes.count,
 		.queues = s->counts.nr_queues,
 		.apps = s->find.apps.count,
@@ -52,7 +53,7 @@ int lm_stats(struct lm_sched *s, struct lm_stats *out)
 		stats.bytes += (u64)s->global->pools[i].count *
 			       s->global->pools[i].size;
 	lm_unlock(s);
-	return lm_sized_write(out, &stats, sizeof(stats));
+	return lm_sized_write(out, &stats);
 }
 
 int lm_partition_walk(struct lm_sched *s, lm_partition_fn fn, void *ctx)
@@ -101,7 +102,7 @@ void lm_queue_describe(const struct lm_sched *s, const struct lm_queue *q,
 	*stats = (struct lm_queue_stats)LM_INIT(
 		lm_queue_stats, .is_leaf = q->conf.is_leaf,
 		.declared = q->conf.declared, .policy = q->conf.policy,
-		.state = q->state, .weight = q->conf.weight, .min = q->conf.min,
+		.state = q->state, .weight = q->conf.weight, .min = q->min,
 		.max = q->max, .used = q->books.used,
 		.demand = demand_of(s, &q->books), .fair_share = q->fair_share,
 		.masters = q->books.masters,
@@ -141,8 +142,7 @@ int lm_queue_stats(struct lm_sched *s, const char *queue,
 
 	if (!s || lm_queue_full_name(queue, name, NULL))
 		return -EINVAL;
-	return queue_stats(s, name, &stats) ?:
-		       lm_sized_write(out, &stats, sizeof(stats));
+	return queue_stats(s, name, &stats) ?: lm_sized_write(out, &stats);
 }
 
 /* With the dot lowest, a queue's descendants follow it directly. */
@@ -308,7 +308,7 @@ int lm_app_stats(struct lm_sched *s, uint64_t id, struct lm_app_stats *out)
 		return -ENOENT;
 	describe_app(s, app, &stats);
 	lm_unlock(s);
-	return lm_sized_write(out, &stats, sizeof(stats));
+	return lm_sized_write(out, &stats);
 }
 
 int lm_app_walk(struct lm_sched *s, lm_app_fn fn, void *ctx)
@@ -336,7 +336,7 @@ int lm_app_walk(struct lm_sched *s, lm_app_fn fn, void *ctx)
 
 int lm_node_stats(struct lm_sched *s, uint64_t id, struct lm_node_stats *out)
 {
-	struct lm_node_stats stats = { 0 };
+	struct lm_node_stats stats = { .struct_size = sizeof(stats) };
 	struct lm_node *node;
 
 	if (!s)
@@ -348,7 +348,7 @@ int lm_node_stats(struct lm_sched *s, uint64_t id, struct lm_node_stats *out)
 	lm_res_add(&stats.used, &node->free, -1, s->nr_res);
 	stats.containers = node->nr_containers;
 	lm_unlock(s);
-	return lm_sized_write(out, &stats, sizeof(stats));
+	return lm_sized_write(out, &stats);
 }
 
 static bool name_matches(const void *shares, const void *name)
@@ -370,8 +370,7 @@ int lm_published_queue(struct lm_sched *s, const char *queue,
 	found = lm_map_match(&lm_rcu_read(s->global->shares)->by_name,
 			     lm_hash_bytes(name, strlen(name)), name_matches,
 			     name);
-	err = found ? lm_sized_write(out, &found->stats, sizeof(found->stats)) :
-		      -ENOENT;
+	err = found ? lm_sized_write(out, &found->stats) : -ENOENT;
 	lm_rcu_read_unlock();
 	return err;
 }
@@ -384,7 +383,7 @@ static bool is_own(const void *shares, const void *unused)
 
 int lm_published_app(struct lm_sched *s, uint64_t id, struct lm_app_share *out)
 {
-	struct lm_app_share app = { 0 };
+	struct lm_app_share app = { .struct_size = sizeof(app) };
 	const struct lm_app_shares *found;
 	const struct lm_shares *all;
 
@@ -402,5 +401,5 @@ int lm_published_app(struct lm_sched *s, uint64_t id, struct lm_app_share *out)
 					amounts + all->nr_res, all->nr_res);
 	}
 	lm_rcu_read_unlock();
-	return found ? lm_sized_write(out, &app, sizeof(app)) : -ENOENT;
+	return found ? lm_sized_write(out, &app) : -ENOENT;
 }

@@ -4,8 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#define MAX_STRUCT_SIZE 65536
-#define LONGEST_WORD	64
+#define LONGEST_WORD 64
 
 int lm_compare_u32(const void *a, const void *b)
 {
@@ -77,39 +76,6 @@ bool lm_label_ok(const char *name)
 
 	return lm_name_ok(name) && !name[strspn(name, allowed)] &&
 	       *name != '-' && *name != '_';
-}
-
-static size_t stated_size(const void *sized)
-{
-	size_t size = sized ? *(const size_t *)sized : 0;
-
-	return size >= sizeof(size) && size <= MAX_STRUCT_SIZE ? size : 0;
-}
-
-int lm_sized_read(void *ours, size_t size, const void *theirs)
-{
-	size_t stated = stated_size(theirs);
-
-	if (!stated)
-		return -EINVAL;
-	for (size_t i = size; i < stated; i++)
-		if (((const u8 *)theirs)[i])
-			return -EINVAL;
-	memcpy(ours, theirs, stated < size ? stated : size);
-	return 0;
-}
-
-int lm_sized_write(void *theirs, const void *ours, size_t size)
-{
-	size_t stated = stated_size(theirs);
-
-	if (!stated)
-		return -EINVAL;
-	if (stated > size)
-		memset((char *)theirs + size, 0, stated - size);
-	memcpy(theirs, ours, stated < size ? stated : size);
-	*(size_t *)theirs = stated;
-	return 0;
 }
 
 int __lm_array_reserve(void *array, size_t *capacity, size_t need, size_t size)

@@ -35,9 +35,6 @@ static inline void prefetch_range(const void *start, size_t size)
 		prefetch((const char *)start + at);
 }
 
-#define offsetofend(type, member) \
-	(offsetof(type, member) + sizeof(((type *)0)->member))
-
 #define container_of(pointer, type, member) \
 	((type *)((char *)(pointer)-offsetof(type, member)))
 
@@ -100,29 +97,19 @@ bool lm_name_ok(const char *name);
 /* The same, and only what YARN allows in a node label. */
 bool lm_label_ok(const char *name);
 
-/*
- * Copies a struct that starts with its size over @ours, which holds the
- * defaults. Return: 0, or -EINVAL if it sets a field that we do not know.
- */
-int lm_sized_read(void *ours, size_t size, const void *theirs);
+/* Whether a caller's struct is there, and was built against these headers. */
+#define lm_sized(given) ((given) && (given)->struct_size == sizeof(*(given)))
 
-/* The other way: as much as the caller has room for, and zeros after it. */
-int lm_sized_write(void *theirs, const void *ours, size_t size);
+/* Copies *@given to *@ours, or the other way. Return: 0 or -EINVAL. */
+#define lm_sized_read(ours, given) \
+	(lm_sized(given) ? (*(ours) = *(given), 0) : -EINVAL)
+#define lm_sized_write(given, ours) \
+	(lm_sized(given) ? (*(given) = *(ours), 0) : -EINVAL)
 
 /* Grows the array at *@array to hold @need. Return: 0 or -ENOMEM. */
 int __lm_array_reserve(void *array, size_t *capacity, size_t need, size_t size);
 
 #define lm_array_reserve(array, capacity, need) \
 	__lm_array_reserve(array, capacity, need, sizeof(__typeof__(**(array))))
-
-/* Element @i of an array of sized structs, which all have the first one's size. */
-static inline void *lm_sized_at(const void *array, size_t i)
-{
-	return (char *)array + i * *(const size_t *)array;
-}
-
-/* For a sized struct that is used in place: whether the caller's has @member. */
-#define LM_HAS_FIELD(sized, member) \
-	((sized)->struct_size >= offsetofend(__typeof__(*(sized)), member))
 
 #endif

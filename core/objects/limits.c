@@ -17,10 +17,14 @@ void lm_queue_set_limits(struct lm_sched *s, struct lm_queue *q)
 		s64 amount = part > 0 ? (s64)(part * s->cluster.capacity.v[r]) :
 					max->amount.v[r];
 
-		q->max.v[r] = lm_max(amount, q->conf.min.v[r]);
+		q->min.v[r] = lm_max(q->conf.min.v[r],
+				     (s64)(q->conf.min_part * (1 + 1e-12) *
+					   s->cluster.capacity.v[r]));
+		q->max.v[r] = lm_max(amount, q->min.v[r]);
 		q->limited |= q->max.v[r] != LM_UNLIMITED ||
 			      q->user_max.v[r] != LM_UNLIMITED;
 	}
+	q->has_min = !lm_res_is_zero(&q->min);
 }
 
 /* Before a pass gives @q a fair share, what others' masters leave stands in. */

@@ -16,17 +16,22 @@
 
 #include "core/config/knob.h"
 
-/* Keys per megabyte at weight 1: 60 bits hold a petabyte with room to spare. */
+/* Keys per megabyte at weight 1: 56 bits hold 64 petabytes. */
 #define LM_KEY_SCALE 1048576.0
 
 /* Node trees use the low bits of a key for their own ends. */
 #define LM_KEY_SPARE_BITS 13
 #define LM_KEY_STEP	  (1ULL << LM_KEY_SPARE_BITS)
 
-#define LM_KEY_BITS 60
+#define LM_KEY_BITS 56
 
-/* The bits above those: each tier is served before the next. */
-enum lm_tier { LM_TIER_UNDER_MIN, LM_TIER_WEIGHTED, LM_TIER_WEIGHTLESS };
+/* The bits above those, in a queue's key: each tier is served before the next. */
+enum lm_tier {
+	LM_TIER_UNDER_MIN,
+	LM_TIER_WEIGHTED = LM_MAX_RANK + 1, /* less the queue's rank */
+	LM_TIER_WEIGHTLESS = LM_TIER_WEIGHTED + LM_MAX_RANK + 1,
+	LM_TIER_GUESTS,
+};
 
 /**
  * struct lm_standing - of a queue or an application, in its parent's measure

@@ -68,7 +68,8 @@ enum lm_grouping { LM_UNGROUPED, LM_ONE_GROUP, LM_GROUP_BY_USER };
  * @limited:     It has a maximum, or is stopped.
  * @nr_apps:     In the subtree, like @nr_running.
  * @line:        Applications that wait on its limit on running applications.
- * @max:         For today's cluster.
+ * @tier:        An enum lm_tier: its own once it has its minimum.
+ * @max:         For today's cluster, like @min.
  * @user_max:    A group that holds more than this gets no further container.
  * @state:       Its own or a stricter ancestor's.
  * @fair_share:  FairScheduler's, as of the last pass.
@@ -95,16 +96,17 @@ struct lm_queue {
 	u8 depth;
 	u8 grouping;
 	bool limited;
-	bool has_min : 1;
-	bool weightless : 1;
+	bool has_min;
 	u8 partition;
 	u8 state;
-	u32 nr_unsorted;
+	u8 tier;
+	u8 nr_unsorted;
 	struct lm_standing standing;
 
 	u64 grants[4];
 	struct lm_books books;
 	struct lm_res max;
+	struct lm_res min;
 	s64 max_containers;
 	u32 nr_apps;
 	u32 nr_running;

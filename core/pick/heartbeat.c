@@ -279,7 +279,7 @@ int lm_node_heartbeat(struct lm_sched *s, struct lm_node *node,
 		err = lm_lend(s, &turn);
 	if (err && !beat->nr_grants)
 		return err;
-	if (LM_HAS_FIELD(beat, reservation) && unlikely(node->reserved))
+	if (unlikely(node->reserved))
 		report_reservation(node, beat);
 	s->global->counts.heartbeats++;
 	/* It starts at a grant, so that idle heartbeats can be skipped. */

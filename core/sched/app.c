@@ -282,7 +282,7 @@ int lm_app_add(struct lm_sched *s, uint64_t app,
 	struct lm_app_opts opts = { 0 };
 	int ret;
 
-	if (!s || (given && lm_sized_read(&opts, sizeof(opts), given)) ||
+	if (!s || (given && lm_sized_read(&opts, given)) ||
 	    (opts.flags & ~(LM_APP_HELD | LM_APP_RECOVERED)))
 		return lm_fail(err, -EINVAL,
 			       "the struct_size or a flag is wrong");

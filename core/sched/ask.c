@@ -182,16 +182,13 @@ static int prepare_counts(struct lm_sched *s, struct batch *b,
 
 static int prepare(struct lm_sched *s, struct batch *b, struct step *step)
 {
-	struct lm_request_ext whole, *ext = NULL;
+	const struct lm_request_ext *ext = b->ext ? &b->ext[step - b->steps] :
+						    NULL;
 	int err = 0;
 
-	if (b->ext) {
-		ext = memset(&whole, 0, sizeof(whole));
-		if (lm_sized_read(ext, sizeof(*ext),
-				  lm_sized_at(b->ext, step - b->steps)))
-			return lm_fail(b->err, -EINVAL,
-				       "a request's struct_size is wrong");
-	}
+	if (ext && !lm_sized(ext))
+		return lm_fail(b->err, -EINVAL,
+			       "a request's struct_size is wrong");
 	if (unlikely(b->app->own_partition || (ext && ext->partition)))
 		err = enter_partition(s, b, ext ? ext->partition : NULL, step);
 	return err ?: prepare_counts(lm_sched_of(s, step->app), b, ext, step);

@@ -84,14 +84,13 @@ int lm_take_back(struct lm_sched *s, uint64_t id)
 	return err;
 }
 
-static int collect(struct lm_sched *s, struct lm_notice *notices,
-		   struct lm_notice_ext *ext, size_t max, u64 last_type)
+int lm_poll_ext(struct lm_sched *s, struct lm_notice *notices,
+		struct lm_notice_ext *ext, size_t max)
 {
 	struct lm_posted *posted;
 	size_t nr = 0;
 
-	if (!s || (max && !notices) ||
-	    (max && ext && !LM_HAS_FIELD(ext, struct_size)))
+	if (!s || (max && !notices) || (max && ext && !lm_sized(ext)))
 		return -EINVAL;
 	if (!atomic_load(&s->global->has_notices))
 		return 0;
@@ -100,14 +99,9 @@ static int collect(struct lm_sched *s, struct lm_notice *notices,
 		if (nr == max || nr == INT_MAX)
 			break;
 		lm_notice_withdraw(posted);
-		if (posted->notice.type > last_type)
-			continue;
-		if (ext) {
-			struct lm_notice_ext *more = lm_sized_at(ext, nr);
-
-			more->struct_size = ext->struct_size;
-			lm_sized_write(more, &posted->ext, sizeof(posted->ext));
-		}
+		posted->ext.struct_size = sizeof(*ext);
+		if (ext)
+			ext[nr] = posted->ext;
 		notices[nr++] = posted->notice;
 	}
 	atomic_store(&s->global->has_notices,
@@ -118,11 +112,5 @@ static int collect(struct lm_sched *s, struct lm_notice *notices,
 
 int lm_poll(struct lm_sched *s, struct lm_notice *notices, size_t max)
 {
-	return collect(s, notices, NULL, max, LM_NOTICE_GANG_REFUSED);
-}
-
-int lm_poll_ext(struct lm_sched *s, struct lm_notice *notices,
-		struct lm_notice_ext *ext, size_t max)
-{
-	return collect(s, notices, ext, max, UINT64_MAX);
+	return lm_poll_ext(s, notices, NULL, max);
 }

@@ -143,8 +143,8 @@ int lm_node_add(struct lm_sched *s, uint64_t node,
 	struct lm_sched *in;
 	int err;
 
-	if (!s || lm_sized_read(&opts, sizeof(opts), given) ||
-	    !lm_name_ok(opts.host) || (opts.rack && !lm_name_ok(opts.rack)))
+	if (!s || lm_sized_read(&opts, given) || !lm_name_ok(opts.host) ||
+	    (opts.rack && !lm_name_ok(opts.rack)))
 		return -EINVAL;
 	lm_lock(s);
 	mark = lm_places_mark(s);
@@ -313,11 +313,10 @@ int lm_heartbeat(struct lm_sched *s, uint64_t id, struct lm_beat *beat)
 	struct lm_node *node;
 	int ret;
 
-	if (!s || !beat || !LM_HAS_FIELD(beat, capacity))
+	if (!s || !lm_sized(beat))
 		return -EINVAL;
 	beat->nr_grants = 0;
-	if (LM_HAS_FIELD(beat, reservation))
-		beat->reservation.active = false;
+	beat->reservation.active = false;
 	node = lock_node(&s, id);
 	if (!node)
 		return -ENOENT;

@@ -5,13 +5,6 @@
 #define MAX_TIME_MS (INT64_C(1) << 46)
 #define EPOCH_SHIFT 26
 
-/* These have no size field, so they never change. See "Growing" in api.md. */
-_Static_assert(sizeof(struct lm_request) == 144 + 2 * sizeof(size_t) &&
-		       sizeof(struct lm_grant) == 104 &&
-		       sizeof(struct lm_running) == 152 &&
-		       sizeof(struct lm_notice) == 32,
-	       "frozen since 1.0");
-
 const char *lm_version(void)
 {
 	return LM_VERSION;
@@ -123,7 +116,7 @@ int lm_sched_create(const struct lm_sched_opts *given, struct lm_sched **out)
 	struct lm_sched *s;
 	int err;
 
-	if (!out || (given && lm_sized_read(&opts, sizeof(opts), given)) ||
+	if (!out || (given && lm_sized_read(&opts, given)) ||
 	    (opts.flags & ~(LM_SCHED_NO_THREAD | LM_SCHED_MANUAL_CLOCK)))
 		return -EINVAL;
 	err = create(&opts, &s);

@@ -140,7 +140,7 @@ int lm_configure(struct lm_sched *s, const struct lm_config *given,
 	struct lm_knobs *knobs;
 	int ret;
 
-	if (!s || lm_sized_read(&config, sizeof(config), given))
+	if (!s || lm_sized_read(&config, given))
 		return lm_fail(err, -EINVAL,
 			       "the configuration's struct_size is wrong");
 	pthread_mutex_lock(&s->global->config_lock);

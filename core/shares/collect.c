@@ -44,8 +44,9 @@ static void copy_queue(struct lm_sched *s, struct lm_calc *calc,
 	row->holds_apps = lm_queue_holds_apps(q);
 	row->active = q->nr_running;
 	row->weight = q->conf.weight;
+	row->sibling.rank = q->tier;
 	row->quantum = 0;
-	row->min = q->conf.min;
+	row->min = q->min;
 	row->max = q->max;
 	if (q->user)
 		lm_res_lower(&row->max, &q->user_max);

@@ -27,7 +27,6 @@ static void sum_demand(struct lm_calc *calc, struct lm_queue_row *row)
 	lm_sibling_set_demand(calc, &row->sibling, parent->dominant, demand,
 			      calc->nr_res);
 	row->sibling.weight = row->weight ?: 1;
-	row->sibling.rank = row->weight == 0;
 	/* A reload can leave a queue holding more than its maximum. */
 	lm_for_each_res(r, calc->nr_res)
 		if (row->sibling.max * row->sibling.unit[r] > row->max.v[r])

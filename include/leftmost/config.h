@@ -27,13 +27,16 @@ struct lm_bound {
 	double part[LM_MAX_RESOURCES];
 };
 
+#define LM_MAX_RANK 100
+
 #define LM_INHERIT (-1) /* take the parent's value */
 
-#define LM_QUEUE_PARENT	       (1U << 0) /* even with no children yet */
-#define LM_QUEUE_NO_PREEMPT    (1U << 1) /* nothing is taken from below it */
-#define LM_QUEUE_SPARE_MASTERS (1U << 2) /* overrides preempt.masters */
-#define LM_QUEUE_TAKE_MASTERS  (1U << 3) /* likewise */
-#define LM_QUEUE_LISTED_ONLY   (1U << 4) /* see @partition */
+#define LM_QUEUE_PARENT		   (1U << 0) /* even with no children yet */
+#define LM_QUEUE_NO_PREEMPT	   (1U << 1) /* nothing is taken from below it */
+#define LM_QUEUE_SPARE_MASTERS	   (1U << 2) /* overrides preempt.masters */
+#define LM_QUEUE_TAKE_MASTERS	   (1U << 3) /* likewise */
+#define LM_QUEUE_LISTED_ONLY	   (1U << 4) /* see @partition */
+#define LM_QUEUE_NO_PREEMPT_WITHIN (1U << 5) /* its knob preempt_within is 0 */
 
 /* One of a leaf's users. Those that are not listed weigh 1. */
 struct lm_weighted_user {
@@ -74,6 +77,8 @@ struct lm_weighted_user {
  * @default_partition: Of its applications. NULL takes the parent's; root's is "".
  * @user_weights:     Each multiplies that user's @user_max, @user_max_mb and
  *                    @user_min, and part of a leaf that @user_min divides; none.
+ * @min_part:         Raises @min to this part of the partition, in each resource; 0.
+ * @rank:             As the queue's knob of that name; 0.
  */
 struct lm_queue_opts {
 	size_t struct_size;
@@ -99,6 +104,8 @@ struct lm_queue_opts {
 	const char *default_partition;
 	const struct lm_weighted_user *user_weights;
 	size_t nr_user_weights;
+	double min_part;
+	int64_t rank;
 };
 
 /* Writes the defaults. @struct_size is sizeof(*opts). */
@@ -112,7 +119,7 @@ struct lm_user_limit {
 
 /**
  * struct lm_config - everything that an allocation file can say
- * @queues:        An array, stepped through by its first @struct_size.
+ * @queues:        An array.
  * @defaults:      For queues not listed, root too. May be NULL.
  * @knobs:         They replace the whole of LM_LAYER_CONFIG.
  * @resources:     The names of the entries after vcores in this configuration's

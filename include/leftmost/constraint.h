@@ -74,7 +74,7 @@ struct lm_request_ext {
 
 /**
  * lm_ask_ext() - lm_ask(), with constraints
- * @ext: NULL, or one for each of @requests, stepped by the first's struct_size.
+ * @ext: NULL, or one for each of @requests.
  *
  * Return: lm_ask()'s, -E2BIG past a limit above, -EINVAL if a request's rules
  * contradict each other, -ENXIO (there is no such partition) or -EACCES (the

@@ -118,9 +118,6 @@ enum lm_notice_type {
 	LM_NOTICE_GANG_BROKEN,
 	/* @app's gang cannot fit the cluster or its queue; see lm_explain(). */
 	LM_NOTICE_GANG_REFUSED,
-
-	/* Only lm_poll_ext() gives those below, and later ones. */
-
 	/* The warning for @container is withdrawn. It may be warned again. */
 	LM_NOTICE_SPARED,
 	/* For gang.patience_ms, @app has asked for only a part of its gang. */
@@ -156,6 +153,7 @@ struct lm_notice {
  * lm_poll() - collect notices, each once
  *
  * Call it after each update pass, or on a timer. With none it takes no lock.
+ * Pass over a type that you do not know.
  * Return: how many were written, at most @max.
  */
 LM_API int lm_poll(struct lm_sched *s, struct lm_notice *notices, size_t max);
@@ -173,10 +171,8 @@ struct lm_notice_ext {
 };
 
 /**
- * lm_poll_ext() - lm_poll(), with every type of notice
+ * lm_poll_ext() - lm_poll(), with for whom and why
  * @ext: NULL, or as many as @notices. Set the first one's struct_size.
- *
- * Pass over a type that you do not know.
  */
 LM_API int lm_poll_ext(struct lm_sched *s, struct lm_notice *notices,
 		       struct lm_notice_ext *ext, size_t max);

@@ -5,7 +5,7 @@
 
 #include <leftmost/types.h>
 
-#define LM_VERSION "1.1.0"
+#define LM_VERSION "2.0.0"
 
 enum lm_log_level { LM_LOG_ERROR, LM_LOG_WARNING, LM_LOG_INFO };
 

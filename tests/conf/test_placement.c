@@ -36,24 +36,6 @@ static const char *place(const char *user, const char *asked, size_t nr_groups)
 	return error.text;
 }
 
-Test(placement, takes_submissions_of_other_releases)
-{
-	struct {
-		struct lm_submission known;
-		uint64_t later;
-	} sub = { { sizeof(sub), .user = "ann", .queue = "asked" }, 0 };
-	char queue[LM_MAX_NAME];
-
-	must_load("", NULL);
-	cr_expect_eq(lm_hadoop_place(files, sched, &sub.known, queue, NULL), 0);
-	sub.later = 1;
-	cr_expect_eq(lm_hadoop_place(files, sched, &sub.known, queue, NULL),
-		     -EINVAL);
-	sub.known.struct_size = offsetof(struct lm_submission, queue);
-	cr_assert_eq(lm_hadoop_place(files, sched, &sub.known, queue, NULL), 0);
-	cr_expect_str_eq(queue, "root.ann");
-}
-
 static void expect_rejection(const char *outcome, const char *words)
 {
 	cr_expect(strstr(outcome, "rejected") && strstr(outcome, words), "%s",

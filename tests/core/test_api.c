@@ -279,81 +279,36 @@ SCENARIO(api, names_have_a_limit)
 	expect_eq(strlen(app_stats(1).queue), LM_MAX_NAME - 1);
 }
 
-SCENARIO(api, options_from_a_later_release_are_taken_if_unused)
+SCENARIO(api, a_struct_of_another_size_is_refused)
 {
-	struct {
-		struct lm_app_opts opts;
-		uint64_t future;
-	} longer = { { .struct_size = sizeof(longer), .queue = "q" }, 0 };
-	struct {
-		struct lm_queue_opts opts;
-		uint64_t future;
-	} queues[2];
-
-	ok(lm_app_add(world.s, 0, &longer.opts, NULL));
-	longer.future = 1;
-	expect(lm_app_add(world.s, 1, &longer.opts, NULL) < 0);
-
-	memset(queues, 0xff, sizeof(queues));
-	for (int i = 0; i < 2; i++) {
-		ok(lm_queue_opts_init(&queues[i].opts, sizeof(queues[i])));
-		queues[i].opts.name = i ? "b" : "a";
-		queues[i].opts.weight = 2 + i;
-	}
-	world.config.queues = &queues[0].opts;
-	world.config.nr_queues = 2;
-	configure();
-	expect_eq(queue_stats("b").weight, 3);
-	queues[1].future = 1;
-	expect(lm_configure(world.s, &world.config, NULL) < 0);
-}
-
-SCENARIO(api, options_from_an_earlier_release_get_defaults)
-{
-	struct lm_app_opts shorter = {
-		.struct_size = offsetof(struct lm_app_opts, priority),
-		.queue = "q",
-		.priority = 5,
-		.flags = UINT32_MAX,
-	};
-
-	ok(lm_app_add(world.s, 0, &shorter, NULL));
-	expect_eq(app_stats(0).priority, 0);
-	shorter.struct_size = 0;
-	refused(lm_app_add(world.s, 1, &shorter, NULL));
-
-	queue("a")->weight = 3;
-	queue("a")->max_running_apps = 1;
-	queue("a")->struct_size = offsetof(struct lm_queue_opts, policy);
-	configure();
-	expect_eq(queue_stats("a").weight, 3);
-	expect(queue_stats("a").max_running_apps == LM_UNLIMITED);
-}
-
-SCENARIO(api, an_answer_stays_within_the_callers_size)
-{
-	struct {
-		struct lm_stats known;
-		uint64_t future;
-	} answer;
+	struct lm_app_opts opts = { .struct_size = sizeof(opts) - 8 };
+	struct lm_stats answer = { .struct_size = sizeof(answer) + 8 };
 	struct lm_beat unset = { 0 };
 
 	start();
-	memset(&answer, 0xff, sizeof(answer));
-	answer.known.struct_size = offsetof(struct lm_stats, queues);
-	ok(lm_stats(world.s, &answer.known));
-	expect_eq(answer.known.nodes, 1);
-	expect(answer.known.queues == UINT64_MAX);
-
-	answer.known.struct_size = sizeof(answer);
-	ok(lm_stats(world.s, &answer.known));
-	expect_eq(answer.known.apps, 1);
-	expect_eq(answer.known.struct_size, sizeof(answer));
-	expect_eq(answer.future, 0);
-
-	answer.known.struct_size = 0;
-	refused(lm_stats(world.s, &answer.known));
+	refused(lm_app_add(world.s, 1, &opts, NULL));
+	refused(lm_stats(world.s, &answer));
+	expect_eq(answer.nodes, 0);
 	refused(lm_heartbeat(world.s, 0, &unset));
+	refused(lm_queue_opts_init(queue("a"), sizeof(size_t)));
+	queue("a")->struct_size = offsetof(struct lm_queue_opts, policy);
+	refused(lm_configure(world.s, &world.config, NULL));
+}
+
+SCENARIO(api, plain_poll_gives_every_type_of_notice)
+{
+	struct lm_notice notice;
+
+	set("gang.timeout_ms", "1000");
+	set("gang.timeout_fails", "1");
+	add_nodes(1, SLOTS(4));
+	add_app(0, .gang_size = 2);
+	ask(0, 1);
+	beat(0);
+	ok(lm_set_time(world.s, 2000));
+	ok(lm_update(world.s));
+	expect_eq(lm_poll(world.s, &notice, 1), 1);
+	expect_eq(notice.type, LM_NOTICE_GANG_TIMED_OUT);
 }
 
 SCENARIO(api, no_pointer_is_kept)

@@ -13,16 +13,6 @@ test-api: $(ALL) $(MAN1) $(MAN8)
 	$(Q)$(MAKE) install-core install-net DESTDIR=/ PREFIX=$(abspath $(O))/installed >/dev/null
 	$(Q)tests/package/check-api $(abspath $(O))/installed $(CC) $(SANITIZE)
 
-# Its own headers, and no others, against today's shared library.
-OLD_CALLER := tests/package/1.0.0/caller.c
-CHECKS += test-old-caller
-.PHONY: test-old-caller
-test-old-caller: $(O)/lib/libleftmost.so
-	$(Q)$(CC) $(CFLAGS) $(SANITIZE) -I$(dir $(OLD_CALLER)) -o $(O)/old-caller $(OLD_CALLER) -L$(<D) -lleftmost
-	$(Q)LD_LIBRARY_PATH=$(<D) $(O)/old-caller
-
-tidy/$(OLD_CALLER): private LM_CPPFLAGS := -I$(dir $(OLD_CALLER))
-
 .PHONY: test-deb test-abi record-abi
 test-deb: deb
 	$(Q)tests/package/check-deb $(O)/leftmost_$(VERSION)_*.deb

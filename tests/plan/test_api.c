@@ -128,23 +128,6 @@ Test(api, refuses_bad_options)
 		     0);
 }
 
-Test(api, takes_structs_of_other_releases)
-{
-	struct {
-		struct lm_plan_opts opts;
-		uint64_t later;
-	} newer = { .opts.struct_size = sizeof(newer) };
-	struct lm_plan_opts older = { .struct_size = offsetof(
-					      struct lm_plan_opts, seconds),
-				      .seconds = -1 };
-
-	batch_fill(1, 20, 4, 20, 99);
-	cr_assert_eq(try(&batch.problem, &older), 0);
-	cr_assert_eq(try(&batch.problem, &newer.opts), 0);
-	newer.later = 1;
-	cr_assert_eq(try(&batch.problem, &newer.opts), -EINVAL);
-}
-
 Test(api, no_tasks_take_no_time)
 {
 	batch_fill(1, 0, 4, 0, 99);

@@ -135,8 +135,8 @@ int lm_problem_solve(const struct lm_problem *problem,
 	struct lm_solver sv;
 	int err;
 
-	if ((given && lm_sized_read(&opts, sizeof(opts), given)) ||
-	    check_opts(&opts) || (p.tasks && !assignment))
+	if ((given && lm_sized_read(&opts, given)) || check_opts(&opts) ||
+	    (p.tasks && !assignment))
 		return -EINVAL;
 	if (!p.row_of)
 		p.rows = p.tasks;
@@ -163,7 +163,7 @@ int lm_plan_solve(const struct lm_plan_problem *problem,
 	struct lm_plan_problem p = { 0 };
 	struct lm_problem plain;
 
-	if (lm_sized_read(&p, sizeof(p), problem))
+	if (lm_sized_read(&p, problem))
 		return -EINVAL;
 	plain = (struct lm_problem){ p.tasks, p.machines, .etc = p.etc };
 	return lm_problem_solve(&plain, opts, assignment, makespan);

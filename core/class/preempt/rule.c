@@ -42,12 +42,10 @@ static struct place_in_line place_of(const struct lm_sched *s, struct branch b,
 			ldexp(usage * b.app->standing.scale,
 			      lm_app_boost(b.app))
 		};
-	min = lm_measure(s, order, &b.queue->conf.min);
+	min = lm_measure(s, order, &b.queue->min);
 	if (usage < min)
 		return (struct place_in_line){ LM_TIER_UNDER_MIN, usage / min };
-	return (struct place_in_line){ b.queue->weightless ?
-					       LM_TIER_WEIGHTLESS :
-					       LM_TIER_WEIGHTED,
+	return (struct place_in_line){ b.queue->tier,
 				       usage * b.queue->standing.scale };
 }
 
@@ -80,7 +78,7 @@ double lm_usage_at_peak(const struct lm_sched *s, const struct lm_order *order,
 
 double lm_minimum_due(const struct lm_sched *s, const struct lm_queue *q)
 {
-	return lm_fmin(lm_measure(s, q->parent->order, &q->conf.min),
+	return lm_fmin(lm_measure(s, q->parent->order, &q->min),
 		       lm_queue_share(s, q)) *
 	       LM_JUST_UNDER;
 }
