@@ -14,11 +14,11 @@ $(RECORD_MODULE): tools/record/recording.proto
 	$(Q)protoc -Itools/record --python_out=$(@D) $<
 
 $(RECORD_FUZZERS:%=$(O)/fuzz/%): $(call objects,tests/record/fuzz_history.c tools/record/mirror.c \
-		tools/record/settings.c) $(TRACE_OBJS) $(CLI_OBJS) $(LIB)
-	$(call link,-fsanitize=fuzzer $(TRACE_LIBS) $(CLI_LIBS))
+		tools/record/settings.c) $(TRACE_OBJS) $(CLI_OBJS) $(NET_LIB) $(LIB)
+	$(call link,-fsanitize=fuzzer $(TRACE_LIBS) $(NET_LIBS) $(CLI_LIBS))
 
 $(O)/tests/large-recording: $(call objects,tests/record/large.c) $(RECORDER_OBJS) $(CLI_OBJS) $(NET_LIB) $(LIB)
-	$(call link,$(NET_LIBS) $(CLI_LIBS))
+	$(call link,$(NET_LIBS) $(CLI_LIBS) $(RECORDER_LIBS))
 
 CONTAINERS ?= 10000000
 

@@ -2,6 +2,7 @@
 """Writes recordings from the schema alone, as another program would."""
 import json
 import subprocess
+import zlib
 from pathlib import Path
 
 from google.protobuf.internal.encoder import _VarintBytes
@@ -18,10 +19,11 @@ NAMED.add("partition")
 class Tape:
     """One file. Times are seconds from BEGIN_MS, and are put in order on saving."""
 
-    def __init__(self, at: float = 0, **header: int) -> None:
+    def __init__(self, at: float = 0, **header: object) -> None:
         self.events: list[tuple[float, str, dict, bool]] = []
         self.add(at, "header", **header)
         self.containers = 0
+        self.clock = lambda at: at
 
     def add(self, at: float, kind: str, restated: bool = False, **fields) -> None:
         self.events.append((at, kind, fields, restated))
@@ -41,12 +43,19 @@ class Tape:
         self.add(start, "start", node=f"n{node}", size=TASK, master=master, **which)
         self.add(end, "end", **which, **how)
 
-    def save(self, path: Path, version: int = 1) -> Path:
+    def save(self, path: Path, version: int = 2, more: bool = False) -> Path:
+        """Sets `ends` to the offset that follows each record."""
         ids: dict[str, int] = {}
-        out = [b"leftmost recording %d\n" % version]
+        out = bytearray(b"leftmost recording %d\n" % version)
+        checksum = zlib.crc32(out)
+        self.ends = []
 
         def put(record: Record) -> None:
-            out.append(_VarintBytes(record.ByteSize()) + record.SerializeToString())
+            nonlocal checksum
+            framed = _VarintBytes(record.ByteSize()) + record.SerializeToString()
+            checksum = zlib.crc32(framed, checksum)
+            out.extend(framed + (checksum.to_bytes(4, "little") * (version > 1)))
+            self.ends.append(len(out))
 
         def name(text: str) -> int:
             if text not in ids:
@@ -61,18 +70,20 @@ class Tape:
                     fields[key] = name(value)
                 elif key in ("hosts", "racks"):
                     fields[key] = [name(text) for text in value]
-            time_ms = BEGIN_MS + round(at * 1000)
+            time_ms = BEGIN_MS + round(self.clock(at) * 1000)
             put(Record(time_ms=time_ms, restated=restated, **{kind: fields}))
-        path.write_bytes(b"".join(out))
+        if version > 1:
+            put(Record(time_ms=time_ms, close={"more": more}))
+        path.write_bytes(out)
         return path
 
 
 class TapeTest(DaemonTest):
-    def save(self, *tapes: Tape) -> Path:
+    def save(self, *tapes: Tape, version: int = 2) -> Path:
         folder = self.folder / "recording"
         folder.mkdir(exist_ok=True)
         for i, tape in enumerate(tapes):
-            tape.save(folder / f"{i}.lmrec")
+            tape.save(folder / f"{i}.lmrec", version, more=tape is not tapes[-1])
         return folder
 
     def both(self, *words: object) -> tuple[dict, str]:
@@ -81,6 +92,14 @@ class TapeTest(DaemonTest):
         result = subprocess.run(command, timeout=120, **TEXT)
         self.assertEqual(result.returncode, 0, result.stderr)
         return json.loads(result.stdout), result.stderr
+
+    def outcome(self, *words: object) -> tuple[dict | None, str]:
+        """Returns what was recorded, or None if it is refused, and the messages."""
+        command = [BIN / "leftmost", "sim", *map(str, words), "--json"]
+        result = subprocess.run(command, timeout=120, **TEXT)
+        self.assertIn(result.returncode, (0, 1), result.stderr)
+        figures = None if result.returncode else json.loads(result.stdout)["recorded"]
+        return figures, result.stderr
 
 
 def queue(side: dict, name: str) -> dict:

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """What "leftmostd --record" writes, as the commands read it."""
 import resource
+import shutil
 import signal
 import subprocess
 
@@ -89,20 +90,30 @@ class Recorder(TapeTest):
         self.assertTrue(notes.exists() and 800_000 < sum(sizes) < 1_060_000, sizes)
         still = queue(self.json("status", *self.past), "root.still")
         self.assertEqual((still["used"]["gpu"], still["pending"]), (2, 3))
-        self.assertEqual(self.both("sim", self.recording)[1], "")
+        (warning,) = self.both("sim", self.recording)[1].splitlines()
+        self.assertIn("are left out (1): notes", warning)
 
     def test_a_full_disk_costs_events_and_nothing_else(self):
         def limit() -> None:
-            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
             resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 
-        self.record(preexec_fn=limit, restore_signals=False)
+        self.record(preexec_fn=limit)
         self.add_node(1, 200)
         self.add_app(1, 0)
         until(lambda: self.churn(1) or self.daemon.said("cannot record"))
         self.add_app(2, 3, queue="late")
         until(lambda: not self.beat(1) and "root.late" in self.said("status"))
         self.assertRegex(self.both("sim", self.recording)[1], r"dropped \([1-9]")
+
+    def test_a_folder_that_is_removed_is_named_and_made_again(self):
+        self.record()
+        self.add_node(1, 200)
+        self.add_app(1, 0, queue="early")
+        until(lambda: "root.early" in self.said("status"))
+        shutil.rmtree(self.recording)
+        until(lambda: self.churn(1) or self.daemon.said("cannot record"))
+        self.daemon.stop()
+        self.assertIn("root.early", self.said("status"))
 
     def test_labels_are_recorded(self):
         self.record()

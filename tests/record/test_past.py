@@ -62,6 +62,20 @@ class Past(TapeTest):
         (wait,) = self.json("why", 8, "--recording", self.save(tape))["waits"]
         self.assertEqual((wait["text"], wait["inferred_s"]), ("As it was said.", 2))
 
+    def test_an_inference_that_is_not_sure_says_so(self):
+        tape = Tape()
+        tape.add(0, "settings", scheduler="FairScheduler")
+        tape.nodes(2, 4)
+        tape.add(0, "app", app=HOG)
+        for at in range(60):
+            tape.ask(at, HOG, 1)
+        past = ["--recording", self.save(tape)]
+        (wait,) = self.json("why", HOG, *past)["waits"]
+        self.assertEqual((wait["reason"], wait["seconds"]), ("unknown", 59))
+        self.assertIn("not known", wait["text"])
+        (app,) = self.json("status", *past, "--apps")["applications"]
+        self.assertEqual(app["reason"], "unknown")
+
     def test_a_word_must_mean_one_application(self):
         self.assertIn(URGENT, self.leftmost("why", "nightly", *self.past, status=1))
         self.assertIn("no application", self.leftmost("why", 9, *self.past, status=1))

@@ -1,9 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0
 """What "leftmost sim" makes of recordings whose outcome can be worked out by hand."""
 import csv
-import gzip
 
-from tape import TASK, Tape, TapeTest, queue
+from tape import Tape, TapeTest, queue
 
 CAPPED = """<allocations><queue name="a">
 <maxResources>2048 mb, 2 vcores</maxResources></queue></allocations>"""
@@ -163,54 +162,54 @@ class Replay(TapeTest):
         )
         self.leftmost("sim", "--versus", status=2)
 
+    def test_a_wait_does_not_end_at_a_container_that_was_given_back(self):
+        tape = Tape()
+        tape.nodes(1, 4)
+        tape.add(0, "app", app="job")
+        tape.run("job", 1, 100, master=True)
+        tape.run("job", 5, 6, released=True)
+        tape.ask(29, "job", 1)
+        tape.run("job", 30, 99)
+        tape.add(100, "app_end", app="job")
+        folder = self.save(tape)
+        result = self.json("sim", folder)
+        self.assertEqual(result["recorded"]["mean_wait_s"], 30)
+        self.assertAlmostEqual(result["mean_wait_s"], 30, delta=2)
+        story = self.json("why", "job", "--recording", folder)
+        self.assertEqual(story["first_task_ms"] - story["arrived_ms"], 30_000)
 
-class Files(TapeTest):
-    def second(self, **header: int) -> list[Tape]:
-        """One container ends between the files, and the other runs on."""
-        first, second = Tape(run=1), Tape(100, run=1, **header)
-        first.nodes(1, 4)
-        second.nodes(1, 4, 100, restated=True)
-        first.add(0, "app", app="job")
-        second.add(100, "app", True, app="job")
-        for tape, at, numbers in (first, 10, (1, 2)), (second, 100, (2,)):
-            for n in numbers:
-                which = {"app": "job", "container": n, "node": "n0"}
-                tape.add(at, "start", tape is second, size=TASK, **which)
-        second.add(210, "app_end", app="job")
-        return [first, second]
+    def test_saved_knobs_apply_below_live_ones(self):
+        saved = "queue.root.b.max_containers = 2\n-no.such.knob = 1\n"
+        live = [{"name": "queue.root.b.max_containers", "value": "4"}]
+        for knobs, seconds in ([], 470), (live, 268):
+            tape = waves(name="root.b")
+            tape.add(0, "settings", sysctl=saved, knobs=knobs)
+            result, warnings = self.both("sim", self.save(tape))
+            self.assertAlmostEqual(result["mean_job_s"], seconds, delta=10)
+            self.assertEqual(warnings, "")
 
-    def test_what_a_file_restates_counts_once(self):
-        result, warnings = self.both("sim", self.save(*self.second(sequence=1)))
-        self.assertEqual((result["recorded"]["container_s"], warnings), (400, ""))
+    def test_version_1_takes_the_defaults_of_its_release_of_hadoop(self):
+        """Without asynchronous scheduling, a heartbeat grants one remote container."""
+        line = "<property><name>yarn.scheduler.capacity.root.%s</name><value>%s</value>"
+        values = ("queues", "a"), ("a.capacity", 100)
+        body = "".join(line % pair + "</property>" for pair in values)
+        for release, seconds in ("3.4.2", 25), ("3.5.0", 12):
+            tape = Tape(writer=f"Hadoop {release}")
+            tape.add(0, "settings", queues=f"<configuration>{body}</configuration>")
+            tape.nodes(1, 20)
+            tape.add(0, "app", app="job", queue="root.a")
+            tape.ask(1, "job", 20)
+            for _ in range(20):
+                tape.run("job", 2, 12)
+            tape.add(12, "app_end", app="job")
+            folder = self.save(tape, version=1)
+            result = self.json("sim", folder)
+            self.assertAlmostEqual(result["mean_job_s"], seconds, delta=2)
 
-    def test_after_a_gap_only_what_is_restated_goes_on(self):
-        for header in {"sequence": 1, "dropped": 7}, {"sequence": 2}:
-            result, warnings = self.both("sim", self.save(*self.second(**header)))
-            self.assertEqual(result["recorded"]["container_s"], 290)
-            self.assertIn("gaps (1)", warnings)
-
-    def test_a_later_file_stands_alone_and_its_jobs_are_not_timed(self):
-        result = self.json("sim", self.save(self.second(sequence=1)[1]))
-        for side in result, result["recorded"]:
-            self.assertEqual((side["containers"], side["mean_job_s"]), (1, 0))
-
-    def test_a_file_reads_up_to_its_cut(self):
-        whole = waves().save(self.folder / "whole").read_bytes()
-        for content in whole[:-3], whole[:-3] + bytes(4096), gzip.compress(whole[:-3]):
-            result, warnings = self.both("sim", self.write("cut", content))
-            self.assertEqual(result["recorded"]["containers"], 9)
-            self.assertIn("is read up to record", warnings)
-        for length in range(len("leftmost recording 1\n"), 40):
-            self.leftmost("sim", self.write("cut", whole[:length]), status=1)
-
-    def test_events_and_fields_of_a_later_release_are_skipped(self):
-        whole = waves().save(self.folder / "whole").read_bytes()
-        unknown = b"\x05\xa2\x06\x02\x08\x01"
-        self.assertEqual(self.both("sim", self.write("more", whole + unknown))[1], "")
-
-    def test_a_newer_version_and_other_folders_are_refused(self):
-        newer = waves().save(self.folder / "new.lmrec", version=2)
-        self.assertIn("has version 2", self.leftmost("sim", newer, status=1))
-        newer.unlink()
-        self.write("job_1_0001.jhist", "Avro-Json\n")
-        self.assertIn("TraceBuilder", self.leftmost("sim", self.folder, status=1))
+    def test_a_replay_that_refuses_every_job_fails(self):
+        rule = "<queuePlacementPolicy><rule name='reject'/></queuePlacementPolicy>"
+        closed = self.write("closed.xml", f"<allocations>{rule}</allocations>")
+        said = self.leftmost(
+            "sim", self.save(waves()), "--allocations", closed, status=1
+        )
+        self.assertIn("every job was refused", said)

@@ -11,7 +11,7 @@ Release: 1
 Summary: A fair, locality-aware cluster scheduler
 License: Apache-2.0 AND LGPL-2.1-or-later AND BSD-2-Clause AND BSD-3-Clause AND MIT
 AutoReqProv: no
-Requires: glibc >= %{glibc}, libstdc++, libexpat.so.1()(64bit), libz.so.1()(64bit)
+Requires: glibc >= %{glibc}, libstdc++, libexpat.so.1()(64bit), libz.so.1()(64bit), liblzma.so.5()(64bit)
 
 %description
 The scheduler for Hadoop YARN's ResourceManager as a jar, the leftmostd service,

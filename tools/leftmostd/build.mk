@@ -7,7 +7,7 @@ INSTALLS += install-unit
 $(LEFTMOSTD_OBJS): $(NET_HEADER)
 
 $(LEFTMOSTD): $(LEFTMOSTD_OBJS) $(CLI_OBJS) $(NET_LIB) $(LIB)
-	$(call link,$(NET_LIBS) $(CLI_LIBS) $(JEMALLOC))
+	$(call link,$(NET_LIBS) $(CLI_LIBS) $(RECORDER_LIBS) $(JEMALLOC))
 
 .PHONY: install-unit
 install-unit:

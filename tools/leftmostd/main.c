@@ -217,6 +217,8 @@ static int run(struct config *config, struct lm_server_opts *opts)
 	sigaddset(&signals, SIGTERM);
 	sigprocmask(SIG_BLOCK, &signals, NULL);
 	signal(SIGPIPE, SIG_IGN);
+	/* A file that reaches the limit on size then fails as on a full disk. */
+	signal(SIGXFSZ, SIG_IGN);
 
 	/* A random epoch keeps container ids apart from the last run's. */
 	if (getrandom(&sched.epoch, sizeof(sched.epoch), 0) < 0)

@@ -237,17 +237,17 @@ static void add_app(struct calls *c, const Lm__V1__AddApp *in,
 	      WITH(recovered, in->recovered));
 }
 
-static void change_app(struct calls *c, uint64_t id)
+static void change_app(struct calls *c, uint64_t id,
+		       const struct call_facts *facts)
 {
-	struct lm_app_stats stats = LM_INIT(lm_app_stats, .app = 0);
 	const struct history_app *old = calls_find_app(c, id);
 	struct history_app app;
 
-	if (!old || lm_app_stats(c->sched, id, &stats))
+	if (!old || !facts->name)
 		return;
 	app = *old;
-	app.queue = name_of(c, stats.queue);
-	app.priority = stats.priority;
+	app.queue = name_of(c, facts->name);
+	app.priority = facts->priority;
 	writer_app(&c->writer, &app);
 }
 
@@ -260,25 +260,19 @@ static void remove_app(struct calls *c, const Lm__V1__RemoveApp *in)
 	forget(&c->apps, in->app);
 }
 
-static uint32_t partition_id(struct calls *c, uint64_t app, const char *named)
+static void ask(struct calls *c, uint64_t app, const Lm__V1__Want *in,
+		const char *apps_partition)
 {
-	struct lm_app_stats stats = LM_INIT(lm_app_stats, .app = 0);
-
-	if (!named && c->has_partitions && !lm_app_stats(c->sched, app, &stats))
-		named = stats.partition;
-	return named && *named ? writer_id(&c->writer, named) : 0;
-}
-
-static void ask(struct calls *c, uint64_t app, const Lm__V1__Want *in)
-{
+	const char *partition = in->partition ?: apps_partition ?: "";
 	Lm__Rec__Ask out = { WITH(app, app_id(c, app)),
 			     WITH(priority, in->priority),
 			     WITH(allocation_id, in->allocation_id),
 			     .n_size = in->n_size,
 			     .size = in->size,
 			     WITH(master, in->master),
-			     WITH(partition,
-				  partition_id(c, app, in->partition)),
+			     WITH(partition, *partition ? writer_id(&c->writer,
+								    partition) :
+							  0),
 			     WITH(replace, in->replace) };
 
 	writer_begin_ask(&out, in->n_places);
@@ -351,18 +345,46 @@ static void release(struct calls *c, uint64_t id, bool finished)
 			   killed ? app_id(c, container->beneficiary) : 0));
 }
 
-void calls_take(struct calls *c, const Lm__V1__Request *request,
-		const Lm__V1__Reply *reply)
+bool calls_is_news(const Lm__V1__Request *request, size_t reply_len)
 {
-	for (size_t i = 0; i < reply->n_grants; i++)
-		grant(c, reply->grants[i]);
-	for (size_t i = 0; i < reply->n_notices; i++)
-		note_kill(c, reply->notices[i]);
+	return request->call_case != LM__V1__REQUEST__CALL_HEARTBEAT ||
+	       reply_len;
+}
 
+static struct call_facts look_up(struct calls *c, uint64_t app, bool queue)
+{
+	struct lm_app_stats stats = LM_INIT(lm_app_stats, .app = 0);
+
+	if (lm_app_stats(c->sched, app, &stats))
+		return (struct call_facts){ 0 };
+	return (struct call_facts){ cli_must(strdup(queue ? stats.queue :
+							    stats.partition)),
+				    stats.priority };
+}
+
+struct call_facts calls_look_up(struct calls *c, const Lm__V1__Request *request)
+{
+	if (request->call_case == LM__V1__REQUEST__CALL_DEFINE_PARTITION)
+		c->has_partitions = true;
+	if (request->call_case == LM__V1__REQUEST__CALL_MOVE_APP)
+		return look_up(c, request->move_app->app, true);
+	if (request->call_case == LM__V1__REQUEST__CALL_SET_PRIORITY)
+		return look_up(c, request->set_priority->app, true);
+	if (request->call_case == LM__V1__REQUEST__CALL_ASK &&
+	    c->has_partitions)
+		return look_up(c, request->ask->app, false);
+	return (struct call_facts){ 0 };
+}
+
+static void take_request(struct calls *c, const Lm__V1__Request *request,
+			 const Lm__V1__Reply *reply,
+			 const struct call_facts *facts)
+{
 	switch (request->call_case) {
 	case LM__V1__REQUEST__CALL_ASK:
 		for (size_t i = 0; i < request->ask->n_wants; i++)
-			ask(c, request->ask->app, request->ask->wants[i]);
+			ask(c, request->ask->app, request->ask->wants[i],
+			    facts->name);
 		return;
 	case LM__V1__REQUEST__CALL_RELEASE:
 		return release(c, request->release->container,
@@ -381,7 +403,6 @@ void calls_take(struct calls *c, const Lm__V1__Request *request,
 		note_resources(c);
 		return resize_node(c, request->resize_node);
 	case LM__V1__REQUEST__CALL_DEFINE_PARTITION:
-		c->has_partitions = true;
 		return define_partition(c, request->define_partition->name);
 	case LM__V1__REQUEST__CALL_SET_PARTITION:
 		return set_partition(c, request->set_partition);
@@ -397,12 +418,23 @@ void calls_take(struct calls *c, const Lm__V1__Request *request,
 		note_resources(c);
 		return add_app(c, request->add_app, reply->queue);
 	case LM__V1__REQUEST__CALL_MOVE_APP:
-		return change_app(c, request->move_app->app);
+		return change_app(c, request->move_app->app, facts);
 	case LM__V1__REQUEST__CALL_SET_PRIORITY:
-		return change_app(c, request->set_priority->app);
+		return change_app(c, request->set_priority->app, facts);
 	case LM__V1__REQUEST__CALL_REMOVE_APP:
 		return remove_app(c, request->remove_app);
 	default:
 		return;
 	}
+}
+
+/* A grant may answer the ask of its own call. */
+void calls_take(struct calls *c, const Lm__V1__Request *request,
+		const Lm__V1__Reply *reply, const struct call_facts *facts)
+{
+	take_request(c, request, reply, facts);
+	for (size_t i = 0; i < reply->n_grants; i++)
+		grant(c, reply->grants[i]);
+	for (size_t i = 0; i < reply->n_notices; i++)
+		note_kill(c, reply->notices[i]);
 }

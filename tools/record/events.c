@@ -2,6 +2,7 @@
 /* Nodes, applications, requests and containers, as events change them. */
 #include "tools/record/events.h"
 
+#include <inttypes.h>
 #include <sys/param.h>
 
 /* A master hands back a container that it has no use for within a call or two. */
@@ -25,7 +26,7 @@ static void add_size(struct lm_res *sum, const struct lm_res *size, int sign)
 		sum->v[i] += sign * size->v[i];
 }
 
-static struct history_app *find_app(const struct history *h, uint32_t id)
+static struct history_app *find_app(struct history *h, uint32_t id)
 {
 	const struct history_name *name = file_name(h, id);
 
@@ -70,6 +71,19 @@ void event_node(struct history *h, const Lm__Rec__Node *in)
 	history_tell(h, node, node);
 }
 
+void event_use(struct history *h, const Lm__Rec__Use *in)
+{
+	const struct history_name *name = file_name(h, in->node);
+
+	if (!name || !name->node)
+		return;
+	h->has_use = name->node->has_use = true;
+	name->node->use = (struct history_use){
+		{ in->containers_mb, in->containers_millicores },
+		{ in->node_mb, in->node_millicores },
+	};
+}
+
 void event_app(struct history *h, const Lm__Rec__App *in, bool restated)
 {
 	struct history_name *name = file_name(h, in->app);
@@ -82,6 +96,8 @@ void event_app(struct history *h, const Lm__Rec__App *in, bool restated)
 		*app = (struct history_app){
 			.name = name,
 			.title = cli_must(strdup(in->title ?: "")),
+			.is_new = true,
+			.use_part = { { 0.5, 0.5 }, { 0.5, 0.5 } },
 			.began_unseen = restated || in->recovered,
 			.arrived_ms = h->now_ms,
 			.master_ms = HISTORY_NEVER,
@@ -97,6 +113,7 @@ void event_app(struct history *h, const Lm__Rec__App *in, bool restated)
 	app->limit_ms = MIN(MAX(in->limit_ms, 0), HISTORY_MAX_MS);
 	app->stale = false;
 	history_tell(h, app, app);
+	app->is_new = false;
 }
 
 static uint32_t hash_request(const struct history_app *app,
@@ -212,7 +229,7 @@ static void find_rises(struct history *h, const Lm__Rec__Ask *in,
 }
 
 /* The slots are seldom in the cache, and can all be fetched at once. */
-static void fetch_counts(const struct history *h, const struct lm_hash *counts,
+static void fetch_counts(struct history *h, const struct lm_hash *counts,
 			 const uint32_t *places, size_t nr, bool rack)
 {
 	for (size_t i = 0; i < nr && counts->count; i++) {
@@ -324,7 +341,6 @@ static struct history_container *add_container(struct history *h,
 					       const Lm__Rec__Start *in)
 {
 	struct history_container *c = cli_must(malloc(sizeof(*c)));
-	int64_t *first_ms = in->master ? &app->master_ms : &app->task_ms;
 
 	*c = (struct history_container){
 		.key = { in->container, in->attempt },
@@ -335,13 +351,15 @@ static struct history_container *add_container(struct history *h,
 		.priority = in->priority,
 		.locality = LM_NO_PREFERENCE,
 		.start_ms = h->now_ms,
+		.charged_ms = MAX(h->now_ms - in->granted_ms, app->arrived_ms),
 		.master = in->master,
 	};
 	index_add(&h->containers, hash_container(app, c->key), c);
 	LIST_INSERT_HEAD(&app->containers, c, in_app);
 	LIST_INSERT_HEAD(&c->node->containers, c, on_node);
 	add_size(&h->used, &c->size, 1);
-	*first_ms = MIN(*first_ms, h->now_ms);
+	if (c->master)
+		app->master_ms = MIN(app->master_ms, h->now_ms);
 	app->reason = NULL;
 	return c;
 }
@@ -350,6 +368,61 @@ static bool is_guest(const struct history_node *node, const Lm__Rec__Start *in,
 		     const struct history_request *request)
 {
 	return request ? request->partition != node->partition : in->guest;
+}
+
+/* Hadoop's books are restated as they are, and may be ahead of the events. */
+static void set_unexplained(struct history *h, const Lm__Rec__Start *in,
+			    bool unexplained)
+{
+	char key[LM_MAX_NAME + 48];
+
+	snprintf(key, sizeof(key), "%s %u %" PRIu64,
+		 history_text(file_name(h, in->app)) ?: "", in->attempt,
+		 in->container);
+	if (unexplained)
+		json_object_set_new_nocheck(h->unexplained, key, json_true());
+	else
+		json_object_del(h->unexplained, key);
+}
+
+static struct history_container *find_started(struct history *h,
+					      const Lm__Rec__Start *in)
+{
+	return find_container(h, find_app(h, in->app), in->attempt,
+			      in->container);
+}
+
+void event_restated_start(struct history *h, const Lm__Rec__Start *in)
+{
+	if (!find_started(h, in))
+		set_unexplained(h, in, true);
+}
+
+void event_foresee(struct history *h, const Lm__Rec__Record *record)
+{
+	struct history_container *c;
+	struct history_name *name;
+	struct history_app *app;
+
+	switch (record->event_case) {
+	case LM__REC__RECORD__EVENT_NODE:
+		name = file_name(h, record->node->node);
+		if (name && name->node)
+			name->node->stale = false;
+		return;
+	case LM__REC__RECORD__EVENT_APP:
+		app = find_app(h, record->app->app);
+		if (app && record->app->recovered)
+			app->stale = false;
+		return;
+	case LM__REC__RECORD__EVENT_START:
+		c = find_started(h, record->start);
+		if (c && record->start->recovered)
+			c->stale = c->node->stale = false;
+		return;
+	default:
+		return;
+	}
 }
 
 void event_start(struct history *h, const Lm__Rec__Start *in, bool restated)
@@ -361,8 +434,12 @@ void event_start(struct history *h, const Lm__Rec__Start *in, bool restated)
 	bool was_running = restated || in->recovered;
 	struct history_request *request;
 
+	if (json_object_size(h->unexplained))
+		set_unexplained(h, in, false);
 	if (c)
 		c->stale = c->node->stale = false;
+	if (!app && !restated)
+		h->oddity = "a container starts for no known application";
 	if (c || !app)
 		return;
 	c = add_container(h, app, in);
@@ -397,9 +474,13 @@ void event_resize(struct history *h, const Lm__Rec__Resize *in)
 static void end_container(struct history *h, struct history_container *c,
 			  struct history_end end)
 {
-	if (!c->master && !end.spare)
+	if (!c->master && !end.spare) {
+		c->app->task_ms = MIN(c->app->task_ms, c->start_ms);
 		c->app->last_end_ms = h->now_ms;
+	}
 	add_size(&h->used, &c->size, -1);
+	if (c->node->has_use)
+		use_note_end(c, h->now_ms);
 	history_tell(h, end, c, &end);
 	LIST_REMOVE(c, on_node);
 	LIST_REMOVE(c, in_app);

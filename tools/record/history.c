@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 /* The time, the names, and how one file follows another. */
 #include <assert.h>
+#include <inttypes.h>
 #include <stdarg.h>
 
 #include "tools/record/events.h"
@@ -20,10 +21,8 @@ struct history_name *history_name(struct history *h, const char *text)
 {
 	size_t len = strnlen(text, LM_MAX_NAME - 1);
 	struct history_name *name;
-	uint32_t hash = 1;
+	uint32_t hash = index_text(1, text);
 
-	for (size_t i = 0; i < len; i++)
-		hash = index_hash(hash, (unsigned char)text[i]);
 	index_for_each_match(name, &h->names, hash)
 		if (!strncmp(name->text, text, len) && !name->text[len])
 			return name;
@@ -55,6 +54,8 @@ struct history *history_new(void)
 
 	h->begin_ms = HISTORY_NEVER;
 	h->warnings = cli_must(json_array());
+	h->leaves = cli_must(json_object());
+	h->unexplained = cli_must(json_object());
 	TAILQ_INIT(&h->nodes);
 	TAILQ_INIT(&h->apps);
 	history_resource(h, "memory-mb");
@@ -78,6 +79,8 @@ void history_free(struct history *h)
 	free(h->rises);
 	history_free_settings(h->settings);
 	json_decref(h->warnings);
+	json_decref(h->leaves);
+	json_decref(h->unexplained);
 	free(h);
 }
 
@@ -100,6 +103,17 @@ void history_warn(struct history *h, const char *format, ...)
 	json_array_append_new(h->warnings, cli_json_string(warning.text));
 }
 
+void history_warn_of_gaps(struct history *h)
+{
+	if (h->gaps)
+		history_warn(
+			h,
+			"the recording has gaps (%" PRIu64
+			"), from restarts, missing files or events that were dropped (%" PRIu64
+			")",
+			h->gaps, h->dropped);
+}
+
 void history_print_warnings(const struct history *h)
 {
 	json_t *warning;
@@ -113,6 +127,8 @@ static void history_advance(struct history *h, int64_t to_ms)
 {
 	if (to_ms <= h->now_ms)
 		return;
+	if (h->has_use)
+		use_advance(h, to_ms);
 	history_tell(h, advance, to_ms);
 	h->now_ms = to_ms;
 }
@@ -249,6 +265,8 @@ static void take_event(struct history *h, const Lm__Rec__Record *r)
 		return event_node(h, r->node);
 	case LM__REC__RECORD__EVENT_NODE_END:
 		return event_node_end(h, r->node_end);
+	case LM__REC__RECORD__EVENT_USE:
+		return event_use(h, r->use);
 	case LM__REC__RECORD__EVENT_SETTINGS:
 		return take_settings(h, r->settings);
 	default: /* none, or one of a later release */
@@ -274,7 +292,19 @@ const char *history_take(struct history *h, const Lm__Rec__Record *record)
 	if (h->catching_up || !record->restated ||
 	    record->event_case == LM__REC__RECORD__EVENT_SETTINGS)
 		take_event(h, record);
+	else if (record->event_case == LM__REC__RECORD__EVENT_START)
+		event_restated_start(h, record->start);
 	return NULL;
+}
+
+void history_foresee(struct history *h, const Lm__Rec__Record *record)
+{
+	if (!record)
+		h->nr_file_names = 0;
+	else if (record->event_case == LM__REC__RECORD__EVENT_NAME)
+		take_name(h, record->name);
+	else
+		event_foresee(h, record);
 }
 
 void history_catch_up(struct history *h)

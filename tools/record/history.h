@@ -18,10 +18,13 @@
 #define HISTORY_MAX_MS	     (INT64_C(1) << 42)
 #define HISTORY_MAX_WATCHERS 4
 #define HISTORY_NEVER	     LM_UNLIMITED
+/* How long nodes may take to find a scheduler that has restarted. */
+#define HISTORY_RECOVERY_MS 120000
 
 /*
  * There is one for each text. @node and @app are those so named, if present.
  * @app_has_left once one that was has gone. A partition of this name @lends.
+ * @data is for one watcher.
  */
 struct history_name {
 	uint32_t index;
@@ -29,12 +32,20 @@ struct history_name {
 	bool lends;
 	struct history_node *node;
 	struct history_app *app;
+	void *data;
 	char text[];
+};
+
+/* Memory in MB and thousandths of vcores, by LM_MEMORY_MB and LM_VCORES. */
+struct history_use {
+	uint32_t containers[2];
+	uint32_t node[2];
 };
 
 /*
  * One that only a container has named has no @host, and no capacity. Here and
- * below, the default @partition is NULL.
+ * below, the default @partition is NULL. @use is zeros until it @has_use,
+ * and may still show @use_gone of containers that have ended.
  */
 struct history_node {
 	struct history_name *name;
@@ -42,6 +53,9 @@ struct history_node {
 	const struct history_name *rack;
 	const struct history_name *partition;
 	struct lm_res capacity;
+	struct history_use use;
+	double use_gone[2];
+	bool has_use;
 	bool stale;
 	LIST_HEAD(, history_container) containers;
 	TAILQ_ENTRY(history_node) link;
@@ -87,6 +101,8 @@ struct history_container_key {
  * @serial:    Counts from 1 through the whole history.
  * @partition: Its node's, unless it is a guest there.
  * @locality:  Against what its master wanted when it started.
+ * @charged_ms: For the totals. It starts as the time of its grant.
+ * @use:       Its part of its node's use, in MB and vcores, at the last sample.
  * @asked_for: False for a container that its master had no use for.
  * @data:      For one watcher.
  */
@@ -100,6 +116,8 @@ struct history_container {
 	int32_t priority;
 	enum lm_locality locality;
 	int64_t start_ms;
+	int64_t charged_ms;
+	double use[2];
 	bool master;
 	bool asked_for;
 	bool stale;
@@ -110,11 +128,14 @@ struct history_container {
 
 /**
  * struct history_app - an application
+ * @is_new:       Watchers are hearing of it for the first time.
  * @began_unseen: It arrived before @arrived_ms, when nothing was recorded.
  * @master_ms:    When its first master started, or HISTORY_NEVER.
- * @task_ms:      Likewise, for its first task.
+ * @task_ms:      Likewise, for the first of the tasks that have ended. Until then
+ *                a container may yet turn out to be spare.
  * @last_end_ms:  When a task last ended.
  * @pending:      The sum of its requests' totals.
+ * @use_part:     How much of their memory and vcores its tasks use; then its master.
  * @reason:       Why it waits, or NULL if no record says.
  * @data:         For one watcher.
  */
@@ -127,6 +148,7 @@ struct history_app {
 	int32_t priority;
 	uint32_t gang_size;
 	int64_t limit_ms;
+	bool is_new;
 	bool began_unseen;
 	bool stale;
 	int64_t arrived_ms;
@@ -134,6 +156,7 @@ struct history_app {
 	int64_t task_ms;
 	int64_t last_end_ms;
 	uint64_t pending;
+	double use_part[2][2];
 	const struct history_name *reason;
 	LIST_HEAD(, history_request) requests;
 	LIST_HEAD(, history_container) containers;
@@ -163,6 +186,13 @@ struct history_end {
 	const struct history_name *beneficiary;
 };
 
+/* A container's @use at @at_ms, which stands for the time since @from_ms. */
+struct history_sample {
+	int64_t from_ms;
+	int64_t at_ms;
+	const double *use;
+};
+
 /**
  * struct history_ops - a watcher; any member may be NULL
  * @advance:  The time is about to move on from history.now_ms.
@@ -171,6 +201,7 @@ struct history_end {
  * @app_end:  It has nothing left. With no @outcome, the records stopped first.
  * @start:    @request, if there is one, has been lowered already.
  * @resize:   The container already has its new size.
+ * @use:      Every few seconds, before @advance, if its node reports any.
  * @settings: They last only for the call.
  * @gap:      Records are missing from history.now_ms until @to_ms.
  */
@@ -184,10 +215,12 @@ struct history_ops {
 	void (*ask)(void *ctx, const struct history_ask *ask);
 	void (*start)(void *ctx, struct history_container *c,
 		      struct history_request *request);
-	void (*resize)(void *ctx, const struct history_container *c,
+	void (*resize)(void *ctx, struct history_container *c,
 		       const struct lm_res *before);
 	void (*end)(void *ctx, const struct history_container *c,
 		    const struct history_end *end);
+	void (*use)(void *ctx, const struct history_container *c,
+		    const struct history_sample *sample);
 	void (*wait)(void *ctx, const struct history_app *app,
 		     const char *text);
 	void (*settings)(void *ctx, const Lm__Rec__Settings *settings);
@@ -207,8 +240,13 @@ struct history_watcher {
  * @heartbeat_ms: 0 if it is not known.
  * @resources:    The names of the entries in each struct lm_res.
  * @nr_nodes:     Those that have a host.
+ * @has_use:      Some node has reported its use. It was last divided at @sampled_ms.
  * @settings:     The latest, or NULL.
  * @warnings:     An array of strings.
+ * @leaves:       Queues' full names, by the last words that a log may give for them.
+ *                The caller may add to it before reading.
+ * @oddity:       Set when a record contradicts the earlier ones.
+ * @unexplained:  Containers that a following file restates, and that have not started.
  * @names:        An index; likewise @requests and @containers.
  * @by_index:     Every name.
  * @file_names:   By the ids of the present file, less 1.
@@ -231,10 +269,15 @@ struct history {
 	uint32_t nr_nodes;
 	struct lm_res capacity;
 	struct lm_res used;
+	bool has_use;
+	int64_t sampled_ms;
 	Lm__Rec__Settings *settings;
 	uint64_t gaps;
 	uint64_t dropped;
 	json_t *warnings;
+	json_t *leaves;
+	const char *oddity;
+	json_t *unexplained;
 
 	struct history_watcher watchers[HISTORY_MAX_WATCHERS];
 	size_t nr_watchers;
@@ -276,11 +319,17 @@ struct history_name *history_name(struct history *h, const char *text);
 uint32_t history_id(struct history *h, const char *text);
 /* Return: NULL, or how the record breaks the format; it then has no effect. */
 const char *history_take(struct history *h, const Lm__Rec__Record *record);
+/*
+ * After a restart, takes a record ahead of its turn, only to keep what it brings
+ * back. Call it between a file's header and the rest, and then with NULL.
+ */
+void history_foresee(struct history *h, const Lm__Rec__Record *record);
 /* A file has restated all that it will: the rest has gone. */
 void history_catch_up(struct history *h);
 /* No more records will come: whatever is still there ends, with no outcome. */
 void history_finish(struct history *h);
 CLI_PRINTF(2) void history_warn(struct history *h, const char *format, ...);
+void history_warn_of_gaps(struct history *h);
 void history_print_warnings(const struct history *h);
 /* Whether these are the settings in force. */
 bool history_has_settings(const struct history *h,

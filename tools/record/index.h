@@ -3,6 +3,7 @@
 #ifndef TOOLS_RECORD_INDEX_H
 #define TOOLS_RECORD_INDEX_H
 
+#include <leftmost/types.h>
 #include <stdlib.h>
 
 #include "core/lib/hash.h"
@@ -34,6 +35,14 @@ static inline uint32_t index_hash(uint32_t hash, uint64_t more)
 			       UINT64_C(0x9e3779b97f4a7c15) >>
 		       32 |
 	       1;
+}
+
+/* Likewise, for as much of @text as a name has room for. */
+static inline uint32_t index_text(uint32_t hash, const char *text)
+{
+	for (size_t i = 0; text[i] && i < LM_MAX_NAME - 1; i++)
+		hash = index_hash(hash, (unsigned char)text[i]);
+	return hash;
 }
 
 /* Return: the object with this hash that comes after the one at @at, or NULL. */

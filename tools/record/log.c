@@ -1,327 +1,144 @@
 // SPDX-License-Identifier: Apache-2.0
 /*
- * A ResourceManager's ordinary logs, turned into records. Several files are
- * merged by time, as rotation, failover and a separate audit log need.
+ * A ResourceManager's ordinary logs. Several files are merged by time, as
+ * rotation, failover and a separate audit log need. Every figure rests on the
+ * lines' times, so a file whose times cannot be right is refused.
  */
-#include <ctype.h>
+#include "tools/record/log.h"
+
 #include <inttypes.h>
-#include <time.h>
 
-#include "tools/record/input.h"
+#include "tools/record/log_clock.h"
 
-#define MAX_LINE	4096
-#define LINES_TO_DETECT 50
+#define BYTES_TO_DETECT (4 << 20)
 #define PROGRESS_LINES	4096
-#define STAMP_CHARS	19 /* of the longest of the formats */
+#define DISORDER_MS	5000 /* between threads */
+#define SMALL_STEP_MS	60000
+#define HOUR_MS		INT64_C(3600000)
+#define LULL_MS		600000
 
-struct stamp {
-	char text[STAMP_CHARS + 1];
-	size_t len;
-	int64_t ms;
-};
+#define ZONE_ADVICE "set TZ to the cluster's time zone, as in TZ=Europe/Berlin"
 
 /**
  * struct cursor - a file, at its next line of interest
- * @rule:  NULL at the end. @rest is the text after its words.
- * @strays: Containers that completed, and had not been seen to start.
- * @untimed: Lines of interest that have no time. The first is @first_untimed.
- * @stamp: The last whole second that was worked out, as that is slow.
+ * @line:    It has no rule at the end. @number counts lines from 1.
+ * @strays:  Containers that completed, and had not been seen to start.
+ * @timed:   Lines of interest that have a time.
+ * @untimed: Those that have none. The first is @first_untimed, and has @sample.
  */
 struct cursor {
-	gzFile file;
-	char line[MAX_LINE];
-	const struct rule *rule;
-	const char *rest;
-	int64_t time_ms;
-	struct stamp stamp;
-	uint64_t lines;
+	const char *path;
+	struct stream stream;
+	struct log_line line;
+	struct log_clock clock;
+	uint64_t number;
+	bool in_line;
 	uint64_t strays;
+	uint64_t timed;
 	uint64_t untimed;
 	uint64_t first_untimed;
+	char sample[32];
 };
 
-/* A line that has @words goes to @take. */
-struct rule {
-	const char *words;
-	void (*take)(struct history *h, struct cursor *at);
-};
+#define AT(c, format) "%.200s:%" PRIu64 ": " format, (c)->path, (c)->number
 
-/* container_e<epoch>_<cluster>_<application>_<attempt>_<number> */
-struct container_id {
-	char app[64];
-	uint32_t attempt;
-	uint64_t number;
-};
-
-static bool read_second(const char *line, struct stamp *stamp)
+/* One with times in another layout counts too, so that it can be refused for them. */
+bool log_detect(FILE *file, struct input *input)
 {
-	static const char *const formats[] = { "%Y-%m-%d %T", "%Y-%m-%dT%T",
-					       "%y/%m/%d %T" };
+	struct log_clock clock = { 0 };
+	struct log_line line;
 
-	if (stamp->len && !strncmp(line, stamp->text, stamp->len))
-		return true;
-	for (size_t i = 0;
-	     isdigit((unsigned char)*line) && i < ARRAY_SIZE(formats); i++) {
-		struct tm tm = { .tm_isdst = -1 };
-		const char *end = strptime(line, formats[i], &tm);
-
-		if (!end || end - line > STAMP_CHARS)
+	for (size_t bytes = 0;
+	     bytes < BYTES_TO_DETECT && fgets(line.text, LOG_MAX_LINE, file);
+	     bytes += strlen(line.text) + 1) {
+		if (!strstr(line.text, "INFO") && !strstr(line.text, "WARN") &&
+		    !strstr(line.text, "DEBUG"))
 			continue;
-		stamp->len = end - line;
-		memcpy(stamp->text, line, stamp->len);
-		stamp->ms = mktime(&tm) * INT64_C(1000);
-		return true;
-	}
-	return false;
-}
-
-/* Log4j writes the local time. Return: -1 if the line has none. */
-static int64_t read_time(const char *line, struct stamp *stamp)
-{
-	static const char bom[] = "\xef\xbb\xbf";
-	int64_t ms;
-
-	line += strncmp(line, bom, strlen(bom)) ? 0 : strlen(bom);
-	line += strspn(line, " \t[");
-	if (!read_second(line, stamp))
-		return -1;
-	ms = stamp->ms;
-	line += stamp->len;
-	if (*line == ',' || *line == '.')
-		for (int unit = 100; unit && isdigit((unsigned char)*++line);
-		     unit /= 10)
-			ms += unit * (*line - '0');
-	return ms >= 0 && ms <= HISTORY_MAX_MS ? ms : -1;
-}
-
-bool log_detect(gzFile file, int64_t *first_ms)
-{
-	struct stamp stamp = { 0 };
-	char line[MAX_LINE];
-
-	for (int i = 0; i < LINES_TO_DETECT && gzgets(file, line, MAX_LINE);
-	     i++) {
-		*first_ms = read_time(line, &stamp);
-		if (*first_ms >= 0 &&
-		    (strstr(line, "INFO") || strstr(line, "WARN") ||
-		     strstr(line, "DEBUG")))
+		input->first_ms = log_clock_read(&clock, line.text);
+		if (input->first_ms >= 0 || log_match(&line))
 			return true;
 	}
 	return false;
 }
 
-/* Return: the id of the name that follows @key in @text, or 0. */
-static uint32_t name_after(struct history *h, const char *text, const char *key,
-			   const char *prefix)
+/* Return: when the cluster started, by the id in @text, or 0. */
+static int64_t cluster_start_ms(const char *text)
 {
-	const char *at = strstr(text, key);
-	char name[LM_MAX_NAME];
-	int len;
+	const char *id = strstr(text, "application_");
 
-	if (!at)
-		return 0;
-	at += strlen(key);
-	len = (int)strcspn(at, ", \t\r\n");
-	snprintf(name, sizeof(name), "%s%.*s",
-		 strncmp(at, prefix, strlen(prefix)) ? prefix : "", len, at);
-	return len ? history_id(h, name) : 0;
+	return id ? strtoll(id + strlen("application_"), NULL, 10) : 0;
 }
 
-/* As in "<memory:1024, vCores:1, yarn.io/gpu: 2>". Return: how many amounts. */
-static size_t read_size(struct history *h, const char *text, int64_t *size)
+static int check_time(struct reading *r, const struct cursor *c,
+		      int64_t before_ms)
 {
-	memset(size, 0, sizeof(struct lm_res));
-	for (text = strchr(text, '<'); text && *text != '>';
-	     text = strpbrk(text + 1, ",>")) {
-		char name[64];
-		int len = 0, index;
+	int64_t fall_ms = before_ms - c->line.time_ms;
 
-		if (sscanf(text + 1, " %63[^:,>]:%n", name, &len) != 1 || !len)
-			break;
-		index = !strcmp(name, "memory") ? LM_MEMORY_MB :
-			!strcmp(name, "vCores") ? LM_VCORES :
-						  history_resource(h, name);
-		if (index >= 0) {
-			h->file_resources[index] = index;
-			size[index] = strtoll(text + 1 + len, NULL, 10);
-		}
-	}
-	return h->nr_resources;
+	if (c->clock.short_year &&
+	    !log_clock_is_year_first(&c->clock, cluster_start_ms(c->line.text)))
+		return reading_fail(
+			r,
+			AT(c,
+			   "by its application's id, '%.17s' seems to have the year last. The layouts that are read are " LOG_LAYOUTS),
+			c->clock.text);
+	if (fall_ms > SMALL_STEP_MS)
+		return reading_fail(
+			r,
+			AT(c,
+			   "the time goes back by %.0f minutes. If daylight saving ended, " ZONE_ADVICE
+			   ". Times on a 12-hour clock cannot be read, and nor can files that were joined out of order"),
+			(double)fall_ms / 60000);
+	if (fall_ms > DISORDER_MS)
+		history_warn(
+			r->history,
+			AT(c,
+			   "the time goes back by %.0f s, so what ran then seems that much shorter"),
+			(double)fall_ms / 1000);
+	if (c->clock.repeats && !c->timed)
+		history_warn(
+			r->history,
+			AT(c,
+			   "the file begins in the hour that repeats, and the first of the two is assumed. If that is wrong, append it to the file before it"));
+	return 0;
 }
 
-static bool read_container(const char *text, struct container_id *id)
+static void note_untimed(struct cursor *c)
 {
-	uint64_t parts[4], epoch = 0;
-	char *at = strstr(text, "container_");
-
-	if (!at)
-		return false;
-	at += strlen("container");
-	if (at[1] == 'e')
-		epoch = strtoull(at + 2, &at, 10);
-	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
-		if (*at != '_' || !isdigit((unsigned char)at[1]))
-			return false;
-		parts[i] = strtoull(at + 1, &at, 10);
-	}
-	snprintf(id->app, sizeof(id->app), "application_%" PRIu64 "_%04" PRIu64,
-		 parts[0], parts[1]);
-	id->attempt = parts[2];
-	id->number = epoch << 40 | parts[3];
-	return true;
-}
-
-#define TAKE(h, at, kind, member, event)                                     \
-	history_take(h, &(Lm__Rec__Record){                                  \
-				.time_ms = (at)->time_ms,                    \
-				.event_case = LM__REC__RECORD__EVENT_##kind, \
-				.member = (event) })
-
-static void take_node(struct history *h, struct cursor *at)
-{
-	int64_t size[LM_MAX_RESOURCES];
-	Lm__Rec__Node node = { .node = name_after(h, at->rest, "nodeId ", ""),
-			       .capacity = size,
-			       .n_capacity = read_size(h, at->rest, size) };
-
-	if (node.node)
-		TAKE(h, at, NODE, node, &node);
-}
-
-static void take_node_end(struct history *h, struct cursor *at)
-{
-	Lm__Rec__NodeEnd end = { .node = name_after(h, at->rest, "", "") };
-
-	TAKE(h, at, NODE_END, node_end, &end);
-}
-
-static void take_app(struct history *h, struct cursor *at)
-{
-	Lm__Rec__App app = {
-		.app = name_after(h, at->rest, "", ""),
-		.user = name_after(h, at->rest, "from user: ", ""),
-		.queue = name_after(h, at->rest, "in queue: ", "root."),
-	};
-
-	TAKE(h, at, APP, app, &app);
-}
-
-static void take_app_end(struct history *h, struct cursor *at)
-{
-	Lm__Rec__AppEnd end = { 0 };
-
-	if (!strstr(at->rest, " to FINISHED") &&
-	    !strstr(at->rest, " to FAILED") && !strstr(at->rest, " to KILLED"))
+	if (c->untimed++)
 		return;
-	end.app = name_after(h, at->line, "application_", "application_");
-	end.outcome = name_after(h, at->rest, " to ", "");
-	TAKE(h, at, APP_END, app_end, &end);
+	c->first_untimed = c->number;
+	snprintf(c->sample, sizeof(c->sample), "%.31s", c->line.text);
 }
 
-/* Where a container has two such lines, the second has no effect. */
-static void take_start(struct history *h, struct cursor *at)
+/* Return: 0, or reading_fail(). */
+static int advance(struct reading *r, struct cursor *c)
 {
-	int64_t size[LM_MAX_RESOURCES];
-	Lm__Rec__Start start = { .size = size,
-				 .n_size = read_size(h, at->rest, size) };
-	const struct history_app *app;
-	struct container_id id;
+	struct log_line *line = &c->line;
+	int64_t before_ms = c->clock.last_ms;
 
-	if (!read_container(at->rest, &id) || !strchr(at->rest, '<'))
-		return;
-	start.app = history_id(h, id.app);
-	start.attempt = id.attempt;
-	start.container = id.number;
-	app = history_name(h, id.app)->app;
-	start.master = (uint32_t)id.number == 1 ||
-		       (app && !app->began_unseen &&
-			app->master_ms == HISTORY_NEVER);
-	if (!app) {
-		Lm__Rec__App earlier = {
-			.app = start.app,
-			.user = name_after(h, at->line, "USER=", ""),
-			.queue = name_after(h, at->rest, "QUEUENAME=", "root."),
-			.recovered = true,
-		};
-
-		TAKE(h, at, APP, app, &earlier);
-	}
-	TAKE(h, at, START, start, &start);
-}
-
-static void end_container(struct history *h, struct cursor *at,
-			  Lm__Rec__End end)
-{
-	struct container_id id;
-
-	if (!read_container(at->line, &id))
-		return;
-	end.app = history_id(h, id.app);
-	end.attempt = id.attempt;
-	end.container = id.number;
-	TAKE(h, at, END, end, &end);
-}
-
-static void take_transition(struct history *h, struct cursor *at)
-{
-	bool released = strstr(at->rest, " to RELEASED");
-	bool completed = strstr(at->rest, " to COMPLETED");
-	uint32_t before = h->containers.count;
-	Lm__Rec__End end = { .released = released &&
-					 !strstr(at->rest, "RUNNING") };
-	struct container_id id;
-
-	if (released || completed || strstr(at->rest, " to KILLED") ||
-	    strstr(at->rest, " to EXPIRED"))
-		end_container(h, at, end);
-	/* A master's container may be reported after its application's end. */
-	at->strays += completed && h->containers.count == before &&
-		      read_container(at->line, &id) &&
-		      !history_name(h, id.app)->app_has_left;
-}
-
-/* It comes before the transition. */
-static void take_preemption(struct history *h, struct cursor *at)
-{
-	end_container(h, at, (Lm__Rec__End){ .preempted = true });
-}
-
-static const struct rule rules[] = {
-	{ " Container Transitioned from ", take_transition },
-	{ "OPERATION=AM Allocated Container", take_start },
-	{ "Assigned container ", take_start },
-	{ "AM container preempted", take_preemption },
-	{ " State change from ", take_app_end },
-	{ "Accepted application ", take_app },
-	{ " registered with capability: ", take_node },
-	{ "Removed node ", take_node_end },
-};
-
-static const struct rule *match(struct cursor *c)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(rules); i++) {
-		const char *at = strstr(c->line, rules[i].words);
-
-		if (!at)
+	while (fgets_unlocked(line->text, LOG_MAX_LINE, c->stream.file)) {
+		c->number += !c->in_line;
+		c->in_line = !strchr(line->text, '\n');
+		if (!log_match(line))
 			continue;
-		c->rest = at + strlen(rules[i].words);
-		c->time_ms = read_time(c->line, &c->stamp);
-		if (c->time_ms >= 0)
-			return &rules[i];
-		if (!c->untimed++)
-			c->first_untimed = c->lines + 1;
-		break;
-	}
-	return NULL;
-}
+		line->time_ms = log_clock_read(&c->clock, line->text);
+		if (line->time_ms >= 0) {
+			int ret = check_time(r, c, before_ms);
 
-static void advance(struct cursor *c)
-{
-	c->rule = NULL;
-	while (!c->rule && gzgets(c->file, c->line, MAX_LINE)) {
-		c->rule = match(c);
-		c->lines += !!strchr(c->line, '\n');
+			c->timed++;
+			return ret;
+		}
+		note_untimed(c);
 	}
+	line->rule = NULL;
+	if (c->untimed <= c->timed)
+		return 0;
+	return reading_fail(
+		r,
+		"%.200s:%" PRIu64
+		": '%s...' does not start with a time in a layout that is read: " LOG_LAYOUTS
+		", on a 24-hour clock",
+		c->path, c->first_untimed, c->sample);
 }
 
 static struct cursor *earliest(struct cursor *cursors, size_t nr)
@@ -329,7 +146,8 @@ static struct cursor *earliest(struct cursor *cursors, size_t nr)
 	struct cursor *first = NULL;
 
 	for (struct cursor *c = cursors; c < cursors + nr; c++)
-		if (c->rule && (!first || c->time_ms < first->time_ms))
+		if (c->line.rule &&
+		    (!first || c->line.time_ms < first->line.time_ms))
 			first = c;
 	return first;
 }
@@ -339,52 +157,80 @@ static void show_progress(struct reading *r, const struct cursor *cursors)
 	int64_t bytes = 0;
 
 	for (size_t i = 0; i < r->nr_inputs; i++)
-		bytes += gzoffset(cursors[i].file);
+		bytes += stream_offset(&cursors[i].stream);
 	reading_progress(r, bytes);
 }
 
-static void merge(struct reading *r, struct cursor *cursors)
+/* A clock that jumps forward looks like a lull, but for the lull's length. */
+static void check_lull(struct history *h, const struct cursor *c)
 {
-	struct cursor *c = earliest(cursors, r->nr_inputs);
-	Lm__Rec__Header header = { 0 };
+	int64_t ms = c->line.time_ms - h->now_ms;
+	int64_t hours = ms / HOUR_MS;
 
-	if (c)
-		TAKE(r->history, c, HEADER, header, &header);
-	for (uint64_t nr = 0; c && !reading_is_over(r, c->time_ms); nr++) {
-		c->rule->take(r->history, c);
-		advance(c);
-		c = earliest(cursors, r->nr_inputs);
+	if (h->containers.count && (hours == 1 || hours == 12) &&
+	    ms % HOUR_MS < LULL_MS)
+		history_warn(
+			h,
+			AT(c,
+			   "nothing has happened for %.0f minutes, though containers run. If the clocks changed, " ZONE_ADVICE
+			   "; a 12-hour clock cannot be read"),
+			(double)ms / 60000);
+}
+
+static int merge(struct reading *r, struct cursor *cursors)
+{
+	struct cursor *c;
+	struct log log;
+	int ret = 0;
+
+	log_init(&log, r);
+	for (uint64_t nr = 0; !ret && (c = earliest(cursors, r->nr_inputs));
+	     nr++) {
+		if (nr && reading_is_over(r, c->line.time_ms))
+			break;
+		check_lull(r->history, c);
+		log_take(&log, &c->line);
+		c->strays += c->line.stray;
+		ret = advance(r, c);
 		if (!(nr % PROGRESS_LINES) && progress_is_due(&r->progress))
 			show_progress(r, cursors);
 	}
+	log_exit(&log);
+	return ret;
 }
 
-static void close_log(struct reading *r, const char *path,
-		      const struct cursor *c)
+static void close_log(struct history *h, const struct cursor *c)
 {
-	gzFile file = c->file;
-	int code;
-
 	if (c->untimed)
 		history_warn(
-			r->history,
+			h,
 			"%.300s:%" PRIu64
 			": this line does not start with a time, and is left out; so are %" PRIu64
 			" more",
-			path, c->first_untimed, c->untimed - 1);
+			c->path, c->first_untimed, c->untimed - 1);
 	if (c->strays)
 		history_warn(
-			r->history,
+			h,
 			"%.300s: containers that are not seen to start are left out: %" PRIu64
 			". They began before the log, or their lines are altered or in an audit log",
-			path, c->strays);
-	gzerror(file, &code);
-	if (code != Z_OK)
+			c->path, c->strays);
+	if (ferror(c->stream.file))
 		history_warn(
-			r->history,
+			h,
 			"%.300s: it is cut short or damaged, and is read up to there",
-			path);
-	gzclose(file);
+			c->path);
+	fclose(c->stream.file);
+}
+
+static int open_log(struct reading *r, struct cursor *c, const char *path)
+{
+	int error = stream_open(&c->stream, path);
+
+	c->path = path;
+	if (error)
+		return reading_fail(r, "%.300s: cannot open: %s", path,
+				    strerror(error));
+	return advance(r, c);
 }
 
 int log_read(struct reading *r)
@@ -393,18 +239,11 @@ int log_read(struct reading *r)
 		cli_must(calloc(r->nr_inputs, sizeof(*cursors)));
 	int ret = 0;
 
-	for (size_t i = 0; i < r->nr_inputs && !ret; i++) {
-		cursors[i].file = gzopen(r->inputs[i].path, "rbe");
-		if (cursors[i].file)
-			advance(&cursors[i]);
-		else
-			ret = reading_fail(r, "%.300s: cannot open: %m",
-					   r->inputs[i].path);
-	}
-	if (!ret)
-		merge(r, cursors);
-	for (size_t i = 0; i < r->nr_inputs && cursors[i].file; i++)
-		close_log(r, r->inputs[i].path, &cursors[i]);
+	for (size_t i = 0; i < r->nr_inputs && !ret; i++)
+		ret = open_log(r, &cursors[i], r->inputs[i].path);
+	ret = ret ?: merge(r, cursors);
+	for (size_t i = 0; i < r->nr_inputs && cursors[i].stream.file; i++)
+		close_log(r->history, &cursors[i]);
 	free(cursors);
 	return ret;
 }

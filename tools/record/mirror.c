@@ -121,7 +121,7 @@ static void start(void *ctx, struct history_container *c,
 		copy_total(m, request);
 }
 
-static void resize(void *ctx, const struct history_container *c,
+static void resize(void *ctx, struct history_container *c,
 		   const struct lm_res *before)
 {
 	struct mirror *m = ctx;
@@ -174,14 +174,19 @@ void mirror_init(struct mirror *m, struct history *h)
 		.end = end,
 		.settings = configure,
 	};
-	static const struct lm_setting passive = { "preempt.enabled", "0" };
+	/* It hears no heartbeats, and must not take the nodes for dead. */
+	static const struct lm_setting passive[] = {
+		{ "preempt.enabled", "0" },
+		{ "sched.silence_ms", "0" },
+	};
 	struct lm_sched_opts opts = LM_INIT(lm_sched_opts,
 					    .flags = LM_SCHED_NO_THREAD |
 						     LM_SCHED_MANUAL_CLOCK);
 
 	*m = (struct mirror){ .history = h };
 	if (lm_sched_create(&opts, &m->sched) ||
-	    lm_knobs_set(m->sched, LM_LAYER_LIVE, &passive, 1, NULL, NULL))
+	    lm_knobs_set(m->sched, LM_LAYER_LIVE, passive, ARRAY_SIZE(passive),
+			 NULL, NULL))
 		cli_must(NULL);
 	history_watch(h, &ops, m);
 }
@@ -213,4 +218,41 @@ bool mirror_pass_if_due(struct mirror *m, int64_t to_ms)
 		return false;
 	mirror_pass(m);
 	return true;
+}
+
+static void drop_sentence(char *text, const char *start)
+{
+	char *at = strstr(text, start);
+	const char *end = at ? strstr(at, ". ") : NULL;
+
+	if (end)
+		memmove(at, end + 1, strlen(end));
+	else if (at)
+		*at = '\0';
+}
+
+const char *mirror_explain(struct mirror *m, const struct history_app *app,
+			   struct lm_why *why)
+{
+	static const char *const line[] = {
+		" It is first in line", " It is number ",   " At least ",
+		" First in line is ",	" One of them is ", " This one holds "
+	};
+	const Lm__Rec__Settings *settings = m->history->settings;
+	const char *decider = settings ? settings->scheduler : NULL;
+
+	if (lm_explain(m->sched, mirror_id(app->name), why) ||
+	    why->reason == LM_WAIT_HEARTBEAT ||
+	    (why->reason == LM_WAIT_NOTHING && app->pending)) {
+		snprintf(
+			why->text, sizeof(why->text),
+			"The reason is not known. There seems to have been room, so it may have waited for a heartbeat, for its master's next call, or for locality.");
+		return "unknown";
+	}
+	/* The mirror never preempts, and only leftmost has leftmost's order. */
+	drop_sentence(why->text, " Preemption is off");
+	for (size_t i = 0; i < ARRAY_SIZE(line); i++)
+		if (!decider || strcmp(decider, "leftmost") != 0)
+			drop_sentence(why->text, line[i]);
+	return lm_reason_name((int)why->reason);
 }

@@ -36,6 +36,10 @@ void mirror_pass(struct mirror *m);
 /* For a watcher's advance(). Return: whether a pass was due, and has run. */
 bool mirror_pass_if_due(struct mirror *m, int64_t to_ms);
 
+/* Return: the name of what held @app back at the last pass, or "unknown". */
+const char *mirror_explain(struct mirror *m, const struct history_app *app,
+			   struct lm_why *why);
+
 /* The scheduler's id for a node or an application. */
 static inline uint64_t mirror_id(const struct history_name *name)
 {

@@ -8,6 +8,8 @@
 
 #include "tools/record/input.h"
 
+#define NAMES_SHOWN 4
+
 int reading_fail(struct reading *r, const char *format, ...)
 {
 	va_list args;
@@ -34,22 +36,27 @@ bool reading_is_over(struct reading *r, int64_t time_ms)
 /* A pipe can be read only once, so it is never looked into. Return: errno. */
 static int detect(struct input *input)
 {
+	static bool (*const detectors[])(FILE *, struct input *) = {
+		[INPUT_LOG] = log_detect,
+		[INPUT_RECORDING] = recording_detect,
+	};
+	struct stream stream;
 	struct stat info;
-	gzFile file;
 
 	if (stat(input->path, &info))
 		return errno;
 	if (!S_ISREG(info.st_mode))
 		return 0;
-	file = gzopen(input->path, "rbe");
-	if (!file)
-		return errno;
 	input->bytes = info.st_size;
-	if (recording_detect(file, &input->first_ms))
-		input->kind = INPUT_RECORDING;
-	else if (!gzrewind(file) && log_detect(file, &input->first_ms))
-		input->kind = INPUT_LOG;
-	gzclose(file);
+	for (int kind = INPUT_RECORDING; kind && !input->kind; kind--) {
+		int error = stream_open(&stream, input->path);
+
+		if (error)
+			return error;
+		if (detectors[kind](stream.file, input))
+			input->kind = kind;
+		fclose(stream.file);
+	}
 	return 0;
 }
 
@@ -67,26 +74,15 @@ bool history_can_read(const char *path)
 	return is_folder(path) || (!detect(&input) && input.kind);
 }
 
-static bool has_suffix(const char *path)
-{
-	const char *dot = strrchr(path, '.');
-
-	return dot && !strcmp(dot, RECORDING_SUFFIX);
-}
-
 /* Takes over @path. Return: 0, or why it could not be looked into. */
 static int add_input(struct reading *r, char *path)
 {
 	struct input input = { .path = path };
 	int error = detect(&input);
 
-	/* A recorder may have been stopped before it wrote the first line. */
-	if (!input.kind && has_suffix(path) &&
-	    input.bytes > (int64_t)sizeof(RECORDING_MAGIC))
-		history_warn(r->history,
-			     "%.300s: this is no recording, and is left out",
-			     path);
-	if (!input.kind) {
+	/* An empty log has lost nothing, but an empty recording has. */
+	if (error || (!input.kind && !input.bytes &&
+		      !strstr(basename(path), RECORDING_SUFFIX))) {
 		free(path);
 		return error;
 	}
@@ -108,48 +104,147 @@ static int add_folder(struct reading *r, const char *folder)
 		char *path = NULL;
 		int error;
 
+		if (entry->d_type == DT_DIR)
+			continue;
 		if (asprintf(&path, "%s/%s", folder, entry->d_name) < 0)
 			cli_must(NULL);
 		error = add_input(r, path);
-		if (error && error != ENOENT && has_suffix(entry->d_name))
+		if (!error || error == ENOENT)
+			continue;
+		if (strstr(entry->d_name, RECORDING_SUFFIX))
 			ret = reading_fail(r, "%.200s/%.200s: cannot open: %s",
 					   folder, entry->d_name,
 					   strerror(error));
+		else
+			history_warn(r->history,
+				     "%.200s/%.200s is left out: %s", folder,
+				     entry->d_name, strerror(error));
 	}
 	closedir(dir);
-	if (ret || r->nr_inputs)
-		return ret;
-	return reading_fail(
-		r,
-		"%.200s: this folder has no recording (*" RECORDING_SUFFIX
-		") and no ResourceManager's log. Job histories (.jhist) must first go through Hadoop's org.apache.hadoop.tools.rumen.TraceBuilder",
-		folder);
+	return ret;
 }
 
 static int add_file(struct reading *r, const char *path)
 {
 	int error = add_input(r, cli_must(strdup(path)));
 
-	if (error)
-		return reading_fail(r, "%.300s: cannot open: %s", path,
-				    strerror(error));
-	if (r->nr_inputs)
-		return 0;
-	return reading_fail(
-		r, "%.300s: this is no recording and no ResourceManager's log",
-		path);
+	return error ? reading_fail(r, "%.300s: cannot open: %s", path,
+				    strerror(error)) :
+		       0;
 }
 
-/* Recordings come before logs. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+static int compare_starts(const struct input *a, const struct input *b)
+{
+	return COMPARE(b->kind, a->kind)		 ?:
+		       COMPARE(a->order_ms, b->order_ms) ?:
+		       COMPARE(a->run, b->run)		 ?:
+		       COMPARE(a->sequence, b->sequence) ?:
+		       COMPARE(a->first_ms, b->first_ms);
+}
+
+/* Recordings come before logs, and other files last. */
 static int compare_inputs(const void *left, const void *right)
 {
 	const struct input *a = left, *b = right;
 
-	if (a->kind != b->kind)
-		return a->kind > b->kind ? -1 : 1;
-	if (a->first_ms != b->first_ms)
-		return a->first_ms < b->first_ms ? -1 : 1;
-	return strverscmp(a->path, b->path);
+	return compare_starts(a, b) ?: strverscmp(a->path, b->path);
+}
+
+static void sort_inputs(struct reading *r)
+{
+	struct input *inputs = r->inputs;
+
+	qsort(inputs, r->nr_inputs, sizeof(*inputs), compare_inputs);
+	for (size_t i = 0; i < r->nr_inputs; i++)
+		inputs[i].order_ms = i && inputs[i].run &&
+						     inputs[i].run ==
+							     inputs[i - 1].run ?
+					     inputs[i - 1].order_ms :
+					     inputs[i].first_ms;
+	qsort(inputs, r->nr_inputs, sizeof(*inputs), compare_inputs);
+}
+
+static void drop_input(struct reading *r, struct input *input)
+{
+	free(input->path);
+	memmove(input, input + 1,
+		(r->inputs + --r->nr_inputs - input) * sizeof(*input));
+}
+
+static void drop_other_kinds(struct reading *r)
+{
+	char names[300] = "";
+	size_t nr = 0, len = 0;
+
+	while (r->inputs[r->nr_inputs - 1].kind != r->inputs[0].kind) {
+		struct input *last = &r->inputs[r->nr_inputs - 1];
+
+		if (nr++ < NAMES_SHOWN)
+			len += snprintf(names + len, sizeof(names) - len,
+					"%s%.70s", len ? ", " : "",
+					basename(last->path));
+		drop_input(r, last);
+	}
+	if (nr)
+		history_warn(
+			r->history,
+			"files that are no %s, plain or in gzip or xz, are left out (%zu): %s%s",
+			r->inputs[0].kind == INPUT_LOG ? "log" : "recording",
+			nr, names, nr > NAMES_SHOWN ? "..." : "");
+}
+
+/* Return: the one whose bytes the other has too, or NULL. */
+static struct input *find_copy(struct input *a, struct input *b)
+{
+	struct stream left, right;
+	int x = 0, y = 0;
+
+	if (stream_open(&left, a->path))
+		return NULL;
+	if (!stream_open(&right, b->path)) {
+		while (x == y && x != EOF) {
+			x = getc_unlocked(left.file);
+			y = getc_unlocked(right.file);
+		}
+		fclose(right.file);
+	}
+	fclose(left.file);
+	return y == EOF ? b : x == EOF ? a : NULL;
+}
+
+/* A copy may have been made before its original was finished. */
+static void drop_copies(struct reading *r)
+{
+	for (size_t i = 0; i < r->nr_inputs; i++) {
+		for (size_t j = i + 1;
+		     j < r->nr_inputs &&
+		     !compare_starts(&r->inputs[i], &r->inputs[j]);
+		     j++) {
+			struct input *copy = find_copy(&r->inputs[i],
+						       &r->inputs[j]);
+
+			if (copy) {
+				drop_input(r, copy);
+				j = i;
+			}
+		}
+	}
+}
+
+static int refuse(struct reading *r, const char *path)
+{
+	if (!is_folder(path))
+		return reading_fail(
+			r,
+			"%.300s: this is no recording and no ResourceManager's log",
+			path);
+	return reading_fail(
+		r,
+		"%.200s: this folder has no recording (*" RECORDING_SUFFIX
+		") and no ResourceManager's log, plain or in gzip or xz. Job histories (.jhist) must first go through Hadoop's org.apache.hadoop.tools.rumen.TraceBuilder",
+		path);
 }
 
 static int read_inputs(struct reading *r, const char *path)
@@ -157,10 +252,12 @@ static int read_inputs(struct reading *r, const char *path)
 	struct history *h = r->history;
 	int ret;
 
-	qsort(r->inputs, r->nr_inputs, sizeof(*r->inputs), compare_inputs);
-	while (r->nr_inputs > 1 &&
-	       r->inputs[r->nr_inputs - 1].kind != r->inputs[0].kind)
-		free(r->inputs[--r->nr_inputs].path);
+	if (r->nr_inputs)
+		sort_inputs(r);
+	if (!r->nr_inputs || !r->inputs[0].kind)
+		return refuse(r, path);
+	drop_other_kinds(r);
+	drop_copies(r);
 	for (size_t i = 0; i < r->nr_inputs; i++)
 		r->bytes += r->inputs[i].bytes;
 	h->from_log = r->inputs[0].kind == INPUT_LOG;
@@ -172,7 +269,7 @@ static int read_inputs(struct reading *r, const char *path)
 		return reading_fail(
 			r, "%.300s: %s", path,
 			h->from_log ?
-				"this log tells of no node or application: it must be a ResourceManager's, at the level INFO" :
+				"this log tells of no node or application: it must be a ResourceManager's, at the level INFO, and not an application master's or a NodeManager's" :
 				"the recording has no whole record");
 	history_catch_up(h);
 	return 0;
@@ -184,8 +281,7 @@ int history_read(struct history *h, const char *path, int64_t at_ms,
 	struct reading r = { .history = h, .at_ms = at_ms, .err = err };
 	int ret = is_folder(path) ? add_folder(&r, path) : add_file(&r, path);
 
-	if (!ret && r.nr_inputs)
-		ret = read_inputs(&r, path);
+	ret = ret ?: read_inputs(&r, path);
 	for (size_t i = 0; i < r.nr_inputs; i++)
 		free(r.inputs[i].path);
 	free(r.inputs);

@@ -1,45 +1,79 @@
 // SPDX-License-Identifier: Apache-2.0
-/* The daemon's recorder: its lock, and the thread that samples knobs and waits. */
+/*
+ * The daemon's recorder. The server's threads only queue copies of their calls.
+ * One thread turns those into records, and samples knobs and waits, so that no
+ * heartbeat waits while a new file restates the cluster.
+ */
 #include <errno.h>
 #include <pthread.h>
-#include <semaphore.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "net/arena.h"
 #include "tools/record/calls.h"
 
 #define MAX_UNPACKED  (256 << 20)
+#define MAX_QUEUED    (64 << 20)
 #define MAX_EXPLAINED 64 /* in a sample, as each may look at every node */
+#define DRAIN_US      20000
+#define SAMPLE_MS     1000
 #define SIGN_OF_LIFE  10 /* samples */
+#define CLOCK_STEP_MS 1000
+
+/* New @settings, or else a call: its @bytes are the request and then the reply. */
+struct entry {
+	STAILQ_ENTRY(entry) link;
+	int64_t time_ms;
+	Lm__Rec__Settings *settings;
+	struct call_facts facts;
+	size_t request_len;
+	size_t reply_len;
+	uint8_t bytes[];
+};
 
 /**
- * struct recorder - @lock guards from @calls to @queues
+ * struct recorder - @lock guards from @entries to @stopping; the rest is the thread's
+ * @origin_ms: The time since 1970 when the machine's steady clock was 0. Fixed.
+ * @drained:   Tells of room in @entries, which hold @queued bytes.
  * @queues:    The text of the allocation file, or NULL.
- * @explained: The sampler's own: how many waiting applications have had a turn.
+ * @explained: How many waiting applications have had a turn.
  */
 struct recorder {
 	struct lm_sched *sched;
-	pthread_t sampler;
-	sem_t stopped;
+	int64_t origin_ms;
+	pthread_t thread;
 	pthread_mutex_t lock;
+	pthread_cond_t drained;
+	STAILQ_HEAD(, entry) entries;
+	size_t queued;
+	bool stopping;
 	struct calls calls;
 	char *queues;
 	size_t explained;
 };
 
-static struct writer *enter(struct recorder *r)
+static int64_t clock_ms(clockid_t clock)
 {
 	struct timespec now;
 
-	pthread_mutex_lock(&r->lock);
-	clock_gettime(CLOCK_REALTIME, &now);
-	writer_prepare(&r->calls.writer,
-		       now.tv_sec * INT64_C(1000) + now.tv_nsec / 1000000);
-	return &r->calls.writer;
+	clock_gettime(clock, &now);
+	return now.tv_sec * INT64_C(1000) + now.tv_nsec / 1000000;
 }
 
-static void leave(struct recorder *r)
+static int64_t now_ms(const struct recorder *r)
 {
+	return r->origin_ms + clock_ms(CLOCK_BOOTTIME);
+}
+
+/* The thread never waits for the disk, and must hear all calls to restate them. */
+static void enqueue(struct recorder *r, struct entry *entry)
+{
+	pthread_mutex_lock(&r->lock);
+	while (r->queued > MAX_QUEUED)
+		pthread_cond_wait(&r->drained, &r->lock);
+	entry->time_ms = now_ms(r);
+	r->queued += sizeof(*entry) + entry->request_len + entry->reply_len;
+	STAILQ_INSERT_TAIL(&r->entries, entry, link);
 	pthread_mutex_unlock(&r->lock);
 }
 
@@ -60,30 +94,101 @@ static int add_knob(void *ctx, const struct lm_knob_info *info)
 	return 0;
 }
 
-static void sample_settings(struct recorder *r)
+/* Return: all but the queues, or NULL. */
+static Lm__Rec__Settings *gather_settings(struct lm_sched *s)
 {
 	Lm__Rec__Settings *settings = cli_must(malloc(sizeof(*settings)));
-	struct writer *w;
 
 	lm__rec__settings__init(settings);
 	settings->scheduler = cli_must(strdup("leftmost"));
-	if (!lm_knob_walk(r->sched, add_knob, settings)) {
-		w = enter(r);
-		settings->queues = r->queues;
-		writer_settings(w, settings);
-		settings->queues = NULL;
-		leave(r);
+	if (!lm_knob_walk(s, add_knob, settings))
+		return settings;
+	history_free_settings(settings);
+	return NULL;
+}
+
+/* Frees them. Unless they have queues, the last ones stand. */
+static void put_settings(struct recorder *r, Lm__Rec__Settings *settings)
+{
+	if (!settings)
+		return;
+	if (settings->queues) {
+		free(r->queues);
+		r->queues = settings->queues;
 	}
+	settings->queues = r->queues;
+	writer_settings(&r->calls.writer, settings);
+	settings->queues = NULL;
 	history_free_settings(settings);
 }
 
-/* Those that have had nothing since the last sample, in turns. Return: how many. */
-static size_t choose_waiting(struct recorder *r, uint64_t ids[MAX_EXPLAINED])
+static void put_call(struct recorder *r, const struct entry *entry)
+{
+	struct lm_arena arena = { .limit = MAX_UNPACKED };
+	const Lm__V1__Request *request =
+		lm_arena_unpack(&arena, &lm__v1__request__descriptor,
+				entry->bytes, entry->request_len);
+	const Lm__V1__Reply *reply = lm_arena_unpack(
+		&arena, &lm__v1__reply__descriptor,
+		entry->bytes + entry->request_len, entry->reply_len);
+
+	if (request && reply)
+		calls_take(&r->calls, request, reply, &entry->facts);
+	lm_arena_reset(&arena);
+}
+
+/* It leaves the writer at the moment up to which it has all. Return: whether to go on. */
+static bool drain(struct recorder *r)
+{
+	struct entry *entry, *next;
+	int64_t until_ms;
+	bool stopping;
+
+	pthread_mutex_lock(&r->lock);
+	entry = STAILQ_FIRST(&r->entries);
+	STAILQ_INIT(&r->entries);
+	r->queued = 0;
+	stopping = r->stopping;
+	until_ms = now_ms(r);
+	pthread_cond_broadcast(&r->drained);
+	pthread_mutex_unlock(&r->lock);
+
+	for (; entry; entry = next) {
+		next = STAILQ_NEXT(entry, link);
+		writer_prepare(&r->calls.writer, entry->time_ms);
+		if (entry->settings)
+			put_settings(r, entry->settings);
+		else
+			put_call(r, entry);
+		free(entry->facts.name);
+		free(entry);
+	}
+	writer_prepare(&r->calls.writer, until_ms);
+	return !stopping;
+}
+
+static void sample_wait(struct recorder *r, uint64_t id,
+			const struct history_app *app)
+{
+	struct writer *w = &r->calls.writer;
+	const char *reason;
+	struct lm_why why;
+
+	if (lm_explain(r->sched, id, &why) || why.reason == LM_WAIT_NOTHING)
+		return;
+	reason = lm_reason_name((int)why.reason);
+	if (!app->reason || strcmp(app->reason->text, reason) != 0)
+		WRITE(w, WAIT, wait, Wait,
+		      WITH(app, writer_id(w, app->name->text)),
+		      WITH(reason, writer_id(w, reason)), .text = why.text);
+}
+
+/* Of those that have had nothing since the last sample, in turns. */
+static void sample_waits(struct recorder *r)
 {
 	size_t nr = 0, seen = 0;
 	struct index_slot *slot;
 
-	enter(r);
 	lm_hash_for_each(slot, &r->calls.apps, hash) {
 		struct known *known = slot->object;
 		const struct history_app *app =
@@ -92,53 +197,41 @@ static size_t choose_waiting(struct recorder *r, uint64_t ids[MAX_EXPLAINED])
 
 		known->flag = false;
 		if (app && app->pending && seen++ >= r->explained &&
-		    nr < MAX_EXPLAINED)
-			ids[nr++] = known->id;
-	}
-	leave(r);
-	r->explained = r->explained + nr < seen ? r->explained + nr : 0;
-	return nr;
-}
-
-static void sample_wait(struct recorder *r, uint64_t id)
-{
-	const struct history_app *app;
-	const char *reason;
-	struct writer *w;
-	struct lm_why why;
-
-	if (lm_explain(r->sched, id, &why))
-		return;
-	reason = lm_reason_name((int)why.reason);
-	w = enter(r);
-	app = calls_find_app(&r->calls, id);
-	if (app && (!app->reason || strcmp(app->reason->text, reason) != 0))
-		WRITE(w, WAIT, wait, Wait,
-		      WITH(app, writer_id(w, app->name->text)),
-		      WITH(reason, writer_id(w, reason)), .text = why.text);
-	leave(r);
-}
-
-static void *sample(void *ctx)
-{
-	struct recorder *r = ctx;
-	bool last = false;
-
-	for (uint64_t turn = 1; !last; turn++) {
-		uint64_t ids[MAX_EXPLAINED];
-		struct timespec until;
-
-		clock_gettime(CLOCK_REALTIME, &until);
-		until.tv_sec++;
-		last = !sem_timedwait(&r->stopped, &until);
-		sample_settings(r);
-		for (size_t nr = choose_waiting(r, ids); nr--;)
-			sample_wait(r, ids[nr]);
-		if (last || !(turn % SIGN_OF_LIFE)) {
-			writer_put(enter(r), (Lm__Rec__Record){ 0 });
-			leave(r);
+		    nr < MAX_EXPLAINED) {
+			sample_wait(r, known->id, app);
+			nr++;
 		}
 	}
+	r->explained = r->explained + nr < seen ? r->explained + nr : 0;
+}
+
+static void sample(struct recorder *r, uint64_t turn)
+{
+	int64_t ahead_ms = clock_ms(CLOCK_REALTIME) - now_ms(r);
+	struct writer *w = &r->calls.writer;
+
+	if (llabs(ahead_ms - w->ahead_ms) > CLOCK_STEP_MS)
+		writer_clock(w, ahead_ms);
+	put_settings(r, gather_settings(r->sched));
+	sample_waits(r);
+	if (!(turn % SIGN_OF_LIFE))
+		writer_put(w, (Lm__Rec__Record){ 0 });
+}
+
+static void *run(void *ctx)
+{
+	struct recorder *r = ctx;
+	struct writer *w = &r->calls.writer;
+	int64_t sampled_ms = w->now_ms;
+	uint64_t turn = 0;
+
+	for (; drain(r); usleep(DRAIN_US)) {
+		if (w->now_ms >= sampled_ms + SAMPLE_MS) {
+			sampled_ms = w->now_ms;
+			sample(r, ++turn);
+		}
+	}
+	sample(r, ++turn);
 	return NULL;
 }
 
@@ -153,10 +246,13 @@ struct recorder *recorder_start(struct lm_sched *s, const char *folder,
 		return NULL;
 	r = cli_must(calloc(1, sizeof(*r)));
 	r->sched = s;
-	sem_init(&r->stopped, 0, 0);
+	r->origin_ms = clock_ms(CLOCK_REALTIME) - clock_ms(CLOCK_BOOTTIME);
 	pthread_mutex_init(&r->lock, NULL);
+	pthread_cond_init(&r->drained, NULL);
+	STAILQ_INIT(&r->entries);
 	calls_init(&r->calls, s, spool);
-	error = pthread_create(&r->sampler, NULL, sample, r);
+	writer_prepare(&r->calls.writer, now_ms(r));
+	error = pthread_create(&r->thread, NULL, run, r);
 	if (!error)
 		return r;
 	calls_exit(&r->calls);
@@ -169,50 +265,58 @@ void recorder_stop(struct recorder *r)
 {
 	if (!r)
 		return;
-	sem_post(&r->stopped);
-	pthread_join(r->sampler, NULL);
+	pthread_mutex_lock(&r->lock);
+	r->stopping = true;
+	pthread_mutex_unlock(&r->lock);
+	pthread_join(r->thread, NULL);
 	calls_exit(&r->calls);
 	free(r->queues);
 	free(r);
 }
 
-void recorder_loaded(struct recorder *r, const char *allocations)
+static char *read_text(const char *path)
 {
-	FILE *file = r && allocations ? fopen(allocations, "re") : NULL;
+	FILE *file = path ? fopen(path, "re") : NULL;
 	char *text = NULL;
 	size_t room = 0;
 
-	if (file && getdelim(&text, &room, '\0', file) > 0) {
-		char *old;
-
-		enter(r);
-		old = r->queues;
-		r->queues = text;
-		text = old;
-		leave(r);
+	if (!file)
+		return NULL;
+	if (getdelim(&text, &room, '\0', file) <= 0) {
+		free(text);
+		text = NULL;
 	}
-	free(text);
-	if (file)
-		fclose(file);
-	if (r)
-		sample_settings(r);
+	fclose(file);
+	return text;
+}
+
+void recorder_loaded(struct recorder *r, const char *allocations)
+{
+	Lm__Rec__Settings *settings = r ? gather_settings(r->sched) : NULL;
+	struct entry *entry;
+
+	if (!settings)
+		return;
+	settings->queues = read_text(allocations);
+	entry = cli_must(calloc(1, sizeof(*entry)));
+	entry->settings = settings;
+	enqueue(r, entry);
 }
 
 void recorder_served(struct recorder *r, const Lm__V1__Request *request,
 		     const uint8_t *bytes, size_t len)
 {
-	const Lm__V1__Reply *reply;
-	struct lm_arena arena;
+	struct entry *entry;
+	size_t request_len;
 
-	if (!r ||
-	    (request->call_case == LM__V1__REQUEST__CALL_HEARTBEAT && !len))
+	if (!r || !calls_is_news(request, len))
 		return;
-	arena = (struct lm_arena){ .limit = MAX_UNPACKED };
-	reply = lm_arena_unpack(&arena, &lm__v1__reply__descriptor, bytes, len);
-	if (reply) {
-		enter(r);
-		calls_take(&r->calls, request, reply);
-		leave(r);
-	}
-	lm_arena_reset(&arena);
+	request_len = lm__v1__request__get_packed_size(request);
+	entry = cli_must(malloc(sizeof(*entry) + request_len + len));
+	*entry = (struct entry){ .facts = calls_look_up(&r->calls, request),
+				 .request_len = request_len,
+				 .reply_len = len };
+	lm__v1__request__pack(request, entry->bytes);
+	memcpy(entry->bytes + request_len, bytes, len);
+	enqueue(r, entry);
 }

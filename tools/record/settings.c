@@ -5,6 +5,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "net/sysctl.h"
+
 /* The readers of Hadoop's files take paths. */
 struct memory_file {
 	int fd;
@@ -49,30 +51,73 @@ static int apply_files(const Lm__Rec__Settings *settings,
 	return ret;
 }
 
-static bool is_queue_knob(const char *name)
+/* @allocations and @site take the place of some of the recorded knobs. */
+struct target {
+	const Lm__Rec__Settings *settings;
+	const char *allocations;
+	const char *site;
+	struct lm_sched *s;
+};
+
+static bool is_replaced(const struct target *to, const char *knob)
 {
-	return !strncmp(name, "queue.", strlen("queue."));
+	return strncmp(knob, "queue.", strlen("queue.")) ? to->site :
+							   to->allocations;
+}
+
+/* An lm_sysctl_set_fn. The recorded knobs follow the saved ones, and so hide them. */
+static int set_knobs(void *ctx, const struct lm_setting *saved, size_t nr_saved,
+		     size_t *bad, struct lm_error *err)
+{
+	const struct target *to = ctx;
+	size_t nr = 0, most = nr_saved + to->settings->n_knobs;
+	struct lm_setting *knobs = cli_must(calloc(most + 1, sizeof(*knobs)));
+	int ret;
+
+	for (; nr < nr_saved; nr++)
+		knobs[nr] = saved[nr];
+	for (size_t i = 0; i < to->settings->n_knobs; i++) {
+		const Lm__Rec__Settings__Knob *knob = to->settings->knobs[i];
+
+		if (knob->name && knob->value && !is_replaced(to, knob->name))
+			knobs[nr++] = (struct lm_setting){ knob->name,
+							   knob->value };
+	}
+	ret = lm_knobs_set(to->s, LM_LAYER_START, knobs, nr, bad, err);
+	free(knobs);
+	return ret;
+}
+
+static void drop_replaced(const struct target *to, struct lm_sysctl *file)
+{
+	size_t nr = 0;
+
+	for (size_t i = 0; i < file->nr; i++) {
+		file->settings[nr] = file->settings[i];
+		file->lines[nr] = file->lines[i];
+		nr += !is_replaced(to, file->settings[i].name);
+	}
+	file->nr = nr;
 }
 
 int settings_apply(const Lm__Rec__Settings *settings, const char *allocations,
 		   const char *site, struct lm_sched *s, struct lm_error *err)
 {
-	struct lm_setting *knobs =
-		cli_must(calloc(settings->n_knobs + 1, sizeof(*knobs)));
-	size_t nr = 0;
-	int ret;
+	struct lm_sysctl_source saved = { "the saved knobs", settings->sysctl,
+					  .len = strlen(settings->sysctl ?:
+									   "") };
+	struct target to = { settings, allocations, site, s };
+	struct lm_sysctl file;
+	int ret = apply_files(settings, allocations, site, s, err);
 
-	for (size_t i = 0; i < settings->n_knobs; i++) {
-		const Lm__Rec__Settings__Knob *knob = settings->knobs[i];
-
-		if (knob->name && knob->value &&
-		    !(is_queue_knob(knob->name) ? allocations : site))
-			knobs[nr++] = (struct lm_setting){ knob->name,
-							   knob->value };
+	if (ret)
+		return ret;
+	ret = lm_sysctl_parse(&file, &saved, err);
+	if (!ret) {
+		drop_replaced(&to, &file);
+		ret = lm_sysctl_apply(&file, set_knobs, &to, err);
 	}
-	ret = apply_files(settings, allocations, site, s, err);
-	ret = ret ?: lm_knobs_set(s, LM_LAYER_START, knobs, nr, NULL, err);
-	free(knobs);
+	lm_sysctl_free(&file);
 	return ret;
 }
 

@@ -2,6 +2,7 @@
 #include "tools/record/spool.h"
 
 #include <dirent.h>
+#include <endian.h>
 #include <errno.h>
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -13,6 +14,7 @@
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "tools/common/cli.h"
 
@@ -20,16 +22,20 @@
 #define MAX_FILE_BYTES (256 << 20)
 #define MAX_QUEUED     (64 << 20)
 #define CHUNK_BYTES    (64 << 10)
-#define MAX_VARINT     10
-#define DRAIN_US       100000
+#define MAX_FRAMING    14
+#define DRAIN_US       50000
 #define RETRY_S	       5
 #define CLOSE_S	       10
 #define OWN_FILES      "[0-9]*T*Z-*-[0-9]*" RECORDING_SUFFIX
 
-/* One with a @name begins that file. */
+#define FIRST_LINE RECORDING_MAGIC "2\n"
+_Static_assert(RECORDING_VERSION == 2, "the first line has the version");
+
+/* One with a @name begins that file. With a @subfolder too, it is the whole of it. */
 struct chunk {
 	STAILQ_ENTRY(chunk) link;
-	char name[64];
+	const char *subfolder;
+	char name[SPOOL_MAX_NAME];
 	uint64_t records;
 	size_t len;
 	size_t room;
@@ -38,10 +44,17 @@ struct chunk {
 
 STAILQ_HEAD(chunks, chunk);
 
+struct spool_file {
+	struct chunk *chunk;
+	uint32_t checksum;
+};
+
 /**
  * struct spool - @lock guards from @chunks to @closing; the rest is the thread's
  * @queued:  Bytes that have been put and not written.
  * @written: Bytes that have been put since the file began; it is full at @full.
+ * @checksum: Of those.
+ * @path:    Of @file.
  */
 struct spool {
 	char *folder;
@@ -53,10 +66,12 @@ struct spool {
 	int64_t queued;
 	int64_t written;
 	int64_t full;
+	uint32_t checksum;
 	uint64_t lost;
 	time_t begun_s;
 	bool closing;
 	FILE *file;
+	char path[PATH_MAX];
 	bool complained;
 };
 
@@ -90,9 +105,8 @@ static void make_room(const struct spool *spool, int dir)
 	free(files);
 }
 
-static FILE *create(const struct spool *spool, const char *name)
+static FILE *create(struct spool *spool, const char *name)
 {
-	char path[PATH_MAX];
 	DIR *dir;
 
 	if (mkdir(spool->folder, 0777) && errno != EEXIST)
@@ -102,8 +116,9 @@ static FILE *create(const struct spool *spool, const char *name)
 		return NULL;
 	make_room(spool, dirfd(dir));
 	closedir(dir);
-	snprintf(path, sizeof(path), "%s/%s", spool->folder, name);
-	return fopen(path, "wxe");
+	snprintf(spool->path, sizeof(spool->path), "%s/%s", spool->folder,
+		 name);
+	return fopen(spool->path, "wxe");
 }
 
 static void close_file(struct spool *spool)
@@ -113,14 +128,41 @@ static void close_file(struct spool *spool)
 	spool->file = NULL;
 }
 
+/* The next version of it makes up for one that cannot be written. */
+static void replace_file(const struct spool *spool, const struct chunk *chunk)
+{
+	char path[PATH_MAX], draft[PATH_MAX];
+	bool written;
+	FILE *file;
+
+	snprintf(path, sizeof(path), "%s/%s", spool->folder, chunk->subfolder);
+	mkdir(path, 0777);
+	snprintf(path, sizeof(path), "%s/%s/%s", spool->folder,
+		 chunk->subfolder, chunk->name);
+	snprintf(draft, sizeof(draft), "%s/%s/.%s", spool->folder,
+		 chunk->subfolder, chunk->name);
+	file = fopen(draft, "we");
+	written = file && fwrite(chunk->bytes, chunk->len, 1, file);
+	if (file && !fclose(file) && written && !rename(draft, path))
+		return;
+	if (!spool->complained)
+		cli_warn("cannot write %s: %m", path);
+	unlink(draft);
+}
+
+/* A file that has been removed still takes writes, which nobody could read. */
 static bool write_chunk(struct spool *spool, const struct chunk *chunk)
 {
+	if (chunk->subfolder) {
+		replace_file(spool, chunk);
+		return true;
+	}
 	if (*chunk->name) {
 		close_file(spool);
 		spool->file = create(spool, chunk->name);
 	}
 	if (spool->file && fwrite(chunk->bytes, chunk->len, 1, spool->file) &&
-	    !fflush(spool->file)) {
+	    !fflush(spool->file) && !access(spool->path, F_OK)) {
 		spool->complained = false;
 		return true;
 	}
@@ -196,25 +238,95 @@ void spool_close(struct spool *spool)
 	free(spool);
 }
 
+static struct chunk *new_chunk(size_t room)
+{
+	struct chunk *chunk = cli_must(malloc(sizeof(*chunk) + room));
+
+	*chunk = (struct chunk){ .room = room };
+	return chunk;
+}
+
+/* Return: the checksum so far. */
+static uint32_t put_first_line(struct chunk *chunk)
+{
+	chunk->len = strlen(FIRST_LINE);
+	memcpy(chunk->bytes, FIRST_LINE, chunk->len);
+	return crc32_z(0, chunk->bytes, chunk->len);
+}
+
+/* @record packs into @len bytes. Return: how many the chunk has gained. */
+static size_t frame(struct chunk *chunk, const ProtobufCMessage *record,
+		    size_t len, uint32_t *checksum)
+{
+	uint8_t *start = chunk->bytes + chunk->len, *at = start;
+	uint32_t stored;
+
+	for (; len > 0x7f; len >>= 7)
+		*at++ = len | 0x80;
+	*at++ = len;
+	at += protobuf_c_message_pack(record, at);
+	*checksum = crc32_z(*checksum, start, at - start);
+	stored = htole32(*checksum);
+	at = mempcpy(at, &stored, sizeof(stored));
+	chunk->records++;
+	chunk->len += at - start;
+	return at - start;
+}
+
+struct spool_file *spool_file_new(const char *subfolder, const char *name)
+{
+	struct spool_file *file = cli_must(malloc(sizeof(*file)));
+
+	file->chunk = new_chunk(CHUNK_BYTES);
+	file->chunk->subfolder = subfolder;
+	snprintf(file->chunk->name, SPOOL_MAX_NAME, "%s", name);
+	file->checksum = put_first_line(file->chunk);
+	return file;
+}
+
+void spool_file_put(struct spool_file *file, const ProtobufCMessage *record)
+{
+	size_t len = protobuf_c_message_get_packed_size(record);
+	size_t need = file->chunk->len + len + MAX_FRAMING;
+
+	if (need > file->chunk->room) {
+		file->chunk = cli_must(
+			realloc(file->chunk, sizeof(struct chunk) + 2 * need));
+		file->chunk->room = 2 * need;
+	}
+	frame(file->chunk, record, len, &file->checksum);
+}
+
+void spool_replace(struct spool *spool, struct spool_file *file)
+{
+	pthread_mutex_lock(&spool->lock);
+	if (spool->queued > MAX_QUEUED) {
+		free(file->chunk);
+	} else {
+		STAILQ_INSERT_TAIL(&spool->chunks, file->chunk, link);
+		spool->queued += (int64_t)file->chunk->len;
+	}
+	pthread_mutex_unlock(&spool->lock);
+	free(file);
+}
+
 static struct chunk *add_chunk(struct spool *spool, size_t room)
 {
-	spool->last = cli_must(malloc(sizeof(struct chunk) + room));
-	*spool->last = (struct chunk){ .room = room };
+	spool->last = new_chunk(room);
 	STAILQ_INSERT_TAIL(&spool->chunks, spool->last, link);
 	return spool->last;
 }
 
 static void count_bytes(struct spool *spool, size_t len)
 {
-	spool->last->len += len;
 	spool->queued += (int64_t)len;
 	spool->written += (int64_t)len;
 }
 
-uint64_t spool_begin_file(struct spool *spool, uint64_t run_id,
+uint64_t spool_begin_file(struct spool *spool, int64_t now_ms, uint64_t run_id,
 			  uint64_t sequence)
 {
-	time_t now = time(NULL);
+	time_t now = now_ms / 1000;
 	struct chunk *chunk;
 	char stamp[20];
 	uint64_t lost;
@@ -228,9 +340,9 @@ uint64_t spool_begin_file(struct spool *spool, uint64_t run_id,
 		 sequence);
 	lost = spool->lost;
 	spool->lost = spool->written = 0;
-	spool->begun_s = now;
-	count_bytes(spool, sprintf((char *)chunk->bytes, RECORDING_MAGIC "%d\n",
-				   RECORDING_VERSION));
+	spool->begun_s = time(NULL);
+	spool->checksum = put_first_line(chunk);
+	count_bytes(spool, chunk->len);
 	pthread_mutex_unlock(&spool->lock);
 	return lost;
 }
@@ -239,17 +351,10 @@ static void pack(struct spool *spool, const ProtobufCMessage *record,
 		 size_t len)
 {
 	struct chunk *chunk = spool->last;
-	uint8_t *start, *at;
 
-	if (!chunk || chunk->room - chunk->len < len + MAX_VARINT)
-		chunk = add_chunk(spool, MAX(len + MAX_VARINT, CHUNK_BYTES));
-	start = at = chunk->bytes + chunk->len;
-	for (; len > 0x7f; len >>= 7)
-		*at++ = len | 0x80;
-	*at++ = len;
-	at += protobuf_c_message_pack(record, at);
-	chunk->records++;
-	count_bytes(spool, at - start);
+	if (!chunk || chunk->room - chunk->len < len + MAX_FRAMING)
+		chunk = add_chunk(spool, MAX(len + MAX_FRAMING, CHUNK_BYTES));
+	count_bytes(spool, frame(chunk, record, len, &spool->checksum));
 }
 
 void spool_put(struct spool *spool, const ProtobufCMessage *record)
@@ -269,6 +374,16 @@ void spool_mark(struct spool *spool)
 	pthread_mutex_lock(&spool->lock);
 	spool->full = MAX(file_bytes(spool), 2 * spool->written);
 	pthread_mutex_unlock(&spool->lock);
+}
+
+bool spool_has_lost(struct spool *spool)
+{
+	bool has_lost;
+
+	pthread_mutex_lock(&spool->lock);
+	has_lost = spool->lost;
+	pthread_mutex_unlock(&spool->lock);
+	return has_lost;
 }
 
 bool spool_wants_file(struct spool *spool)

@@ -80,18 +80,17 @@ static int add_partition(void *ctx, const struct lm_partition_stats *partition)
 				       s);
 }
 
-static json_t *list_apps(const struct status *s)
+static json_t *list_apps(struct status *s)
 {
 	json_t *apps = cli_must(json_array());
 	const struct history_app *app;
 
 	TAILQ_FOREACH(app, &s->mirror.history->apps, link) {
 		struct lm_app_stats stats = LM_INIT(lm_app_stats, .app = 0);
-		struct lm_why why = { .reason = LM_WAIT_NOTHING };
+		struct lm_why why;
 		json_t *object;
 
 		lm_app_stats(s->mirror.sched, mirror_id(app->name), &stats);
-		lm_explain(s->mirror.sched, mirror_id(app->name), &why);
 		object = cli_must(json_pack(
 			"{so so so so so}", "name",
 			cli_json_string(app->name->text), "title",
@@ -99,10 +98,11 @@ static json_t *list_apps(const struct status *s)
 			cli_json_string(app->queue->text), "user",
 			cli_json_string(history_text(app->user) ?: ""),
 			"reason",
-			if_asks(s, cli_json_string(
-					   history_text(app->reason) ?:
-						   lm_reason_name(
-							   (int)why.reason)))));
+			if_asks(s,
+				cli_json_string(
+					history_text(app->reason) ?:
+						mirror_explain(&s->mirror, app,
+							       &why)))));
 		json_object_update_new(
 			object, holdings(s, &stats.used, &stats.share,
 					 stats.containers, app->pending));

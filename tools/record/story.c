@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "tools/record/story.h"
 
+#include <inttypes.h>
 #include <sys/param.h>
 
 #include "net/util.h"
@@ -15,7 +16,8 @@
  * @name:     Of the application that was found, and @other, of a second.
  * @facts:    The result. Its @waits, @kills and @changes are arrays.
  * @sentence: Goes with the reason that was last recorded.
- * @inferred: The mirror's reason, for when none is recorded.
+ * @inferred: The mirror's reason, for when none is recorded, and its words in @why.
+ * @seen:     The set of its containers, which a restart may bring up again.
  * @settings: Those in force, to tell what the next ones change.
  */
 struct story {
@@ -28,7 +30,9 @@ struct story {
 	json_t *kills;
 	json_t *changes;
 	json_t *sentence;
-	struct lm_why inferred;
+	const char *inferred;
+	struct lm_why why;
+	json_t *seen;
 	Lm__Rec__Settings *settings;
 };
 
@@ -118,11 +122,24 @@ static void note_app(void *ctx, struct history_app *app)
 	json_object_set_new(s->facts, "queue", queue);
 }
 
+static void note_first(struct story *s, const char *key, int64_t ms)
+{
+	const json_t *known = json_object_get(s->facts, key);
+
+	if (ms <
+	    (json_is_null(known) ? HISTORY_NEVER : json_integer_value(known)))
+		json_object_set_new(s->facts, key, json_integer(ms));
+}
+
 static void note_end(void *ctx, struct history_app *app, const char *outcome)
 {
 	struct story *s = ctx;
 
-	if (app->name != s->name || !outcome)
+	if (app->name != s->name)
+		return;
+	note_first(s, "master_ms", app->master_ms);
+	note_first(s, "first_task_ms", app->task_ms);
+	if (!outcome)
 		return;
 	json_object_set_new(s->facts, "ended_ms", now(s));
 	json_object_set_new(s->facts, "outcome", cli_json_string(outcome));
@@ -144,31 +161,6 @@ static json_t *find_wait(struct story *s, json_t *reason, json_t *text)
 	return wait;
 }
 
-static void drop_sentence(char *text, const char *start)
-{
-	char *at = strstr(text, start);
-	const char *end = at ? strstr(at, ". ") : NULL;
-
-	if (end)
-		memmove(at, end + 1, strlen(end));
-	else if (at)
-		*at = '\0';
-}
-
-/* The mirror knows no locality, never sees a heartbeat, and never preempts. */
-static json_t *infer(struct story *s, const struct history_app *app,
-		     int64_t to_ms)
-{
-	if (mirror_pass_if_due(&s->mirror, to_ms) ||
-	    s->inferred.reason == LM_WAIT_NOTHING)
-		lm_explain(s->mirror.sched, mirror_id(app->name), &s->inferred);
-	if (s->inferred.reason == LM_WAIT_HEARTBEAT)
-		return json_string(
-			"There was room. It waited for a node's heartbeat, for its master's next call, or for locality.");
-	drop_sentence(s->inferred.text, " Preemption is off");
-	return cli_json_string(s->inferred.text);
-}
-
 static void advance(void *ctx, int64_t to_ms)
 {
 	struct story *s = ctx;
@@ -177,13 +169,15 @@ static void advance(void *ctx, int64_t to_ms)
 	json_t *text, *reason, *wait;
 
 	if (!app || !app->pending) {
-		s->inferred.reason = LM_WAIT_NOTHING;
+		s->inferred = NULL;
 		return;
 	}
-	text = app->reason ? json_incref(s->sentence) : infer(s, app, to_ms);
-	reason = cli_json_string(
-		history_text(app->reason) ?:
-			lm_reason_name((int)s->inferred.reason));
+	if (!app->reason &&
+	    (mirror_pass_if_due(&s->mirror, to_ms) || !s->inferred))
+		s->inferred = mirror_explain(&s->mirror, app, &s->why);
+	text = app->reason ? json_incref(s->sentence) :
+			     cli_json_string(s->why.text);
+	reason = cli_json_string(history_text(app->reason) ?: s->inferred);
 	wait = find_wait(s, reason, text);
 	/* The scheduler's own words are better than a guess. */
 	if (app->reason && json_equal(json_object_get(wait, "seconds"),
@@ -209,15 +203,18 @@ static void note_wait(void *ctx, const struct history_app *app,
 static void note_start(void *ctx, struct history_container *c,
 		       struct history_request *request)
 {
-	const char *key = c->master ? "master_ms" : "first_task_ms";
 	struct story *s = ctx;
+	char key[48];
 
 	(void)request;
 	if (c->app != subject(s))
 		return;
-	add_count(s->facts, "containers", 1);
-	if (json_is_null(json_object_get(s->facts, key)))
-		json_object_set_new(s->facts, key, now(s));
+	snprintf(key, sizeof(key), "%" PRIu64 " %" PRIu64, c->key.attempt,
+		 c->key.id);
+	/* A container that answers an ask is new, whatever its id. */
+	if (request || !json_object_get(s->seen, key))
+		add_count(s->facts, "containers", 1);
+	json_object_set_new(s->seen, key, json_true());
 }
 
 static bool goes_with(const json_t *earlier, json_t *kill)
@@ -311,12 +308,14 @@ json_t *story_read(struct history *h, const char *path, const char *word,
 	struct story s = { .word = word,
 			   .waits = cli_must(json_array()),
 			   .kills = cli_must(json_array()),
-			   .changes = cli_must(json_array()) };
+			   .changes = cli_must(json_array()),
+			   .seen = cli_must(json_object()) };
 	int ret;
 
 	mirror_init(&s.mirror, h);
 	history_watch(h, &ops, &s);
 	ret = history_read(h, path, HISTORY_NEVER, err);
+	history_finish(h);
 	h->nr_watchers = 0;
 	if (!ret && !s.name)
 		ret = lm_net_fail(err, -1,
@@ -333,6 +332,7 @@ json_t *story_read(struct history *h, const char *path, const char *word,
 	json_decref(s.kills);
 	json_decref(s.changes);
 	json_decref(s.sentence);
+	json_decref(s.seen);
 	if (!ret)
 		return s.facts;
 	json_decref(s.facts);

@@ -2,7 +2,11 @@
 #include "tools/record/writer.h"
 
 #include <leftmost/sched.h>
+#include <math.h>
 #include <sys/random.h>
+
+#define STORE_TOTALS_MS 60000
+#define MAX_SUM		0x1p62
 
 uint32_t writer_id(struct writer *w, const char *name)
 {
@@ -74,6 +78,22 @@ void writer_settings(struct writer *w, Lm__Rec__Settings *settings)
 				      .settings = settings });
 }
 
+void writer_use(struct writer *w, const struct history_name *node,
+		const struct history_use *use)
+{
+	WRITE(w, USE, use, Use, WITH(node, id_of(w, node)),
+	      WITH(containers_mb, use->containers[LM_MEMORY_MB]),
+	      WITH(containers_millicores, use->containers[LM_VCORES]),
+	      WITH(node_mb, use->node[LM_MEMORY_MB]),
+	      WITH(node_millicores, use->node[LM_VCORES]));
+}
+
+void writer_clock(struct writer *w, int64_t ahead_ms)
+{
+	w->ahead_ms = ahead_ms;
+	WRITE(w, CLOCK, clock, Clock, WITH(ahead_ms, ahead_ms));
+}
+
 void writer_begin_ask(Lm__Rec__Ask *ask, size_t nr)
 {
 	ask->base.descriptor = &lm__rec__ask__descriptor;
@@ -134,8 +154,13 @@ static void restate(struct writer *w, const struct history *old)
 	writer_resources(w, old->resources, old->nr_resources);
 	if (old->settings)
 		writer_settings(w, old->settings);
-	TAILQ_FOREACH(node, &old->nodes, link)
+	if (w->ahead_ms)
+		writer_clock(w, w->ahead_ms);
+	TAILQ_FOREACH(node, &old->nodes, link) {
 		writer_node(w, node);
+		if (node->has_use)
+			writer_use(w, node->name, &node->use);
+	}
 	TAILQ_FOREACH(app, &old->apps, link) {
 		writer_app(w, app);
 		LIST_FOREACH(r, &app->requests, in_app)
@@ -153,18 +178,81 @@ static void restate(struct writer *w, const struct history *old)
 	}
 }
 
+static void put_total(struct spool_file *file, const struct totals_row *row)
+{
+	int64_t sums[NR_TOTALS];
+
+	for (int i = 0; i < NR_TOTALS; i++)
+		sums[i] = llround(fmin(row->sums[i], MAX_SUM));
+	spool_file_put(file, &RECORD(TOTAL, total, Total, .queue = row->queue,
+				     .user = row->user, .n_sums = NR_TOTALS,
+				     .sums = sums)
+				      .base);
+}
+
+static void store_totals(struct writer *w)
+{
+	struct totals *t = &w->totals;
+	Lm__Rec__Record day = RECORD(DAY, day, Day, WITH(run, w->run),
+				     .date = t->day,
+				     WITH(until_ms, t->last_ms));
+	struct spool_file *file;
+	char name[SPOOL_MAX_NAME];
+
+	w->stored_ms = w->now_ms;
+	if (!t->nr_rows)
+		return;
+	snprintf(name, sizeof(name), "%s-%08x" TOTALS_SUFFIX, t->day,
+		 (uint32_t)w->run);
+	day.has_time_ms = true;
+	day.time_ms = t->first_ms;
+	file = spool_file_new(TOTALS_FOLDER, name);
+	spool_file_put(file, &day.base);
+	for (size_t i = 0; i < t->nr_rows; i++)
+		put_total(file, t->rows[i]);
+	spool_file_put(file, &RECORD(CLOSE, close, Close, .more = false).base);
+	spool_replace(w->spool, file);
+}
+
+static void end_day(void *ctx)
+{
+	struct writer *w = ctx;
+
+	store_totals(w);
+	totals_clear(&w->totals);
+}
+
+static void begin_run(struct writer *w)
+{
+	if (getrandom(&w->run, sizeof(w->run), 0) < 0)
+		w->run = w->now_ms;
+	totals_init(&w->totals, 0, HISTORY_NEVER);
+	w->totals.on_day = end_day;
+	w->totals.ctx = w;
+	w->stored_ms = w->now_ms;
+}
+
+static void end_file(struct writer *w, bool more)
+{
+	WRITE(w, CLOSE, close, Close, WITH(more, more));
+	totals_settle(&w->totals);
+}
+
 /* A new history forgets the names that are no longer in use. */
 static void begin_file(struct writer *w)
 {
 	struct history *old = w->history;
 	uint64_t lost;
 
-	if (!old && getrandom(&w->run, sizeof(w->run), 0) < 0)
-		w->run = w->now_ms;
-	lost = spool_begin_file(w->spool, w->run, w->sequence);
+	if (old)
+		end_file(w, true);
+	else
+		begin_run(w);
+	lost = spool_begin_file(w->spool, w->now_ms, w->run, w->sequence);
 	w->history = history_new();
 	w->named = 0;
 	history_watch(w->history, w->watcher.ops, w->watcher.ctx);
+	totals_watch(&w->totals, w->history);
 	WRITE(w, HEADER, header, Header, WITH(run, w->run),
 	      WITH(sequence, w->sequence++), WITH(dropped, lost),
 	      WITH(masters_call, w->masters_call),
@@ -182,10 +270,19 @@ void writer_prepare(struct writer *w, int64_t now_ms)
 	w->now_ms = now_ms;
 	if (!w->history || spool_wants_file(w->spool))
 		begin_file(w);
+	if (now_ms >= w->stored_ms + STORE_TOTALS_MS) {
+		totals_settle(&w->totals);
+		store_totals(w);
+	}
 }
 
 void writer_exit(struct writer *w)
 {
+	if (spool_has_lost(w->spool))
+		begin_file(w);
+	end_file(w, false);
+	store_totals(w);
 	spool_close(w->spool);
+	totals_exit(&w->totals);
 	history_free(w->history);
 }

@@ -84,6 +84,14 @@ static int run(struct command *c, struct sim *sim)
 	if (sim->end == SIM_BROKEN)
 		return CLI_FAILED;
 	c->sides.figures[c->sides.nr - 1] = summary_make(sim, &summary);
+	if (o->is_history &&
+	    json_array_size(sim->failed) == sim->trace->nr_jobs)
+		return cli_fail(
+			"every job was refused, so there is nothing to compare");
+	if (o->is_history && json_array_size(sim->failed))
+		cli_warn(
+			"the replay's figures leave out the jobs that were refused (%zu)",
+			json_array_size(sim->failed));
 	return CLI_OK;
 }
 

@@ -5,6 +5,21 @@
 
 #include "tools/sim/sim.h"
 
+static void take_step(struct sim *sim, struct node *node, uint64_t index)
+{
+	const struct trace_node *spec = node_spec(sim, node);
+	const struct trace_step *step = &spec->steps[index];
+
+	sim_must(sim, lm_node_resize, node_id(sim, node), &step->capacity);
+	sim_must(sim, lm_node_set_partition, node_id(sim, node),
+		 step->partition ?: "", NULL);
+	sim_must(sim, lm_node_drain, node_id(sim, node),
+		 !step->capacity.v[LM_MEMORY_MB]);
+	if (++index < spec->nr_steps)
+		node_timer(sim, node, TIMER_STEP, spec->steps[index].at_ms,
+			   index);
+}
+
 static int join(struct sim *sim, struct node *node)
 {
 	const struct trace *t = sim->trace;
@@ -26,6 +41,8 @@ static int join(struct sim *sim, struct node *node)
 				   &cause))
 		return cli_fail("the node %s: %s", host->name, cause.text);
 	node->present = true;
+	if (spec->nr_steps)
+		take_step(sim, node, 0);
 	return CLI_OK;
 }
 
@@ -163,6 +180,9 @@ void node_wake(struct sim *sim, struct node *node, const struct timer *timer)
 	case TIMER_END:
 		if (report_ends(sim, node))
 			node_heartbeat(sim, node);
+		break;
+	case TIMER_STEP:
+		take_step(sim, node, timer->value);
 		break;
 	case TIMER_JOIN:
 		sim_enter(sim);

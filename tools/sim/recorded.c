@@ -77,7 +77,7 @@ static void start(void *ctx, struct history_container *c,
 	tally_use(&r->tally, now_ms(r), &c->size, 1);
 }
 
-static void resize(void *ctx, const struct history_container *c,
+static void resize(void *ctx, struct history_container *c,
 		   const struct lm_res *before)
 {
 	struct recorded *r = ctx;
@@ -107,6 +107,25 @@ static void note_scheduler(void *ctx, const Lm__Rec__Settings *settings)
 	if (settings->scheduler)
 		json_object_set_new(r->schedulers, settings->scheduler,
 				    json_true());
+}
+
+/* A word that two leaves share means neither. */
+static int name_leaf(void *leaves, const struct lm_queue_stats *queue)
+{
+	const char *dot = strrchr(queue->name, '.');
+
+	if (queue->is_leaf && dot)
+		json_object_set_new_nocheck(
+			leaves, dot + 1,
+			json_object_get(leaves, dot + 1) ?
+				json_null() :
+				json_string_nocheck(queue->name));
+	return 0;
+}
+
+void recorded_name_leaves(struct history *h, struct lm_sched *s)
+{
+	lm_queue_walk(s, name_leaf, h->leaves);
 }
 
 void recorded_watch(struct recorded *r, struct history *h,

@@ -23,6 +23,9 @@ struct recorded {
 	json_t *schedulers;
 };
 
+/* Tells @h the full names of the leaf queues of @s, before it is read. */
+void recorded_name_leaves(struct history *h, struct lm_sched *s);
+
 /* Call it before @h is read. @report may be NULL. */
 void recorded_watch(struct recorded *r, struct history *h,
 		    struct report *report);

@@ -136,6 +136,7 @@ static int read_history(struct sim *sim, struct recorded_side *side,
 	int ret;
 
 	sim->history = history_new();
+	recorded_name_leaves(sim->history, sim->sched);
 	history_watch(sim->history, &ops, sim);
 	if (side)
 		recorded_watch(&recorded, sim->history, side->report);

@@ -113,6 +113,7 @@ enum timer_kind {
 	TIMER_PHASE, /* of the container whose id is the value */
 	TIMER_END, /* of any container */
 	TIMER_JOIN,
+	TIMER_STEP, /* the one whose index is the value */
 	TIMER_LEAVE,
 };
 

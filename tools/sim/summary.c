@@ -32,19 +32,32 @@ static double capacity(const struct trace *t, uint32_t resource)
 	return sum;
 }
 
+/* Adds the mean of a @size that lasts from @since_ms until @until_ms. */
+static void add_mean(const struct sim *sim, int64_t end_ms, int64_t since_ms,
+		     int64_t until_ms, const struct lm_res *size, double *means)
+{
+	double from = (double)sim->tally.begin_ms, to = (double)end_ms;
+	double there = fmin((double)until_ms, to) -
+		       fmax((double)since_ms, from);
+
+	for (int r = 0; there > 0 && r < LM_MAX_RESOURCES; r++)
+		means[r] += (double)size->v[r] * (there / (to - from));
+}
+
 /* The mean of each resource, from the first submission until @end_ms. */
 static void mean_capacity(const struct sim *sim, int64_t end_ms, double *means)
 {
-	double from = (double)sim->tally.begin_ms, to = (double)end_ms;
-
 	for (uint32_t i = 0; i < sim->trace->nr_nodes; i++) {
 		const struct trace_node *node = &sim->trace->nodes[i];
-		double there = fmin((double)(node->leaves_ms ?: NEVER), to) -
-			       fmax((double)node->joins_ms, from);
+		int64_t until_ms = node->leaves_ms ?: NEVER;
 
-		for (int r = 0; there > 0 && r < LM_MAX_RESOURCES; r++)
-			means[r] += (double)node->capacity.v[r] *
-				    (there / (to - from));
+		if (!node->nr_steps)
+			add_mean(sim, end_ms, node->joins_ms, until_ms,
+				 &node->capacity, means);
+		for (uint32_t j = node->nr_steps; j--;
+		     until_ms = node->steps[j].at_ms)
+			add_mean(sim, end_ms, node->steps[j].at_ms, until_ms,
+				 &node->steps[j].capacity, means);
 	}
 }
 
@@ -79,10 +92,10 @@ static json_t *work_out(struct sim *sim)
 	/* The CPU clock is too slow to read at each call, so apportion it. */
 	double inside = (double)meter->inside_ns /
 			fmax((double)meter->wall_ns, 1);
-	json_t *figures =
-		cli_must(json_pack("{ss sI}", "scheduler",
-				   sim_scheduler_names[sim->options->picker],
-				   "nodes", (json_int_t)t->nr_nodes));
+	json_t *figures = cli_must(
+		json_pack("{ss sI}", "scheduler",
+			  sim_scheduler_names[sim->options->picker], "nodes",
+			  (json_int_t)(t->nr_nodes - t->nr_away)));
 	int64_t end_ms = sim->end == SIM_UNTIL ? sim->now_ms :
 						 sim->tally.last_event_ms;
 	double capacities[LM_MAX_RESOURCES] = { 0 };
@@ -142,6 +155,9 @@ static void describe_input(const struct sim *sim, const struct summary *to)
 	fact(to, "Cluster", "%u node%s in %u rack%s: %.0f mb, %.0f vcores",
 	     t->nr_nodes, plural(t->nr_nodes), racks, plural(racks),
 	     capacity(t, LM_MEMORY_MB), capacity(t, LM_VCORES));
+	if (t->nr_away)
+		fact(to, "At once", "at most %u of those nodes",
+		     t->nr_nodes - t->nr_away);
 	fact(to, "Scheduler", "%s", sim_scheduler_names[sim->options->picker]);
 }
 

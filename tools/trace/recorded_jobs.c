@@ -16,6 +16,7 @@
 #define MIN_CALL_MS	 100
 #define MAX_CALL_MS	 1000
 #define RETRIES_SEARCHED 64
+#define USE_DETAIL	 0.05 /* of a container's size */
 
 /* The rises of an ask, in a row: @host fills the places up to @end. */
 struct share {
@@ -42,10 +43,17 @@ struct want {
 
 TAILQ_HEAD(wants, want);
 
+/* What a container has used, by its age. */
+struct curve {
+	struct trace_point *points;
+	uint32_t nr;
+};
+
 /* @duration_ms is 0 while it runs, and for a container that was spare. */
 struct task {
 	int64_t asked_ms;
 	int64_t duration_ms;
+	struct curve use;
 	uint32_t order;
 	uint32_t first_host;
 	uint32_t shape : 24;
@@ -71,6 +79,7 @@ struct kill {
 struct draft {
 	struct lm_res master;
 	const char *master_label;
+	struct curve master_use;
 	struct task *tasks;
 	struct shape *shapes;
 	uint32_t *hosts;
@@ -229,6 +238,7 @@ static bool find_retry(struct draft *draft, struct history_container *c,
 		    memcmp(&shape->group.size, &c->size, sizeof(c->size)) != 0)
 			continue;
 		c->data = kill->task;
+		draft->tasks[c->data].use.nr = 0;
 		*kill = draft->kills[draft->next_kill++];
 		return true;
 	}
@@ -264,6 +274,7 @@ void rebuild_start(void *ctx, struct history_container *c,
 	struct draft *draft = c->app->data;
 
 	if (c->master) {
+		draft->master_use.nr = 0;
 		draft->master = c->size;
 		draft->master_label = rebuild_label(ctx, c->partition);
 	} else {
@@ -275,10 +286,60 @@ void rebuild_start(void *ctx, struct history_container *c,
 	}
 }
 
-/* The simulator adds half of @period_ms, on average, to what is recorded. */
-static int64_t less_half(int64_t ms, int64_t period_ms)
+static struct curve *curve_of(const struct history_container *c)
 {
-	return MAX(ms - period_ms / 2, 0);
+	struct draft *draft = c->app->data;
+
+	return c->master ? &draft->master_use : &draft->tasks[c->data].use;
+}
+
+static bool differs(const struct trace_point *last, const double *use,
+		    const struct lm_res *size)
+{
+	for (int r = 0; r <= LM_VCORES; r++)
+		if (fabs(use[r] - last->amount[r]) >
+		    USE_DETAIL * (double)size->v[r])
+			return true;
+	return false;
+}
+
+void rebuild_use(void *ctx, const struct history_container *c,
+		 const struct history_sample *sample)
+{
+	struct trace_point point = { sample->at_ms - c->start_ms,
+				     { sample->use[0], sample->use[1] } };
+	struct curve *curve = curve_of(c);
+
+	(void)ctx;
+	if (curve->nr) {
+		struct trace_point level = curve->points[curve->nr - 1];
+
+		if (!differs(&level, sample->use, &c->size) ||
+		    level.at_ms >= point.at_ms)
+			return;
+		/* It kept its last level until the sample before this. */
+		if (level.at_ms < sample->from_ms - c->start_ms) {
+			level.at_ms = sample->from_ms - c->start_ms;
+			trace_append(curve->points, curve->nr, level);
+		}
+	}
+	trace_append(curve->points, curve->nr, point);
+}
+
+/*
+ * One that was too brief to be measured is like its application's others. On a node
+ * that reports nothing, it lends no memory and slows nobody.
+ */
+static void guess_use(const struct history_container *c)
+{
+	const double *part = c->app->use_part[c->master];
+	struct trace_point point = { 0, { TRACE_AS_HELD, 0 } };
+	struct curve *curve = curve_of(c);
+
+	for (int r = 0; c->node->has_use && r <= LM_VCORES; r++)
+		point.amount[r] = part[r] * (double)c->size.v[r];
+	if (!curve->nr)
+		trace_append(curve->points, curve->nr, point);
 }
 
 void rebuild_end(void *ctx, const struct history_container *c,
@@ -287,12 +348,15 @@ void rebuild_end(void *ctx, const struct history_container *c,
 	const struct rebuild *b = ctx;
 	struct draft *draft = c->app->data;
 	int64_t now_ms = b->history->now_ms;
-	double ms = (double)less_half(now_ms - c->start_ms, rebuild_beat_ms(b));
 
+	if (b->history->has_use)
+		guess_use(c);
 	if (c->master || end->spare)
 		return;
 	draft->tasks[c->data].duration_ms =
-		MAX(llround(ms / b->replay->slowdown[c->locality]), 1);
+		MAX(llround((double)(now_ms - c->start_ms) /
+			    b->replay->slowdown[c->locality]),
+		    1);
 	if (end->preempted)
 		trace_append(draft->kills, draft->nr_kills,
 			     ((struct kill){ c->data, now_ms }));
@@ -317,6 +381,8 @@ static uint32_t sort_tasks(struct draft *draft)
 	for (uint32_t i = 0; i < draft->nr_tasks; i++)
 		if (draft->tasks[i].duration_ms)
 			draft->tasks[nr++] = draft->tasks[i];
+		else
+			free(draft->tasks[i].use.points);
 	draft->nr_tasks = nr;
 	if (nr)
 		qsort(draft->tasks, nr, sizeof(*draft->tasks), by_ask);
@@ -340,12 +406,24 @@ static void add_cues(struct trace *t, const struct draft *draft,
 			       draft->ends[after] < asked_ms)
 				started_ms = draft->ends[after++];
 			cues[nr].after = after;
-			cues[nr++].delay_ms = less_half(asked_ms - started_ms,
-							job->call_ms);
+			/* The master's next call adds half its interval, on average. */
+			cues[nr++].delay_ms = MAX(
+				asked_ms - started_ms - job->call_ms / 2, 0);
 		}
 		cues[nr - 1].nr_tasks++;
 	}
 	job->cues = cues;
+}
+
+static struct trace_use keep_use(struct trace *t, const struct curve *curve)
+{
+	size_t size = sizeof(*curve->points);
+
+	if (!curve->nr)
+		return (struct trace_use){ 0 };
+	return (struct trace_use){ memcpy(trace_alloc(t, curve->nr, size),
+					  curve->points, curve->nr * size),
+				   curve->nr };
 }
 
 static void add_tasks(struct trace *t, const struct draft *draft)
@@ -359,7 +437,8 @@ static void add_tasks(struct trace *t, const struct draft *draft)
 		struct trace_batch batch = { .count = 1,
 					     .duration_ms = task->duration_ms,
 					     .hosts = hosts + task->first_host,
-					     .nr_hosts = task->nr_hosts };
+					     .nr_hosts = task->nr_hosts,
+					     .use = keep_use(t, &task->use) };
 
 		trace_add_batch(t, draft->shapes[task->shape].group, batch);
 	}
@@ -391,8 +470,8 @@ static void add_job(struct rebuild *b, const struct history_app *app,
 	job.partition = draft->master_label;
 	job.call_ms = h->masters_call ? (int32_t)draft->gap_ms : 0;
 	job.began_unseen = app->began_unseen;
-	job.tail_ms = less_half(h->now_ms - MAX(started_ms, app->last_end_ms),
-				rebuild_beat_ms(b));
+	job.tail_ms = h->now_ms - MAX(started_ms, app->last_end_ms);
+	job.master_use = keep_use(t, &draft->master_use);
 	add_cues(t, draft, started_ms, &job);
 	add_tasks(t, draft);
 	trace_close_job(t, &job);
@@ -414,6 +493,9 @@ void rebuild_app_end(void *ctx, struct history_app *app, const char *outcome)
 	else
 		b->left_out++;
 	b->not_redone += draft->nr_kills - draft->next_kill;
+	for (uint32_t i = 0; i < draft->nr_tasks; i++)
+		free(draft->tasks[i].use.points);
+	free(draft->master_use.points);
 	free(draft->tasks);
 	free(draft->shapes);
 	free(draft->hosts);

@@ -49,9 +49,14 @@ const struct lm_request_ext *rebuild_labelled(struct rebuild *b,
 /* A trace keeps each name once, so that pointers can be compared. */
 static bool has_node(const struct trace *t, const char *label)
 {
-	for (uint32_t i = 0; i < t->nr_nodes; i++)
-		if (t->nodes[i].partition == label)
+	for (const struct trace_node *node = t->nodes;
+	     node < t->nodes + t->nr_nodes; node++) {
+		for (uint32_t i = 0; i < node->nr_steps; i++)
+			if (node->steps[i].partition == label)
+				return true;
+		if (node->partition == label)
 			return true;
+	}
 	return false;
 }
 

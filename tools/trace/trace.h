@@ -41,10 +41,18 @@ struct trace_partition {
 	bool lends;
 };
 
+/* What a node is from @at_ms on. Its containers outlast any change. */
+struct trace_step {
+	int64_t at_ms;
+	struct lm_res capacity;
+	const char *partition;
+};
+
 /*
  * @speed is NULL, a number, or an object of numbers by kind of job. @partition is
  * NULL for the default one. @leaves_ms is 0 if it stays. @fails is the part of the
- * tasks started there that fail.
+ * tasks started there that fail. If it has @steps, the first is when it joins, and
+ * @capacity is its largest.
  */
 struct trace_node {
 	uint32_t host;
@@ -56,6 +64,8 @@ struct trace_node {
 	int64_t joins_ms;
 	int64_t leaves_ms;
 	double fails;
+	const struct trace_step *steps;
+	uint32_t nr_steps;
 };
 
 /**
@@ -204,6 +214,7 @@ struct trace_swim {
  * @format:    Such as "SWIM", "recording" or "built-in".
  * @beat_ms:   How often nodes beat.
  * @resources: The names of the entries in each struct lm_res.
+ * @nr_away:   So many of the nodes, or more, are away at any time.
  * @jobs:      In order of arrival.
  * @has_use:   Some container's use is stated, so nodes measure theirs.
  * @warnings:  An array of strings; at most one of each sort.
@@ -226,6 +237,7 @@ struct trace {
 	uint32_t nr_racks;
 	uint32_t nr_hosts;
 	uint32_t nr_nodes;
+	uint32_t nr_away;
 	uint32_t nr_jobs;
 	uint64_t nr_tasks;
 	bool has_bytes;

@@ -95,7 +95,7 @@ class RecordTest extends RigTest {
       assertEquals(1, side.get("node_local").asDouble());
       assertEquals(44, side.get("mean_job_s").asDouble(), 4);
     }
-    for (File file : recording.toFile().listFiles()) {
+    for (File file : recording.toFile().listFiles(File::isFile)) {
       assertFalse(new String(Files.readAllBytes(file.toPath()), "ISO-8859-1").contains("hunter2"));
     }
   }
@@ -202,7 +202,8 @@ class RecordTest extends RigTest {
     stop();
 
     assertTrue(Files.exists(notes));
-    long bytes = Arrays.stream(recording.toFile().listFiles()).mapToLong(File::length).sum();
+    long bytes =
+        Arrays.stream(recording.toFile().listFiles(File::isFile)).mapToLong(File::length).sum();
     assertTrue(bytes > 800_000 && bytes < (1 << 20) + 1000, bytes + " bytes");
     JsonNode story = why(still);
     assertTrue(story.get("began_unseen").asBoolean());

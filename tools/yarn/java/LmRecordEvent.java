@@ -3,6 +3,7 @@ package org.apache.hadoop.yarn.server.resourcemanager.scheduler.leftmost;
 
 import java.io.IOException;
 import java.util.Arrays;
+import java.util.function.Consumer;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.Container;
 import org.apache.hadoop.yarn.api.records.ContainerId;
@@ -33,6 +34,11 @@ class LmRecordEvent {
   static final int NODE_END = 13;
   static final int SETTINGS = 14;
   static final int RESOURCES = 15;
+  static final int USE = 16;
+  static final int CLOCK = 17;
+  static final int CLOSE = 18;
+  static final int DAY = 19;
+  static final int TOTAL = 20;
 
   /** Of an event, in memory, where each place that an ask names adds 1. */
   static final int WEIGHT = 8;
@@ -50,10 +56,18 @@ class LmRecordEvent {
   int weight = WEIGHT;
   private final Fields fields;
 
+  /** What it means for the daily totals. */
+  Consumer<LmRecordTotals> count = totals -> {};
+
   LmRecordEvent(int kind, ApplicationId app, Fields fields) {
     this.kind = kind;
     this.app = app;
     this.fields = fields;
+  }
+
+  private LmRecordEvent counted(Consumer<LmRecordTotals> as) {
+    count = as;
+    return this;
   }
 
   void writeFields(LmRecordFile file) throws IOException {
@@ -78,7 +92,7 @@ class LmRecordEvent {
   }
 
   static LmRecordEvent node(SchedulerNode node, String partition, boolean lends) {
-    long[] capacity = amounts(node.getTotalResource());
+    long[] capacity = amounts(node.getRMNode().getTotalCapability());
     return new LmRecordEvent(NODE, null, file -> {
       file.name(1, node.getNodeID());
       file.name(2, node.getNodeName());
@@ -90,14 +104,35 @@ class LmRecordEvent {
   }
 
   static LmRecordEvent nodeEnd(NodeId node) {
-    return new LmRecordEvent(NODE_END, null, file -> file.name(1, node));
+    return new LmRecordEvent(NODE_END, null, file -> file.name(1, node))
+        .counted(totals -> totals.nodeEnd(node));
+  }
+
+  /** The amounts are in the order of Use's fields. */
+  static LmRecordEvent use(NodeId node, long[] amounts) {
+    Fields fields = file -> {
+      file.name(1, node);
+      for (int i = 0; i < amounts.length; i++) {
+        file.event.writeUInt32(2 + i, (int) Math.min(Math.max(amounts[i], 0), Integer.MAX_VALUE));
+      }
+    };
+    return new LmRecordEvent(USE, null, fields)
+        .counted(totals -> totals.use(node, Math.max(amounts[0], 0), Math.max(amounts[1], 0)));
+  }
+
+  static LmRecordEvent clock(long aheadMs) {
+    return new LmRecordEvent(CLOCK, null, file -> file.event.writeSInt64(1, aheadMs));
+  }
+
+  static LmRecordEvent close(boolean more) {
+    return new LmRecordEvent(CLOSE, null, file -> file.flag(1, more));
   }
 
   static LmRecordEvent app(RMApp app, String queue, boolean recovered) {
     int priority =
         app.getApplicationPriority() == null ? 0 : app.getApplicationPriority().getPriority();
     LmTags tags = new LmTags(app);
-    return new LmRecordEvent(APP, null, file -> {
+    Fields fields = file -> {
       file.name(1, app.getApplicationId());
       file.name(2, queue);
       file.name(3, app.getUser());
@@ -109,14 +144,17 @@ class LmRecordEvent {
       // A query's whole text may be its name.
       String title = String.valueOf(app.getName());
       file.text(9, title.substring(0, Math.min(title.length(), LmText.MAX_NAME)));
-    });
+    };
+    return new LmRecordEvent(APP, null, fields)
+        .counted(totals -> totals.app(app.getApplicationId(), queue, app.getUser(), !recovered));
   }
 
   static LmRecordEvent appEnd(ApplicationId app, Object outcome) {
-    return new LmRecordEvent(APP_END, app, file -> {
+    Fields fields = file -> {
       file.name(1, app);
       file.name(2, outcome);
-    });
+    };
+    return new LmRecordEvent(APP_END, app, fields).counted(totals -> totals.appEnd(app));
   }
 
   private static void writeId(LmRecordFile file, ContainerId id) throws IOException {
@@ -126,13 +164,13 @@ class LmRecordEvent {
   }
 
   static LmRecordEvent start(
-      Container container, boolean master, boolean recovered, boolean guest) {
+      Container container, boolean master, boolean recovered, boolean guest, long grantedMs) {
     ContainerId id = container.getId();
     NodeId node = container.getNodeId();
     long[] size = amounts(container.getResource());
     int priority = container.getPriority().getPriority();
     long allocationId = container.getAllocationRequestId();
-    return new LmRecordEvent(START, id.getApplicationAttemptId().getApplicationId(), file -> {
+    Fields fields = file -> {
       writeId(file, id);
       file.name(4, node);
       file.packed(5, size, size.length);
@@ -141,28 +179,33 @@ class LmRecordEvent {
       file.flag(8, master);
       file.flag(9, recovered);
       file.flag(10, guest);
-    });
+      file.event.writeUInt32(11, (int) grantedMs);
+    };
+    return new LmRecordEvent(START, id.getApplicationAttemptId().getApplicationId(), fields)
+        .counted(totals -> totals.start(id, node, size, master, grantedMs));
   }
 
   static LmRecordEvent resize(Container container) {
     ContainerId id = container.getId();
     long[] size = amounts(container.getResource());
-    return new LmRecordEvent(RESIZE, null, file -> {
+    Fields fields = file -> {
       writeId(file, id);
       file.packed(4, size, size.length);
-    });
+    };
+    return new LmRecordEvent(RESIZE, null, fields).counted(totals -> totals.resize(id, size));
   }
 
   /** The last two may be null. */
   static LmRecordEvent end(ContainerId id, boolean released, boolean preempted, String cause,
       ApplicationId beneficiary) {
-    return new LmRecordEvent(END, null, file -> {
+    Fields fields = file -> {
       writeId(file, id);
       file.flag(4, released);
       file.flag(5, preempted);
       file.name(6, cause);
       file.name(7, beneficiary);
-    });
+    };
+    return new LmRecordEvent(END, null, fields).counted(totals -> totals.end(id, preempted));
   }
 
   static LmRecordEvent waiting(ApplicationId app, String reason, String text) {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 package org.apache.hadoop.yarn.server.resourcemanager.scheduler.leftmost;
 
+import java.io.BufferedOutputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.Closeable;
 import java.io.IOException;
@@ -8,6 +9,8 @@ import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.zip.CRC32;
+import java.util.zip.CheckedOutputStream;
 import org.apache.hadoop.thirdparty.protobuf.CodedOutputStream;
 
 /**
@@ -17,7 +20,7 @@ import org.apache.hadoop.thirdparty.protobuf.CodedOutputStream;
  * <p>Context: the recorder's thread.
  */
 final class LmRecordFile implements Closeable {
-  private static final String MAGIC = "leftmost recording 1\n";
+  private static final String MAGIC = "leftmost recording 2\n";
   private static final int LENGTH_DELIMITED = 2;
 
   /** The fields of a Record. */
@@ -26,6 +29,11 @@ final class LmRecordFile implements Closeable {
   private static final int NAME = 4;
 
   private final OutputStream stream;
+  private final OutputStream buffer;
+  private final CRC32 checksum = new CRC32();
+  private long checksumBytes;
+
+  /** Into the buffer, and the checksum. */
   private final CodedOutputStream out;
   private final Map<Object, Integer> ids = new HashMap<>();
   private final ByteArrayOutputStream eventBytes = new ByteArrayOutputStream();
@@ -35,7 +43,8 @@ final class LmRecordFile implements Closeable {
 
   LmRecordFile(OutputStream stream) throws IOException {
     this.stream = stream;
-    out = CodedOutputStream.newInstance(stream, 1 << 16);
+    buffer = new BufferedOutputStream(stream, 1 << 16);
+    out = CodedOutputStream.newInstance(new CheckedOutputStream(buffer, checksum));
     out.writeRawBytes(MAGIC.getBytes(StandardCharsets.US_ASCII));
   }
 
@@ -52,6 +61,7 @@ final class LmRecordFile implements Closeable {
       begin(out, NAME, size);
       out.writeUInt32(1, id);
       out.writeString(2, text);
+      seal();
     }
     return id;
   }
@@ -122,14 +132,23 @@ final class LmRecordFile implements Closeable {
     if (field != 0) {
       out.writeByteArray(field, bytes);
     }
+    seal();
   }
 
-  int bytes() {
-    return out.getTotalBytesWritten();
+  private void seal() throws IOException {
+    out.flush();
+    int sum = (int) checksum.getValue();
+    buffer.write(
+        new byte[] {(byte) sum, (byte) (sum >> 8), (byte) (sum >> 16), (byte) (sum >> 24)});
+    checksumBytes += Integer.BYTES;
+  }
+
+  long bytes() {
+    return out.getTotalBytesWritten() + checksumBytes;
   }
 
   void flush() throws IOException {
-    out.flush();
+    buffer.flush();
   }
 
   /** What has not been flushed is lost. */

@@ -4,9 +4,12 @@ package org.apache.hadoop.yarn.server.resourcemanager.scheduler.leftmost;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.time.Instant;
+import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.Comparator;
@@ -28,6 +31,7 @@ final class LmRecordFolder {
   final Path path;
   final long fileBytes;
   private final long limitBytes;
+  private Path latest;
 
   LmRecordFolder(Path path, long limitBytes) {
     this.path = path;
@@ -35,12 +39,30 @@ final class LmRecordFolder {
     fileBytes = Math.min(limitBytes / FILES, MOST_FILE_BYTES);
   }
 
-  OutputStream create(long run, long sequence) throws IOException {
+  OutputStream create(long timeMs, long run, long sequence) throws IOException {
     Files.createDirectories(path);
     makeRoom();
-    String name = String.format(
-        Locale.ROOT, "%s-%08x-%06d.lmrec", STAMP.format(Instant.now()), (int) run, sequence);
-    return Files.newOutputStream(path.resolve(name), StandardOpenOption.CREATE_NEW);
+    String name = String.format(Locale.ROOT, "%s-%08x-%06d.lmrec",
+        STAMP.format(Instant.ofEpochMilli(timeMs)), (int) run, sequence);
+    latest = path.resolve(name);
+    return Files.newOutputStream(latest, StandardOpenOption.CREATE_NEW);
+  }
+
+  /** A file that has been removed still takes writes, which nobody could read. */
+  void checkLatest() throws IOException {
+    if (Files.notExists(latest)) {
+      throw new NoSuchFileException(latest.toString());
+    }
+  }
+
+  void replaceTotals(LocalDate day, long run, LmRecordEvent.Fields records) throws IOException {
+    String name = String.format(Locale.ROOT, "%s-%08x.lmtotals", day, (int) run);
+    Path draft = Files.createDirectories(path.resolve("totals")).resolve("." + name);
+    try (LmRecordFile file = new LmRecordFile(Files.newOutputStream(draft))) {
+      records.write(file);
+      file.flush();
+    }
+    Files.move(draft, draft.resolveSibling(name), StandardCopyOption.ATOMIC_MOVE);
   }
 
   /** A full disk leaves empty files, and those go too. */

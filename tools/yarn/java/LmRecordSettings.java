@@ -22,13 +22,18 @@ import org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.AllocationFi
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairScheduler;
 import org.xml.sax.SAXException;
 
-/** The settings in force, as the texts of Hadoop's files. Context: the recorder's thread. */
+/**
+ * The settings that a core has, or would have if it were switched on, as the texts of the files.
+ *
+ * <p>Context: the recorder's thread.
+ */
 final class LmRecordSettings {
   private static final String CAPACITY = "yarn.scheduler.capacity.";
 
   /** Only what bears on scheduling: the rest of yarn-site.xml may hold secrets. */
   private static final Pattern SITE = Pattern.compile("yarn\\.(scheduler\\.|resource-types"
-      + "|resourcemanager\\.(scheduler\\.(class|monitor)|monitor\\.capacity|nodemanagers\\.heartbeat)"
+      + "|resourcemanager\\.(scheduler\\.(class|monitor)|monitor\\.capacity|nodemanagers\\.heartbeat"
+      + "|placement-constraints\\.handler|reservation-system\\.enable)"
       + "|cluster\\.max-application-priority|node-labels\\.enabled).*");
 
   /** These name this machine's files, or have a place of their own. */
@@ -83,20 +88,25 @@ final class LmRecordSettings {
     properties = conf;
     allocations = loaded;
     try {
-      site = asXml(name -> SITE.matcher(name).matches() && !LEFT_OUT.matcher(name).matches());
-      queues = loaded == null ? asXml(name -> name.startsWith(CAPACITY)) : allocationFile();
+      // The defaults of this release go into both, since a replay may replace either.
+      Map<String, String> inEffect = host.propertiesInEffect();
+      site = asXml(
+          name -> SITE.matcher(name).matches() && !LEFT_OUT.matcher(name).matches(), inEffect);
+      queues =
+          loaded == null ? asXml(name -> name.startsWith(CAPACITY), inEffect) : allocationFile();
     } catch (IOException | ParserConfigurationException | SAXException | TransformerException e) {
       LmRecorder.LOG.warn("The queues' present settings cannot be recorded: {}", e.toString());
     }
   }
 
-  private String asXml(Predicate<String> wanted) throws IOException {
+  private String asXml(Predicate<String> wanted, Map<String, String> inEffect) throws IOException {
     Configuration part = new Configuration(false);
     for (Map.Entry<String, String> entry : properties) {
       if (wanted.test(entry.getKey())) {
         part.set(entry.getKey(), properties.get(entry.getKey()));
       }
     }
+    inEffect.forEach(part::set);
     StringWriter text = new StringWriter();
     part.writeXml(text);
     return text.toString();

@@ -9,7 +9,6 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.apache.hadoop.io.IOUtils;
 import org.apache.hadoop.util.VersionInfo;
@@ -28,12 +27,14 @@ final class LmRecordWriter implements Runnable {
   private static final long SIGN_OF_LIFE_MS = 10_000;
   private static final long RETRY_MS = 5000;
   private static final long STOP_MS = 10_000;
+  private static final long CLOCK_STEP_MS = 1000;
 
   private final LmRecordFolder folder;
   private final LmRecordSettings settings;
   private final LmRecordWaits waits;
   private final Supplier<List<LmRecordEvent>> state;
-  private final LongSupplier clock;
+  private final LmRecordTotals totals;
+  private final LmRecordClock clock;
   private final long heartbeatMs;
   private final long run = ThreadLocalRandom.current().nextLong();
   private final Thread thread = new Thread(this, "leftmost-record");
@@ -52,6 +53,7 @@ final class LmRecordWriter implements Runnable {
   private long unflushed;
   private long writtenMs;
   private long sampledMs;
+  private long aheadMs;
   private long triedNs;
   private boolean complained;
 
@@ -65,13 +67,14 @@ final class LmRecordWriter implements Runnable {
     this.state = state;
     settings = new LmRecordSettings(host, supervisor);
     waits = new LmRecordWaits(host, supervisor);
-    clock = () -> host.scheduler.getClock().getTime();
+    totals = new LmRecordTotals(folder, run);
+    clock = new LmRecordClock(host.scheduler::getClock);
     heartbeatMs = host.properties().getLong(YarnConfiguration.RM_NM_HEARTBEAT_INTERVAL_MS,
         YarnConfiguration.DEFAULT_RM_NM_HEARTBEAT_INTERVAL_MS);
   }
 
   void start() {
-    firstMs = clock.getAsLong();
+    firstMs = clock.nowMs();
     first = state.get();
     thread.setDaemon(true);
     thread.start();
@@ -89,7 +92,7 @@ final class LmRecordWriter implements Runnable {
       drop();
       return;
     }
-    event.timeMs = clock.getAsLong();
+    event.timeMs = clock.nowMs();
     weight.addAndGet(event.weight);
     queue.add(event);
   }
@@ -127,6 +130,10 @@ final class LmRecordWriter implements Runnable {
         if (dropping && (last || waited(SAMPLE_MS))) {
           begin();
         }
+        if (last) {
+          end(false);
+          totals.store();
+        }
       }
     } catch (IOException | RuntimeException e) {
       if (!complained) {
@@ -158,20 +165,27 @@ final class LmRecordWriter implements Runnable {
         waits.forget(event.app);
       }
       write(event, event.timeMs, false);
+      totals.advance(writtenMs);
+      event.count.accept(totals);
       unflushed++;
       if (file.bytes() >= fullAt && !dropping) {
-        flush();
         begin();
       }
     }
   }
 
   private void sample(boolean last) throws IOException {
-    long nowMs = clock.getAsLong();
+    long nowMs = clock.nowMs();
     if (dropping || (!last && Math.abs(nowMs - sampledMs) < SAMPLE_MS)) {
       return;
     }
     sampledMs = nowMs;
+    folder.checkLatest();
+    long offMs = clock.aheadMs();
+    if (Math.abs(offMs - aheadMs) > CLOCK_STEP_MS) {
+      aheadMs = offMs;
+      add(LmRecordEvent.clock(aheadMs));
+    }
     LmRecordEvent change = settings.take(false);
     if (change != null) {
       add(change);
@@ -186,11 +200,14 @@ final class LmRecordWriter implements Runnable {
   private void begin() throws IOException {
     List<LmRecordEvent> known = first;
     // Events that are still in the queue must keep their times.
-    long timeMs = known != null ? firstMs : dropping ? clock.getAsLong() : writtenMs;
+    long timeMs = known != null ? firstMs : dropping ? clock.nowMs() : writtenMs;
     first = null;
     triedNs = System.nanoTime();
-    close();
-    file = new LmRecordFile(folder.create(run, sequence++));
+    if (file != null) {
+      end(true);
+    }
+    file = new LmRecordFile(folder.create(timeMs, run, sequence++));
+    boolean afresh = known != null || dropping;
     if (known == null && dropping) {
       resume();
     }
@@ -198,8 +215,17 @@ final class LmRecordWriter implements Runnable {
     write(header(lost), timeMs, false);
     write(LmRecordEvent.resources(), timeMs, true);
     write(settings.take(true), timeMs, true);
+    if (aheadMs != 0) {
+      write(LmRecordEvent.clock(aheadMs), timeMs, true);
+    }
+    if (afresh) {
+      totals.restart(writtenMs);
+    }
     for (LmRecordEvent event : known != null ? known : state.get()) {
       write(event, timeMs, true);
+      if (afresh) {
+        event.count.accept(totals);
+      }
     }
     write(new LmRecordEvent(LmRecordEvent.NONE, null, unused -> {}), timeMs, false);
     flush();
@@ -210,6 +236,12 @@ final class LmRecordWriter implements Runnable {
     if (lost > 0) {
       LmRecorder.LOG.warn("Recording goes on after a gap of {} events", lost);
     }
+  }
+
+  private void end(boolean more) throws IOException {
+    write(LmRecordEvent.close(more), writtenMs, false);
+    flush();
+    close();
   }
 
   /** What is still in the queue would be older than the state that is to be restated. */
@@ -231,10 +263,11 @@ final class LmRecordWriter implements Runnable {
     });
   }
 
+  /** Two threads may queue their events in another order than they read the clock. */
   private void write(LmRecordEvent event, long timeMs, boolean restated) throws IOException {
+    writtenMs = Math.max(writtenMs, timeMs);
     event.writeFields(file);
-    file.finish(event.kind, timeMs, restated);
-    writtenMs = timeMs;
+    file.finish(event.kind, writtenMs, restated);
   }
 
   private void flush() throws IOException {

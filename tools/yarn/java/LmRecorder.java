@@ -54,6 +54,9 @@ final class LmRecorder {
   private static final long DEFAULT_LIMIT_MB = 4096;
   private static final long MOST_LIMIT_MB = 1L << 30;
 
+  /** By default, Hadoop takes back a container that is not collected within this. */
+  private static final long MOST_GRANTED_MS = 600_000;
+
   /** Why this thread is killing a container, and for whom. */
   private static final ThreadLocal<Map.Entry<String, ApplicationId>> MOTIVE = new ThreadLocal<>();
 
@@ -64,6 +67,7 @@ final class LmRecorder {
 
   private final LmHost host;
   private final LmSupervisor supervisor;
+  private final LmRecordUse use = new LmRecordUse();
 
   /** Null unless it is recording. */
   private volatile LmRecordWriter writer;
@@ -141,8 +145,9 @@ final class LmRecorder {
       } else if (event instanceof NodeAddedSchedulerEvent) {
         describeNode(((NodeAddedSchedulerEvent) event).getAddedRMNode().getNodeID(), true, out);
       } else if (event instanceof NodeRemovedSchedulerEvent) {
-        out.accept(LmRecordEvent.nodeEnd(
-            ((NodeRemovedSchedulerEvent) event).getRemovedRMNode().getNodeID()));
+        NodeId removed = ((NodeRemovedSchedulerEvent) event).getRemovedRMNode().getNodeID();
+        use.forget(removed);
+        out.accept(LmRecordEvent.nodeEnd(removed));
       } else if (event instanceof NodeLabelsUpdateSchedulerEvent) {
         for (NodeId node :
             ((NodeLabelsUpdateSchedulerEvent) event).getUpdatedNodeToLabels().keySet()) {
@@ -150,6 +155,12 @@ final class LmRecorder {
         }
       }
     });
+  }
+
+  void heartbeat(SchedulerNode node) {
+    if (writer != null) {
+      record(out -> use.heard(node, out));
+    }
   }
 
   void nodeChanged(NodeId node) {
@@ -173,7 +184,8 @@ final class LmRecorder {
     record(out -> {
       asked.forEach(out);
       for (Container container : answer.getContainers()) {
-        out.accept(LmRecordEvent.start(container, needsMaster(id), false, false));
+        out.accept(
+            LmRecordEvent.start(container, needsMaster(id), false, false, grantedMs(container)));
       }
     });
     return answer;
@@ -212,6 +224,13 @@ final class LmRecorder {
           event == RMContainerEventType.RELEASED, preempted,
           motive == null ? null : motive.getKey(), motive == null ? null : motive.getValue()));
     });
+  }
+
+  /** Hadoop stamps a grant by the machine's clock. */
+  private long grantedMs(Container container) {
+    RMContainer granted = host.scheduler.getRMContainer(container.getId());
+    long ms = granted == null ? 0 : System.currentTimeMillis() - granted.getCreationTime();
+    return ms < 0 || ms > MOST_GRANTED_MS ? 0 : ms;
   }
 
   private boolean needsMaster(ApplicationAttemptId id) {
@@ -267,8 +286,8 @@ final class LmRecorder {
           && container.getExecutionType() == ExecutionType.GUARANTEED) {
         boolean guest =
             !partition.isEmpty() && !partition.equals(container.getNodeLabelExpression());
-        out.accept(
-            LmRecordEvent.start(container.getContainer(), container.isAMContainer(), true, guest));
+        out.accept(LmRecordEvent.start(
+            container.getContainer(), container.isAMContainer(), true, guest, 0));
       }
     }
   }
@@ -278,7 +297,7 @@ final class LmRecorder {
     List<LmRecordEvent> events = new ArrayList<>();
     host.scheduler.getSchedulerApplications().forEach((id, app) -> {
       SchedulerApplicationAttempt attempt = app.getCurrentAppAttempt();
-      describeApp(id, false, events::add);
+      describeApp(id, true, events::add);
       if (attempt != null) {
         events.addAll(group(attempt.getApplicationAttemptId(),
             attempt.getAppSchedulingInfo().getAllResourceRequests()));
@@ -287,6 +306,7 @@ final class LmRecorder {
     for (NodeId node : host.scheduler.getNodeTracker().getAllNodeIds()) {
       describeNode(node, true, events::add);
     }
+    use.restate(events::add);
     return events;
   }
 }
