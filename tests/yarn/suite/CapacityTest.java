@@ -217,27 +217,6 @@ class CapacityTest extends RigTest {
     assertEquals(List.of(0, 6, 1), held(tooLarge, first, second));
   }
 
-  @ParameterizedTest
-  @ValueSource(booleans = {false, true})
-  void hadoopsMonitorPreemptsAndTheCoreDoesNot(boolean lazy) throws Exception {
-    String preemption = "yarn.resourcemanager.monitor.capacity.preemption.";
-    boot(1, 8, TWO_CAPACITIES + "lazy-preemption-enabled=" + lazy,
-        YarnConfiguration.RM_SCHEDULER_ENABLE_MONITORS + "=true",
-        preemption + "monitoring_interval=3600000", preemption + "max_wait_before_kill=0",
-        preemption + "total_preemption_per_round=1", preemption + "natural_termination_factor=1",
-        LmKnobs.PREFIX + "preempt.enabled=1");
-    SimMaster hog = rig.start("a").want(100, 1);
-    rig.run(3);
-    SimMaster starved = rig.start("b").want(100, 1);
-    for (int i = 0; i < 8; i++) {
-      scheduler().getSchedulingMonitorManager().getAvailableSchedulingMonitor().invokePolicy();
-      rig.pump();
-      rig.run(1);
-    }
-    assertEquals(List.of(4, 4), held(hog, starved));
-    assertEquals(4, hog.ended.size());
-  }
-
   @Test
   void stocksOwnThreadsDoNoHarmAndTakeOver() throws Exception {
     boot(2, 8,

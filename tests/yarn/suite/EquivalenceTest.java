@@ -103,11 +103,16 @@ class EquivalenceTest {
   private void fill(String leaf) {
     set(leaf, "ordering-policy", pick(List.of("fifo", "fair")));
     set(leaf, "user-limit-factor", pick(List.of(0.5, 1.0, 2.0, 100.0)));
-    set(leaf, "minimum-user-limit-percent", pick(List.of(100, 100, 50, 25)));
-    set(leaf, "user-settings.ann.weight", pick(List.of(1.0, 1.0, 0.5)));
+    int percent = pick(List.of(100, 100, 50, 25));
+    double weight = pick(List.of(1.0, 1.0, 0.5));
+    set(leaf, "minimum-user-limit-percent", percent);
+    set(leaf, "user-settings.ann.weight", weight);
+    // Where users divide a leaf, stock keeps a part idle for each that asks under another label.
+    boolean divided = percent < 100 || weight < 1;
+    boolean allOnLabel = random.nextBoolean();
     for (int apps = random.nextInt(5); apps > 0; apps--) {
       backlogs.add(new Backlog(leaf, pick(List.of(USERS)), pick(List.of(5, 20, 1000, 1000)),
-          labelled && random.nextBoolean() ? LABEL : ""));
+          labelled && (divided ? allOnLabel : random.nextBoolean()) ? LABEL : ""));
     }
   }
 

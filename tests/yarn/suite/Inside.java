@@ -39,6 +39,11 @@ public final class Inside {
     return value[0];
   }
 
+  /** As "leftmost sysctl -w" does. */
+  public static void setKnob(LmSupervisor supervisor, String name, String value) {
+    assertTrue(supervisor.run(m -> m.core.setKnobs(LmCore.LAYER_LIVE, LmText.pack(name, value))));
+  }
+
   public static boolean waitsToGrow(SchedulerApplicationAttempt attempt, ContainerId id) {
     return LmResizes.waiting(attempt, id) != null;
   }

@@ -137,13 +137,12 @@ class LabelTest extends RigTest {
   }
 
   @Test
-  void aUserWhomHadoopRefusesInOnePartitionGoesOnInAnother() throws Exception {
-    bootWithLabel(true, QUEUES + "root.a.user-settings.user.weight=0.5");
-    rig.start(rig.submit(rig.application("a"), "bob")).want(1, 8);
+  void aUserAtItsLimitInOnePartitionGoesOnInAnother() throws Exception {
+    bootWithLabel(true, QUEUES + "root.a.user-limit-factor=0.5");
     SimMaster app = wantGpus(rig.start("a"), 100);
     rig.run(4);
     assertEquals(List.of(3, 0, 0), containers());
-    assertContains("on the label gpu", app.attempt.getDiagnostics());
+    assertContains("user_max", app.attempt.getDiagnostics());
     app.want(2, 1);
     rig.run(4);
     assertEquals(5, app.held.size());

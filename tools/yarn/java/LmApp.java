@@ -7,7 +7,6 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.WeakHashMap;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.Lock;
 import java.util.stream.Collectors;
 import org.apache.hadoop.yarn.api.records.Priority;
@@ -30,12 +29,6 @@ final class LmApp {
   /** Written under S. Hadoop has yet to let it run, and why, if a pass has looked. */
   volatile boolean held;
   volatile String heldBecause;
-
-  /** Written under S. By partition, why it is among the {@link LmRefusals}. */
-  final Map<String, String> refusals = new ConcurrentHashMap<>();
-
-  /** Replaced under S. The partitions whose asks the core is not told of for that reason. */
-  volatile Set<String> hidden = Collections.emptySet();
 
   /** Its diagnostics are ours. */
   volatile boolean diagnosed;
@@ -101,12 +94,7 @@ final class LmApp {
 
   /** Context: any. Null if the host does not hold it back, or no pass has looked yet. */
   String whyHeld() {
-    return held ? heldBecause : refusals.values().stream().findFirst().orElse(null);
-  }
-
-  /** Context: S. */
-  boolean isRefusedWhole() {
-    return !refusals.isEmpty() && hidden.isEmpty();
+    return held ? heldBecause : null;
   }
 
   SchedulerRequestKey key(int priority, long allocationId) {
@@ -127,7 +115,8 @@ final class LmApp {
    */
   Map<String, ResourceRequest> counts(SchedulerRequestKey key) {
     AppPlacementAllocator<?> counts = attempt.getAppPlacementAllocator(key);
-    if (counts == null || (heedsLabels && !isShown(counts.getPrimaryRequestedNodePartition()))) {
+    if (counts == null
+        || (heedsLabels && !partitions.has(counts.getPrimaryRequestedNodePartition()))) {
       return Collections.emptyMap();
     }
     if (counts.getSchedulingRequest() == null) {
@@ -139,10 +128,6 @@ final class LmApp {
         : Collections.singletonMap(ResourceRequest.ANY,
             ResourceRequest.newInstance(key.getPriority(), ResourceRequest.ANY,
                 sizing.getResources(), sizing.getNumAllocations()));
-  }
-
-  private boolean isShown(String partition) {
-    return partitions.has(partition) && !hidden.contains(partition);
   }
 
   /**

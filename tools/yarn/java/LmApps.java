@@ -4,10 +4,8 @@ package org.apache.hadoop.yarn.server.resourcemanager.scheduler.leftmost;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -29,8 +27,6 @@ final class LmApps {
   private final Map<ApplicationId, LmApp> byName = new ConcurrentHashMap<>();
 
   private final LmSlots<LmApp> byId = new LmSlots<>();
-
-  private final Map<String, Set<LmApp>> byUser = new HashMap<>();
 
   /** Those that Hadoop has yet to let run. */
   private final Set<LmApp> held = new HashSet<>();
@@ -73,10 +69,6 @@ final class LmApps {
     return attempts;
   }
 
-  Collection<LmApp> of(String user) {
-    return byUser.get(user);
-  }
-
   void add(SchedulerApplicationAttempt attempt, boolean waits) {
     LmHost host = mirror.host;
     LmApp app = new LmApp(byId.free(), attempt, host, mirror.partitions);
@@ -92,7 +84,6 @@ final class LmApps {
         app.id, texts, host.priority(attempt), waits, app.unseenWorkers, tags.limitMs);
     byId.set(app.id, app);
     byName.put(name, app);
-    byUser.computeIfAbsent(attempt.getUser(), unused -> new LinkedHashSet<>()).add(app);
     if (waits) {
       held.add(app);
     }
@@ -110,11 +101,6 @@ final class LmApps {
       app.locked(() -> app.gone = true);
       byId.set(app.id, null);
       held.remove(app);
-      Set<LmApp> usersApps = byUser.get(app.attempt.getUser());
-      usersApps.remove(app);
-      if (usersApps.isEmpty()) {
-        byUser.remove(app.attempt.getUser());
-      }
       mirror.diagnostics.clear(app);
       mirror.core.removeApp(app.id);
     }
@@ -132,7 +118,6 @@ final class LmApps {
     LmApp app = get(name);
     if (app != null) {
       mirror.core.moveApp(app.id, LmText.pack(mirror.queues.require(app.attempt.getQueue())));
-      mirror.refusals.moved(app);
       copyPriority(app);
       if (!app.held && mirror.host.held().test(app.attempt)) {
         app.held = held.add(app);
@@ -146,8 +131,8 @@ final class LmApps {
     mirror.core.setPriority(app.id, mirror.host.priority(app.attempt));
   }
 
-  void copyHold(LmApp app) {
-    mirror.core.holdApp(app.id, app.held || app.isRefusedWhole());
+  private void copyHold(LmApp app) {
+    mirror.core.holdApp(app.id, app.held);
   }
 
   /** Hadoop lets applications run after many kinds of event, and does not say which. */

@@ -94,10 +94,9 @@ final class LmAudit {
     expect(name, "containers", holding.containers, stats[LmCore.STATS_CONTAINERS]);
     expect(name, "usage", holding.used, LmCore.STATS_USED);
     // A knob's limit on running applications is the core's own affair.
-    boolean holds = held || app.isRefusedWhole();
     boolean coreHolds = stats[LmCore.STATS_RUNNABLE] == 0
-        && (holds || LmText.text(mirror.core.reason(app.id)).equals("held"));
-    expect(name, "holds", holds ? 1 : 0, coreHolds ? 1 : 0);
+        && (held || LmText.text(mirror.core.reason(app.id)).equals("held"));
+    expect(name, "holds", held ? 1 : 0, coreHolds ? 1 : 0);
     expect(name, "pending containers", pending(app), stats[LmCore.STATS_PENDING]);
     String queue = LmText.text(mirror.core.queueOf(app.id));
     if (!queue.equals(mirror.host.fullName(attempt.getQueue()))) {

@@ -144,10 +144,7 @@ final class LmGrowth {
     boolean named =
         app.attempt.getAppSchedulingInfo().checkAllocation(NodeType.NODE_LOCAL, node.hadoop, key);
     NodeType type = named ? NodeType.NODE_LOCAL : NodeType.OFF_SWITCH;
-    if (mirror.host.commit(app.attempt, node.hadoop, key, type, more, false) == null) {
-      mirror.refusals.add(app, node.partition);
-      return false;
-    }
+    mirror.host.commit(app.attempt, node.hadoop, key, type, more);
     mirror.resizes.apply(app.attempt);
     return true;
   }

@@ -15,9 +15,6 @@ import org.apache.hadoop.yarn.util.resource.Resources;
 
 /** Asks the core what a node should run, and enters the answer in Hadoop's books. */
 final class LmHeartbeat {
-  /** A heartbeat whose grants are all refused asks again, this many times at most. */
-  private static final int MOST_RETRIES = 8;
-
   /** Counts heartbeats. Written under S, before the pick; masters read it without. */
   volatile int number = 1;
 
@@ -27,9 +24,8 @@ final class LmHeartbeat {
   /** The answer to the heartbeat in hand. A grant is known by the offset of its words. */
   private long[] words = new long[32 * LmCore.GRANT_WORDS];
 
-  /** What has come of that answer. */
+  /** Whether anything has come of that answer. */
   private boolean anyCommitted;
-  private boolean anyRefused;
 
   LmHeartbeat(LmMirror mirror) {
     this.mirror = mirror;
@@ -52,12 +48,8 @@ final class LmHeartbeat {
     mirror.nodes.isOpen(node);
     mirror.catchUp();
     mirror.tick();
-    mirror.refusals.releaseChanged();
     mirror.constraints.beforeHeartbeat(node);
-    int retries = 0;
-    do {
-      beat(node);
-    } while (anyRefused && !anyCommitted && retries++ < MOST_RETRIES);
+    beat(node);
     if (!anyCommitted && node.hadoop.getReservedContainer() == null) {
       mirror.partitions.lend(node);
     }
@@ -65,7 +57,6 @@ final class LmHeartbeat {
 
   private void beat(LmNode node) {
     anyCommitted = false;
-    anyRefused = false;
     number++;
     int answer = mirror.core.heartbeat(node.id);
     int end = answer / 2 * LmCore.GRANT_WORDS;
@@ -134,12 +125,14 @@ final class LmHeartbeat {
       return;
     }
     boolean allowed = inGang(first) ? allowsGang(app, first, last) : allows(app, node, first);
-    if (allowed && !commitAllowed(app, node, first, last)) {
-      allowed = false;
-      anyRefused = true;
-      mirror.core.takeBack(words[first + LmCore.GRANT_CONTAINER]);
-      mirror.refusals.add(app, node.partition);
-    } else if (!allowed) {
+    if (allowed) {
+      for (int grant = first; grant < last; grant += LmCore.GRANT_WORDS) {
+        commit(app, node(grant), grant);
+      }
+      if (inGang(first)) {
+        mirror.supervisor.startedGangs.add(app.attempt);
+      }
+    } else {
       mirror.core.takeBack(words[first + LmCore.GRANT_CONTAINER]);
       mirror.supervisor.takenBack.incrementAndGet();
     }
@@ -148,31 +141,6 @@ final class LmHeartbeat {
         mirror.asks.markStale(app, key(app, grant));
       }
     }
-  }
-
-  /** Returns false, having committed nothing, if a limit of Hadoop's refuses the unit. */
-  private boolean commitAllowed(LmApp app, LmNode node, int first, int last) {
-    if (app.refusals.containsKey(node.partition)) {
-      return false;
-    }
-    if (!inGang(first)) {
-      return commit(app, node, first, false);
-    }
-    Resource later = Resource.newInstance(0, 0);
-    for (int grant = first + LmCore.GRANT_WORDS; grant < last; grant += LmCore.GRANT_WORDS) {
-      Resources.addTo(later, LmWords.resource(words, grant + LmCore.GRANT_SIZE));
-    }
-    if (!mirror.host.userMayTake(app.attempt, node.partition, later)) {
-      mirror.refusals.addGang(app, node.partition, later);
-      return false;
-    }
-    for (int grant = first; grant < last; grant += LmCore.GRANT_WORDS) {
-      if (!commit(app, node(grant), grant, grant != first)) {
-        return false;
-      }
-    }
-    mirror.supervisor.startedGangs.add(app.attempt);
-    return true;
   }
 
   private LmNode node(int grant) {
@@ -241,7 +209,7 @@ final class LmHeartbeat {
     return true;
   }
 
-  private boolean commit(LmApp app, LmNode node, int grant, boolean laterMember) {
+  private void commit(LmApp app, LmNode node, int grant) {
     SchedulerRequestKey key = key(app, grant);
     NodeType type = type(grant);
     boolean update = key.getContainerToUpdate() != null;
@@ -251,20 +219,14 @@ final class LmHeartbeat {
       mirror.asks.markStale(app, key);
     }
     Resource size = app.counts(key).get(ResourceRequest.ANY).getCapability();
-    RMContainer container =
-        mirror.host.commit(app.attempt, node.hadoop, key, type, size, laterMember);
-    if (container == null) {
-      return false;
-    }
+    RMContainer container = mirror.host.commit(app.attempt, node.hadoop, key, type, size);
     anyCommitted = true;
     node.add(container, words[grant + LmCore.GRANT_CONTAINER]);
-    mirror.refusals.usageChanged(app);
     mirror.asks.checkMasterRuns(app);
     if (update) {
       mirror.resizes.apply(app.attempt);
       mirror.growth.book(node, app.attempt.getRMContainer(key.getContainerToUpdate()));
       mirror.asks.markStale(app, key);
     }
-    return true;
   }
 }

@@ -99,7 +99,7 @@ public abstract class LmHost {
   /** The scheduler's properties: a new object whenever they may have changed. Context: any. */
   protected abstract Configuration properties();
 
-  /** Those that are not what properties() says, or are not there. Context: any. */
+  /** Those that are not what properties() says, or are not there. */
   protected Map<String, String> propertiesInEffect() {
     return Collections.emptyMap();
   }
@@ -181,23 +181,11 @@ public abstract class LmHost {
   }
 
   /**
-   * Enters a grant in Hadoop's books. Returns null, having changed nothing, if a limit of Hadoop's
-   * refuses it. None refuses a gang's member once the first is in.
+   * Enters a grant in Hadoop's books. The core alone keeps the limits of queues and users.
    * Context: S and A. The ask, the blacklist and the node's room have been checked.
    */
   protected abstract RMContainer commit(SchedulerApplicationAttempt attempt, SchedulerNode node,
-      SchedulerRequestKey key, NodeType type, Resource size, boolean laterMember);
-
-  /** Whether the user may hold this much more, and then still be granted a container. */
-  protected boolean userMayTake(
-      SchedulerApplicationAttempt attempt, String partition, Resource more) {
-    return true;
-  }
-
-  /** Says which limit the attempt's user has reached in its queue; null if none. */
-  protected String userLimit(SchedulerApplicationAttempt attempt, String partition) {
-    return null;
-  }
+      SchedulerRequestKey key, NodeType type, Resource size);
 
   /** After a heartbeat's last commit. */
   protected void committed() {}
@@ -221,11 +209,6 @@ public abstract class LmHost {
     scheduler.completedContainer(container,
         SchedulerUtils.createPreemptedContainerStatus(container.getContainerId(), diagnostics),
         RMContainerEventType.KILL);
-  }
-
-  /** Whether something in Hadoop preempts, so that the core must not. */
-  protected boolean preemptsByItself() {
-    return false;
   }
 
   /** Readies the empty container of an increase for its release. */

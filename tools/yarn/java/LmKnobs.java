@@ -91,15 +91,6 @@ public final class LmKnobs {
     return ms == 0 || ms == Math.min(configured, DAY_MS) ? configured : ms;
   }
 
-  /** Two that preempt would each undo the other's work. */
-  void leavePreemptionToHadoop() {
-    if (!get("preempt.enabled").equals("0")) {
-      core.setKnobs(LmCore.LAYER_LIVE, LmText.pack("preempt.enabled", "0"));
-      LmHost.LOG.warn(
-          "leftmost has set preempt.enabled back to 0, since Hadoop's monitor preempts");
-    }
-  }
-
   String get(String knob) {
     return LmText.text(core.knob(LmText.pack(knob)));
   }

@@ -46,7 +46,6 @@ final class LmMirror {
   final LmConstraints constraints = new LmConstraints(this);
   final LmGrowth growth = new LmGrowth(this);
   final LmHeartbeat heartbeat = new LmHeartbeat(this);
-  final LmRefusals refusals = new LmRefusals(this);
   final LmNotices notices = new LmNotices(this);
   final LmDiagnostics diagnostics = new LmDiagnostics(this);
   final LmPass pass = new LmPass(this);
@@ -210,7 +209,6 @@ final class LmMirror {
     if (app == null) {
       return;
     }
-    refusals.usageChanged(app);
     growth.recheck(app, container.getContainerId());
     if (container.getContainerRequest() != null) {
       // Its master never saw it, so Hadoop is about to ask for it again.
@@ -224,7 +222,6 @@ final class LmMirror {
     SchedulerRequestKey key = container.getAllocatedSchedulerKey();
     if (app != null) {
       resizes.applyIfAny(app.attempt);
-      refusals.usageChanged(app);
       asks.markStale(app, key);
     }
     if (node != null) {

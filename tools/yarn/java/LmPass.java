@@ -42,10 +42,6 @@ final class LmPass {
       }
       mirror.apps.releaseHeld();
       host.refresh();
-      mirror.refusals.releaseAny();
-      if (host.preemptsByItself()) {
-        mirror.knobs.leavePreemptionToHadoop();
-      }
     });
     mirror.tick();
     mirror.core.update();

@@ -57,10 +57,13 @@ public class LeftmostCapacityScheduler extends CapacityScheduler {
   /** Fixed by serviceInit(). */
   boolean asynchronous;
 
+  final LmMonitors monitors = new LmMonitors();
+
   @Override
   public void serviceInit(Configuration conf) throws Exception {
     boolean passes = !conf.getTrimmed(LmKnobs.PREFIX + LmKnobs.UPDATE_INTERVAL, "").equals("0");
     updateInterval = passes ? host.updateIntervalMs() : 0;
+    schedulingMonitorManager = monitors;
     super.serviceInit(conf);
     asynchronous = getConfiguration().getScheduleAynschronously();
     hooks.init(conf);
@@ -156,7 +159,7 @@ public class LeftmostCapacityScheduler extends CapacityScheduler {
     return asynchronous && supervisor.isEnabled() ? ROUND_MS : super.getAsyncScheduleInterval();
   }
 
-  /** For the core's own grants. Context: S. */
+  /** For the core's own reservations. Context: S. */
   boolean commit(ResourceCommitRequest<FiCaSchedulerApp, FiCaSchedulerNode> request) {
     return super.tryCommit(getClusterResource(), request, true);
   }

@@ -4,6 +4,7 @@ package org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -22,6 +23,7 @@ import org.apache.hadoop.yarn.api.records.Container;
 import org.apache.hadoop.yarn.api.records.NodeState;
 import org.apache.hadoop.yarn.api.records.Priority;
 import org.apache.hadoop.yarn.api.records.Resource;
+import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.server.resourcemanager.RMContext;
 import org.apache.hadoop.yarn.server.resourcemanager.rmcontainer.RMContainer;
 import org.apache.hadoop.yarn.server.resourcemanager.rmcontainer.RMContainerImpl;
@@ -44,7 +46,7 @@ import org.apache.hadoop.yarn.server.scheduler.SchedulerRequestKey;
 import org.apache.hadoop.yarn.server.utils.BuilderUtils;
 import org.apache.hadoop.yarn.util.resource.Resources;
 
-/** CapacityScheduler's books, as the core's host. Preemption stays with Hadoop's monitor. */
+/** CapacityScheduler's books, as the core's host. */
 final class LmCapacityHost extends LmHost {
   static final String NO_LABEL = "";
 
@@ -118,16 +120,18 @@ final class LmCapacityHost extends LmHost {
     return all;
   }
 
-  /** Its default differs by release, and a refresh does not change it. */
+  /**
+   * The first has a default that differs by release, and a refresh does not change it. The second
+   * counts only in yarn-site.xml.
+   */
   @Override
   protected Map<String, String> propertiesInEffect() {
-    return Collections.singletonMap(CapacitySchedulerConfiguration.SCHEDULE_ASYNCHRONOUSLY_ENABLE,
+    Map<String, String> properties = new HashMap<>();
+    properties.put(CapacitySchedulerConfiguration.SCHEDULE_ASYNCHRONOUSLY_ENABLE,
         Boolean.toString(scheduler.asynchronous));
-  }
-
-  @Override
-  protected void addKnobs(Map<String, String> knobs) {
-    knobs.put("preempt.enabled", "0");
+    properties.put(YarnConfiguration.RM_SCHEDULER_ENABLE_MONITORS,
+        Boolean.toString(scheduler.monitors.preempt()));
+    return properties;
   }
 
   @Override
@@ -214,21 +218,23 @@ final class LmCapacityHost extends LmHost {
         .forEach((limit, line) -> explainLine(limit, line, sentences));
   }
 
+  /**
+   * Not by tryCommit(), which would judge the limits again. It counts reserved room twice and has a
+   * moving limit for users, so it could refuse, for ever, the room that the core has killed for.
+   */
   @Override
   protected RMContainer commit(SchedulerApplicationAttempt any, SchedulerNode node,
-      SchedulerRequestKey key, NodeType type, Resource size, boolean laterMember) {
+      SchedulerRequestKey key, NodeType type, Resource size) {
+    long start = System.nanoTime();
     FiCaSchedulerApp attempt = (FiCaSchedulerApp) any;
     RMContainer container = attempt.allocate((FiCaSchedulerNode) node, key, blank(node, key, size));
-    if (container == null) {
-      return null;
+    if (container == null
+        || !attempt.apply(scheduler.getClusterResource(),
+            new ResourceCommitRequest<>(propose(attempt, node, container, type, true), null, null),
+            true)) {
+      throw new IllegalStateException(attempt.getApplicationId() + " has lost its ask " + key);
     }
-    ResourceCommitRequest<FiCaSchedulerApp, FiCaSchedulerNode> request =
-        new ResourceCommitRequest<>(propose(attempt, node, container, type, true), null, null);
-    if (laterMember ? !attempt.apply(scheduler.getClusterResource(), request, true)
-                    : !submit(attempt, request)
-                && !(unreserveAll(attempt, node.getPartition()) && submit(attempt, request))) {
-      return null;
-    }
+    CapacitySchedulerMetrics.getMetrics().addCommitSuccess(System.nanoTime() - start);
     if (labelled && node.getPartition().isEmpty()) {
       // It borrows labelled nodes only after a round of offers without a grant.
       attempt.resetMissedNonPartitionedRequestSchedulingOpportunity(key);
@@ -238,21 +244,6 @@ final class LmCapacityHost extends LmHost {
     scheduler.getSchedulerHealth().updateAllocation(scheduler.getLastNodeUpdateTime(),
         node.getNodeID(), container.getContainerId(), fullName(attempt.getQueue()));
     return container;
-  }
-
-  private boolean submit(FiCaSchedulerApp attempt,
-      ResourceCommitRequest<FiCaSchedulerApp, FiCaSchedulerNode> request) {
-    attempt.incUnconfirmedRes(request.getTotalAllocatedResource());
-    return scheduler.commit(request);
-  }
-
-  /** Hadoop counts them against its limits, and room that is free now is worth more. */
-  private boolean unreserveAll(FiCaSchedulerApp attempt, String partition) {
-    List<RMContainer> reserved = attempt.getReservedContainers();
-    reserved.removeIf(container
-        -> !scheduler.getNode(container.getReservedNode()).getPartition().equals(partition));
-    reserved.forEach(scheduler::killReservedContainer);
-    return !reserved.isEmpty();
   }
 
   /** The commit gives it an id. */
@@ -279,17 +270,6 @@ final class LmCapacityHost extends LmHost {
         scheduler.getLastNodeUpdateTime(), Resources.clone(granted), Resources.none());
     grants = 0;
     Resources.multiplyTo(granted, 0);
-  }
-
-  @Override
-  protected boolean userMayTake(
-      SchedulerApplicationAttempt attempt, String partition, Resource more) {
-    return limits.userMayTake(attempt, partition, more);
-  }
-
-  @Override
-  protected String userLimit(SchedulerApplicationAttempt attempt, String partition) {
-    return limits.userLimit(attempt, partition);
   }
 
   @Override
@@ -321,11 +301,6 @@ final class LmCapacityHost extends LmHost {
   /** CapacityScheduler tells a master of each warning only once. */
   @Override
   protected void spare(SchedulerApplicationAttempt attempt, RMContainer container) {}
-
-  @Override
-  protected boolean preemptsByItself() {
-    return scheduler.getSchedulingMonitorManager().getAvailableSchedulingMonitor() != null;
-  }
 
   @Override
   protected void refresh() {

@@ -3,12 +3,11 @@ package org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity;
 
 import org.apache.hadoop.yarn.api.records.Resource;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.Queue;
-import org.apache.hadoop.yarn.server.resourcemanager.scheduler.SchedulerApplicationAttempt;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.common.fica.FiCaSchedulerApp;
 import org.apache.hadoop.yarn.util.resource.ResourceCalculator;
 import org.apache.hadoop.yarn.util.resource.Resources;
 
-/** The limits that CapacityScheduler keeps itself: on users, masters and applications. */
+/** The limits that CapacityScheduler keeps itself: on masters and applications. */
 final class LmCapacityLimits {
   private static final String NO_LABEL = LmCapacityHost.NO_LABEL;
 
@@ -22,47 +21,6 @@ final class LmCapacityLimits {
 
   static UsersManager users(Queue leaf) {
     return (UsersManager) leaf.getAbstractUsersManager();
-  }
-
-  private boolean exceeds(Resource used, Resource limit) {
-    return Resources.greaterThan(
-        scheduler.getResourceCalculator(), scheduler.getClusterResource(), used, limit);
-  }
-
-  /** What user-limit-factor allows a user of this weight, whoever else is there; null if any. */
-  static Resource ceiling(
-      CSQueue leaf, String partition, ResourceCalculator calculator, float weight) {
-    float factor = users(leaf).getUserLimitFactor();
-    Resource capacity = leaf.getEffectiveCapacity(partition);
-    if (factor < 0 || Resources.isNone(capacity)) {
-      return null;
-    }
-    Resource least = leaf.getMinimumAllocation();
-    Resource limit =
-        Resources.multiplyAndRoundDown(Resources.componentwiseMax(capacity, least), factor);
-    return Resources.multiplyAndRoundDown(Resources.roundUp(calculator, limit, least), weight);
-  }
-
-  /** The rest of the limit grows with the queue's usage, and so takes a gang for one container. */
-  boolean userMayTake(SchedulerApplicationAttempt attempt, String partition, Resource more) {
-    UsersManager.User user = users(attempt.getQueue()).getUser(attempt.getUser());
-    Resource ceiling = user == null ? null
-                                    : ceiling((CSQueue) attempt.getQueue(), partition,
-                                        scheduler.getResourceCalculator(), user.getWeight());
-    return ceiling == null || !exceeds(Resources.add(user.getUsed(partition), more), ceiling);
-  }
-
-  String userLimit(SchedulerApplicationAttempt attempt, String partition) {
-    UsersManager users = users(attempt.getQueue());
-    UsersManager.User user = users.getUser(attempt.getUser());
-    Resource limit = users.getComputedResourceLimitForActiveUsers(attempt.getUser(),
-        scheduler.getClusterResource(), partition, SchedulingMode.RESPECT_PARTITION_EXCLUSIVITY);
-    if (user == null || !exceeds(user.getUsed(partition), limit)) {
-      return null;
-    }
-    return "User " + attempt.getUser() + " has passed the limit of " + limit.getMemorySize()
-        + " MB in queue " + ((CSQueue) attempt.getQueue()).getQueuePath() + under(partition)
-        + ", which user-limit-factor and minimum-user-limit-percent set.";
   }
 
   private static String under(String partition) {

@@ -10,10 +10,6 @@ final class LmStockOnly {
 
   /** Names the settings that load, and mean less while the core decides. */
   static void warnOfDifferences(CapacitySchedulerConfiguration conf) {
-    if (conf.getLazyPreemptionEnabled()) {
-      warn(CapacitySchedulerConfiguration.LAZY_PREEMPTION_ENABLED,
-          "a container is killed when its wait ends, and not when its room is taken");
-    }
     if (conf.getMultiNodePlacementEnabled()) {
       warn(CapacitySchedulerConfiguration.MULTI_NODE_PLACEMENT_ENABLED,
           "nodes are filled as they beat, and no sorting policy is used");

@@ -183,7 +183,7 @@ final class LmFairHost extends LmHost {
 
   @Override
   protected RMContainer commit(SchedulerApplicationAttempt any, SchedulerNode node,
-      SchedulerRequestKey key, NodeType type, Resource size, boolean laterMember) {
+      SchedulerRequestKey key, NodeType type, Resource size) {
     FSAppAttempt attempt = (FSAppAttempt) any;
     RMContainer container =
         attempt.allocate(type, (FSSchedulerNode) node, key, new PendingAsk(size, 1), null);
