@@ -352,7 +352,8 @@ void judge_notice(const struct lm_notice *notice)
 	bool may_borrow;
 
 	if (notice->type >= LM_NOTICE_GANG_BROKEN) {
-		expect(with(GANGS));
+		expect(with(notice->type == LM_NOTICE_SPARED ? PREEMPTION :
+							       GANGS));
 		return;
 	}
 	cr_assert_not_null(c);
