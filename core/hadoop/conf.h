@@ -12,9 +12,9 @@
 #include <sys/param.h>
 
 #include "core/hadoop/resource.h"
+#include "core/hadoop/text/file.h"
 #include "core/hadoop/text/store.h"
 #include "core/hadoop/text/text.h"
-#include "core/hadoop/text/xml.h"
 #include "core/lib/util.h"
 
 #define LM_MAX_WARNINGS 1000
@@ -115,6 +115,7 @@ struct lm_hadoop {
 	size_t nr_rules;
 	struct lm_mappings *mappings;
 	struct lm_monitor monitor;
+	const char *master_label;
 	struct lm_warning warnings[LM_MAX_WARNINGS + 1];
 	size_t nr_warnings;
 };
@@ -145,7 +146,7 @@ struct lm_property {
  * @err:     Never NULL.
  * @failed:  An error from a step that returns none, such as a warning or the
  *           reading of a property. The first one fails the load.
- * @site:    The path of yarn-site.xml, or NULL.
+ * @site:    The path of yarn-site.xml, or of a file that stands in for it; or NULL.
  * @anchor:  A file from whose folder relative paths start.
  * @is_yarn: The settings are a whole cluster's, not only those of its queues.
  * @preempts: The knobs turn preemption on.

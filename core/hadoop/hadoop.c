@@ -137,6 +137,11 @@ const struct lm_hadoop_queue *lm_hadoop_queue(const struct lm_hadoop *h,
 		       NULL;
 }
 
+const char *lm_hadoop_master_label(const struct lm_hadoop *h)
+{
+	return h ? h->master_label : NULL;
+}
+
 const char *lm_hadoop_rule(const struct lm_hadoop *h, size_t index)
 {
 	if (h && h->mappings)

@@ -96,7 +96,7 @@ static int read_queue_file(struct lm_loader *ld, const char *path,
 			   struct lm_xml **root)
 {
 	struct lm_xml *xml;
-	int err = lm_xml_read(ld, path, &xml);
+	int err = lm_file_read(ld, path, &xml);
 
 	if (err)
 		return err;
@@ -133,7 +133,6 @@ static int read_files(struct lm_loader *ld, const void *input)
 		ld->largest.v[i] = LM_UNLIMITED;
 	h->config.defaults = &h->defaults.opts;
 	ld->site = paths->site;
-	ld->is_yarn = ld->site;
 	ld->anchor = ld->site ? ld->site : queue_file;
 
 	err = ld->site ? read_site(ld) : 0;
@@ -141,6 +140,8 @@ static int read_files(struct lm_loader *ld, const void *input)
 		queue_file = follow_site(ld);
 	if (!err && queue_file)
 		err = read_queue_file(ld, queue_file, &allocations);
+	ld->is_yarn = ld->site;
+	lm_variables_drop_unknown(ld);
 	/* Before the queues, as it says which resources there are. */
 	if (!err && ld->site)
 		err = lm_site_read(ld);

@@ -145,6 +145,12 @@ struct lm_hadoop_queue {
 LM_API const struct lm_hadoop_queue *lm_hadoop_queue(const struct lm_hadoop *h,
 						     size_t index);
 
+/*
+ * The label that yarn-site.xml gives masters, or NULL; valid as long as @h. The host
+ * names it as the partition of each master's request that has none of its own.
+ */
+LM_API const char *lm_hadoop_master_label(const struct lm_hadoop *h);
+
 /* A placement rule, for a person. Valid as long as @h. NULL past the last. */
 LM_API const char *lm_hadoop_rule(const struct lm_hadoop *h, size_t index);
 

@@ -4,7 +4,7 @@ CRITERION += $(CONF_TEST) $(CONF_TEST)-faults
 CHECKS += test-check
 FUZZERS += allocations site capacity
 FUZZ_SEEDS_allocations := tests/conf/allocations
-FUZZ_SEEDS_site := tests/conf/site tests/conf/capacity
+FUZZ_SEEDS_site := tests/conf/site tests/conf/capacity tests/conf/forms
 FUZZ_SEEDS_capacity := $(O)/fuzz/capacity.seeds
 
 $(CONF_TEST): $(call objects,tests/conf/test_*.c tests/conf/fixture.c) $(LIB)

@@ -63,6 +63,8 @@ Test(faults, one_failure)
 	sweep(COMPANY, SITE, FAIL_ONCE);
 	sweep("tests/conf/capacity/everything.xml", SITE, FAIL_ONCE);
 	sweep("tests/conf/capacity/company.xml", NULL, FAIL_ONCE);
+	sweep("tests/conf/forms/ambari.txt", NULL, FAIL_ONCE);
+	sweep("tests/conf/forms/emr.json", NULL, FAIL_ONCE);
 }
 
 Test(faults, failures_from_then_on)

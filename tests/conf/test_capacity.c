@@ -186,7 +186,11 @@ Test(capacity, its_properties_become_knobs)
 		{ "node-locality-delay=40", "locality.node_delay_ms", "3000" },
 		{ "", "sched.max_remote_assign", "0" },
 		{ "schedule-asynchronously.enable=false",
-		  "sched.max_remote_assign", "1" },
+		  "sched.max_remote_assign", "0" },
+		{ "per-node-heartbeat.maximum-offswitch-assignments=1",
+		  "sched.max_remote_assign", "0" },
+		{ "per-node-heartbeat.maximum-container-assignments=100",
+		  "sched.max_assign", "0" },
 		{ "per-node-heartbeat.maximum-offswitch-assignments=4",
 		  "sched.max_remote_assign", "4" },
 		{ "node-locality-delay=0", "locality.node_delay_ms", "0" },
@@ -244,6 +248,31 @@ Test(capacity, sizes_are_multiples_of_the_minimum)
 			   PROP("yarn.scheduler.increment-allocation-mb", "1"));
 	cr_expect_eq(lm_hadoop_config(files)->increment.v[LM_MEMORY_MB], 1536);
 	expect_warning(1, "multiples of the minimum");
+}
+
+Test(capacity, a_variable_may_be_one_of_hadoops_defaults)
+{
+	const char *queues = PLAIN
+		"root.a.maximum-allocation-mb=${yarn.scheduler.minimum-allocation-mb}";
+
+	use(queues, NULL);
+	expect_no_warning();
+	cr_expect_eq(opts_of("root.a")->max_container.v[LM_MEMORY_MB], 1024);
+	use(queues, PROP("yarn.scheduler.minimum-allocation-mb", "512"));
+	cr_expect_eq(opts_of("root.a")->max_container.v[LM_MEMORY_MB], 512);
+}
+
+Test(capacity, masters_may_have_a_label)
+{
+	const char *site = PROP(
+		"yarn.node-labels.am.default-node-label-expression", "CORE");
+
+	use(PLAIN, site);
+	expect_no_warning();
+	cr_expect_str_eq(lm_hadoop_master_label(files), "CORE");
+	must_load("", site);
+	cr_expect_null(lm_hadoop_master_label(files));
+	expect_warning(1, "need CapacityScheduler");
 }
 
 Test(capacity, mappings_choose_the_queue)
@@ -352,6 +381,8 @@ Test(capacity, bad_files_are_refused_with_line_and_cause)
 		  "root is stopped" },
 		{ PLAIN "root.a.ordering-policy=drf", "fifo or fair" },
 		{ PLAIN "root.ordering-policy=fair", "in a parent" },
+		{ PLAIN "root.a.max-parallel-apps=${most}",
+		  "is that variable defined?" },
 		{ PLAIN "root.a.maximum-allocation-mb=9000", "of 8192" },
 		{ PLAIN "root.a.maximum-allocation=vcores=x",
 		  "a list such as" },
@@ -401,6 +432,10 @@ Test(capacity, nothing_is_ignored_in_silence)
 		{ "root.a.maximum-capacity=50", "below the queue's capacity" },
 		{ "root.a.maximum-capacity=150", "counts as 100" },
 		{ "root.a.maximum-capacity=[memory=5]", "or neither" },
+		{ "root.a.maximum-capacity=[memory=80%,vcores=80%]",
+		  "legacy-queue-mode" },
+		{ "root.a.max-parallel-apps=${yarn.resourcemanager.max-completed-applications}",
+		  "do not define ${yarn.resourcemanager.max" },
 		{ "root.capacity=50", "the whole cluster" },
 		{ "root.a.maximum-am-resource-percent=20",
 		  "a part from 0 to 1" },

@@ -58,9 +58,6 @@ Test(site, an_empty_file_brings_hadoops_defaults)
 	cr_expect_str_eq(knob("locality.node_delay_ms"), "3000");
 	cr_expect_str_eq(knob("locality.replica_hosts"), "16");
 	cr_expect_eq(lm_hadoop_config(files)->max_container.v[0], 8192);
-	add_node(1, 8192, 8);
-	add_app(1, "a", 12);
-	cr_expect_eq(beat(1), 1);
 }
 
 Test(site, a_value_clamped_to_a_large_bound_is_one_that_the_knob_takes)
@@ -72,13 +69,28 @@ Test(site, a_value_clamped_to_a_large_bound_is_one_that_the_knob_takes)
 	cr_expect_str_eq(knob("reserve.min_mb"), "1099511627776");
 }
 
-Test(site, the_dynamic_limit_grants_half_of_a_node)
+Test(site, a_limit_on_a_heartbeat_binds_unless_it_is_hadoops_default)
 {
-	must_load(NULL, FAIR("assignmultiple", "TRUE"));
-	add_node(1, 8192, 8);
-	add_app(1, "a", 12);
-	cr_expect_eq(beat(1), 5);
-	cr_expect_eq(beat(1), 2);
+	static const struct {
+		const char *site;
+		int grants;
+	} rows[] = {
+		{ "", 8 },
+		{ FAIR("assignmultiple", "false"), 8 },
+		{ FAIR("assignmultiple", "TRUE"), 8 },
+		{ FAIR("assignmultiple", "true")
+			  FAIR("dynamic.max.assign", "false")
+				  FAIR("max.assign", "1"),
+		  1 },
+	};
+
+	add_app(1, "a", 100);
+	for_each_row(row, rows) {
+		must_load(NULL, row->site);
+		expect_no_warning();
+		add_node(row - rows, 8192, 8);
+		cr_expect_eq(beat(row - rows), row->grants, "%s", row->site);
+	}
 }
 
 Test(site, one_locality_threshold_alone_changes_nothing)
@@ -236,7 +248,7 @@ Test(site, dead_properties_draw_a_warning)
 		{ FAIR("minimum-allocation-mb", "1"), "scheduler.minimum-" },
 		{ FAIR("colour", "red"), "is unknown" },
 		{ FAIR("preemption", "yes"), "counts as false" },
-		{ FAIR("preemption", ""), "has no <value>" },
+		{ FAIR("preemption", ""), "has no value" },
 		{ FAIR("max.assign", "5"), "assignmultiple is not true" },
 		{ FAIR("assignmultiple", "true") FAIR("max.assign", "5"),
 		  "dynamic.max.assign is not false" },

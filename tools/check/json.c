@@ -129,9 +129,11 @@ json_t *check_to_json(const struct check *c)
 				 limit(config->users[i].max_running_apps)));
 	for (size_t i = 0; lm_hadoop_rule(c->files, i); i++)
 		append(rules, cli_json_string(lm_hadoop_rule(c->files, i)));
-	return json_pack("{s:s, s:o, s:o, s:o, s:o, s:O}", "scheduler",
+	return json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:O}", "scheduler",
 			 check_is_capacity(c) ? "capacity" : "fair", "queues",
-			 queues, "users", users, "placement", rules, "knobs",
-			 settings(config->knobs, config->nr_knobs), "warnings",
-			 c->warnings);
+			 queues, "users", users, "placement", rules,
+			 "master_label",
+			 text_or_null(lm_hadoop_master_label(c->files)),
+			 "knobs", settings(config->knobs, config->nr_knobs),
+			 "warnings", c->warnings);
 }

@@ -304,6 +304,9 @@ void check_print_text(const struct check *c)
 	heading = "Placement";
 	for (size_t i = 0; lm_hadoop_rule(c->files, i); i++)
 		note(&heading, "%zu. %s", i + 1, lm_hadoop_rule(c->files, i));
+	if (lm_hadoop_master_label(c->files))
+		note(&heading, "masters run on the label %s",
+		     lm_hadoop_master_label(c->files));
 	heading = "Knobs from the files";
 	for (size_t i = 0; i < config->nr_knobs; i++)
 		note(&heading, "%s = %s", config->knobs[i].name,

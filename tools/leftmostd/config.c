@@ -62,6 +62,10 @@ static void swap_rules(struct config *config, struct files *files)
 	for (size_t i = 0; (warning = lm_hadoop_warning(hadoop, i)); i++)
 		cli_warn("%s:%" PRId64 ": %s", warning->file, warning->line,
 			 warning->text);
+	if (lm_hadoop_master_label(hadoop))
+		cli_warn(
+			"yarn.node-labels.am.default-node-label-expression holds only if the host names the partition %s in each master's request",
+			lm_hadoop_master_label(hadoop));
 	pthread_mutex_lock(&config->lock);
 	files->hadoop = config->hadoop;
 	config->hadoop = hadoop;

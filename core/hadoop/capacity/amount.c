@@ -6,6 +6,8 @@
 #include "core/hadoop/capacity/capacity.h"
 
 #define MAX_WEIGHT 10000 /* Hadoop's */
+#define NEEDS_NEWER_MODE \
+	"in brackets needs " LM_CAPACITY "legacy-queue-mode.enabled=false"
 
 static void set_all(struct lm_amount *amount, enum lm_amount_kind kind,
 		    double value)
@@ -36,7 +38,7 @@ static double with_unit(double value, const char *unit)
 }
 
 static void read_entry(struct lm_capacity *c, struct lm_amount *amount,
-		       const char *name, const char *text)
+		       const char *name, const char *text, bool is_maximum)
 {
 	const char *unit = text + strspn(text, LM_DIGITS ".");
 	enum lm_amount_kind kind = lm_text_is(unit, "%") ? LM_AMOUNT_PERCENT :
@@ -58,12 +60,14 @@ static void read_entry(struct lm_capacity *c, struct lm_amount *amount,
 			ld, amount->key,
 			"takes a whole number with no blank around it for %.64s, not '%.64s'",
 			name, text);
-	else if (!absolute && c->legacy)
-		lm_property_bad(
+	else if (!absolute && c->legacy && is_maximum)
+		lm_property_caution(
 			ld, amount->key,
-			"has '%.64s' in brackets, which needs " LM_CAPACITY
-			"legacy-queue-mode.enabled=false",
-			text);
+			"gives %.64s no amount: '%.64s' " NEEDS_NEWER_MODE,
+			name, text);
+	else if (!absolute && c->legacy)
+		lm_property_bad(ld, amount->key,
+				"is wrong: '%.64s' " NEEDS_NEWER_MODE, text);
 	else if (absolute && !lm_text_unit(unit))
 		lm_property_caution(
 			ld, amount->key,
@@ -77,7 +81,8 @@ static void read_entry(struct lm_capacity *c, struct lm_amount *amount,
 	}
 }
 
-static void read_vector(struct lm_capacity *c, struct lm_amount *amount)
+static void read_vector(struct lm_capacity *c, struct lm_amount *amount,
+			bool is_maximum)
 {
 	char *list = lm_capacity_exact(c->ld, amount->key) ?
 			     lm_property_list(c->ld, amount->key) :
@@ -101,7 +106,8 @@ static void read_vector(struct lm_capacity *c, struct lm_amount *amount)
 		/* Only the newer mode drops the blanks around a number. */
 		if (entry)
 			read_entry(c, amount, lm_text_trim(name),
-				   c->legacy ? entry : lm_text_trim(entry));
+				   c->legacy ? entry : lm_text_trim(entry),
+				   is_maximum);
 		else if (*lm_text_trim(name))
 			lm_property_caution(
 				c->ld, amount->key,
@@ -168,8 +174,14 @@ struct lm_amount lm_capacity_amount(struct lm_capacity *c, const char *key,
 
 	if (!text)
 		return amount;
+	if (*text == '[' && is_maximum && c->legacy && strchr(text, '%') &&
+	    lm_text_ends(text, "]")) {
+		lm_property_ignored(c->ld, key,
+				    "a percentage " NEEDS_NEWER_MODE);
+		return (struct lm_amount){ 0 };
+	}
 	if (*text == '[')
-		read_vector(c, &amount);
+		read_vector(c, &amount, is_maximum);
 	else if (!is_maximum && lm_text_ends(text, "w"))
 		read_weight(c->ld, &amount);
 	else

@@ -9,7 +9,6 @@
 #define LM_AUTO_V2	  "auto-queue-creation-v2."
 #define LM_LABELS	  "accessible-node-labels"
 #define LM_MONITOR_ENABLE "yarn.resourcemanager.scheduler.monitor.enable"
-#define LM_MONITOR	  "yarn.resourcemanager.monitor.capacity.preemption."
 #define LM_ONLY_HADOOP \
 	"is not honoured by the simulator or the daemon, which have no such feature"
 

@@ -5,7 +5,10 @@
 
 #define PER_HEARTBEAT LM_CAPACITY "per-node-heartbeat."
 #define USUAL_DELAY   40 /* Hadoop's node-locality-delay */
+#define USUAL_MOST    100 /* its maximum-container-assignments */
+#define USUAL_REMOTE  1 /* its maximum-offswitch-assignments */
 
+/* A limit at its default only serves to spread work, which the core does by itself. */
 static void read_assignment(struct lm_site_knobs *k)
 {
 	const char *async = LM_CAPACITY "schedule-asynchronously.enable";
@@ -14,25 +17,27 @@ static void read_assignment(struct lm_site_knobs *k)
 	const char *remote = PER_HEARTBEAT "maximum-offswitch-assignments";
 	const char *why = "schedule-asynchronously.enable is true";
 	struct lm_loader *ld = k->ld;
-	int64_t most = lm_property_int(ld, max, -1);
-	int64_t most_remote = lm_property_int(ld, remote, 1);
+	int64_t most = lm_property_int(ld, max, USUAL_MOST);
+	int64_t most_remote = lm_property_int(ld, remote, USUAL_REMOTE);
 	bool one = !lm_property_bool(ld, multiple, true);
 
 	if (lm_property_bool(ld, async, false)) {
-		lm_property_ignored(ld, most_remote != 1 ? remote : "", why);
+		lm_property_ignored(
+			ld, most_remote != USUAL_REMOTE ? remote : "", why);
 		lm_property_ignored(ld, one ? multiple : "", why);
-		lm_property_ignored(ld, most != -1 ? max : "", why);
+		lm_property_ignored(
+			ld, most != -1 && most != USUAL_MOST ? max : "", why);
 	} else if (one) {
 		lm_site_knob(k, multiple, "sched.max_assign", 1);
 		lm_property_ignored(ld, max,
 				    "multiple-assignments-enabled is false");
 	} else {
-		lm_site_knob_if(k, max, "sched.max_assign",
-				most == -1 ? 0 : MAX(most, 1));
-		/* Left unsaid, Hadoop 3.5 is asynchronous and has no such limit. */
-		if (lm_property_find(ld, async) || lm_property_find(ld, remote))
+		if (most != USUAL_MOST && most != -1)
+			lm_site_knob(k, max, "sched.max_assign", MAX(most, 1));
+		/* Hadoop takes anything lower for its default. */
+		if (most_remote > USUAL_REMOTE)
 			lm_site_knob(k, remote, "sched.max_remote_assign",
-				     MAX(most_remote, 1));
+				     most_remote);
 	}
 }
 

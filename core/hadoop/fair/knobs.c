@@ -6,30 +6,32 @@
 
 #define CONTINUOUS LM_FAIR "continuous-scheduling-enabled"
 
+/*
+ * Hadoop's default limits on a heartbeat, one container or else half of the room,
+ * only serve to spread work. The core does that by itself, so they do not bind.
+ */
 static void read_assignment(struct lm_site_knobs *k)
 {
-	const char *multiple = LM_FAIR "assignmultiple";
-	const char *dynamic = LM_FAIR "dynamic.max.assign";
 	const char *max = LM_FAIR "max.assign";
 	int64_t cap = lm_property_int(k->ld, max, -1);
-	const char *why = NULL;
+	bool multiple = lm_property_bool(k->ld, LM_FAIR "assignmultiple",
+					 false);
+	bool dynamic = lm_property_bool(k->ld, LM_FAIR "dynamic.max.assign",
+					true);
 
-	if (lm_property_bool(k->ld, CONTINUOUS, false)) {
-		/* Hadoop's thread offers each node again every few milliseconds. */
-		lm_site_knob(k, CONTINUOUS, "sched.max_assign", 0);
-		why = "continuous scheduling fills a node between two heartbeats, so a heartbeat does";
-	} else if (!lm_property_bool(k->ld, multiple, false)) {
-		lm_site_knob(k, multiple, "sched.max_assign", 1);
-		why = "assignmultiple is not true, so a heartbeat grants one container";
-	} else if (lm_property_bool(k->ld, dynamic, true)) {
-		lm_site_knob(k, dynamic, "sched.assign_half", 1);
-		lm_site_knob(k, dynamic, "sched.spread", 0);
-		why = "dynamic.max.assign is not false, so a heartbeat grants half of the free room";
-	} else {
-		lm_site_knob(k, max, "sched.max_assign", MAX(cap, 0));
-	}
-	if (why && cap > 0)
-		lm_property_ignored(k->ld, max, why);
+	if (cap <= 0)
+		return;
+	if (lm_property_bool(k->ld, CONTINUOUS, false))
+		lm_property_ignored(
+			k->ld, max,
+			"continuous scheduling fills a node between two heartbeats, so a heartbeat does");
+	else if (!multiple)
+		lm_property_ignored(k->ld, max, "assignmultiple is not true");
+	else if (dynamic)
+		lm_property_ignored(k->ld, max,
+				    "dynamic.max.assign is not false");
+	else
+		lm_site_knob(k, max, "sched.max_assign", cap);
 }
 
 /* A negative delay is one that is not set. */

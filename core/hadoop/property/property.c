@@ -38,7 +38,7 @@ static void advise_repeat(struct lm_loader *ld, const struct lm_property *old,
 	if (!new->value && lm_text_ends(new->name, "-mappings"))
 		return;
 	if (!new->value)
-		lm_caution(ld, new->at, "%.200s is ignored: it has no <value>",
+		lm_caution(ld, new->at, "%.200s is ignored: it has no value",
 			   new->name);
 	else if (old->final)
 		lm_caution(ld, new->at,
@@ -134,7 +134,7 @@ static int read_include(struct lm_loader *ld, const struct lm_xml *include)
 	path = lm_properties_locate(ld, href);
 	if (!path)
 		return read_fallback(ld, include, href);
-	err = lm_xml_read(ld, path, &root);
+	err = lm_file_read(ld, path, &root);
 	return err ? err : read_element(ld, root);
 }
 
@@ -163,7 +163,7 @@ int lm_properties_add(struct lm_loader *ld, const struct lm_xml *root)
 int lm_properties_read(struct lm_loader *ld, const char *path)
 {
 	struct lm_xml *root;
-	int err = lm_xml_read(ld, path, &root);
+	int err = lm_file_read(ld, path, &root);
 
 	if (err)
 		return err;

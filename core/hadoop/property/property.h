@@ -9,7 +9,11 @@
 #define LM_FAIR	     LM_SCHEDULER "fair."
 #define LM_CAPACITY  LM_SCHEDULER "capacity."
 #define LM_OURS	     LM_SCHEDULER "leftmost."
+#define LM_HEARTBEAT "yarn.resourcemanager.nodemanagers.heartbeat-interval-ms"
+#define LM_MONITOR   "yarn.resourcemanager.monitor.capacity.preemption."
 #define LM_CLASS     "yarn.resourcemanager.scheduler.class"
+
+#define LM_MAX_VALUE 4096 /* bytes of one that has a variable, with the NUL */
 
 /* Adds the properties of a file and of those that it includes. */
 int lm_properties_read(struct lm_loader *ld, const char *path);
@@ -36,6 +40,13 @@ bool lm_property_bool(struct lm_loader *ld, const char *name, bool unset);
 int64_t lm_property_int(struct lm_loader *ld, const char *name, int64_t unset);
 int64_t lm_property_long(struct lm_loader *ld, const char *name, int64_t unset);
 double lm_property_real(struct lm_loader *ld, const char *name, double unset);
+
+/* Return: NULL, or what is wrong. An unknown variable stays as it is. */
+const char *lm_variables_expand(struct lm_loader *ld, const char *written,
+				char text[LM_MAX_VALUE]);
+
+/* Unsets, with a warning, the settings whose value only Hadoop can know. */
+void lm_variables_drop_unknown(struct lm_loader *ld);
 
 /* A copy of the value, to be cut up with lm_text_next(). */
 char *lm_property_list(struct lm_loader *ld, const char *name);

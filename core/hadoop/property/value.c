@@ -1,14 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
-/* A property's value: its ${variables}, and its type. */
+/* A property's value: its text, and its type. */
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "core/hadoop/property/property.h"
-
-#define MAX_REPLACEMENTS 20 /* Hadoop's limit */
-#define MAX_VALUE	 4096 /* bytes, with the NUL */
 
 struct lm_property *lm_property_get(struct lm_loader *ld, const char *name)
 {
@@ -76,69 +72,11 @@ void lm_property_ignored(struct lm_loader *ld, const char *name,
 	lm_property_caution(ld, name, "is ignored: %s", why);
 }
 
-/* Finds the first "${name}" whose name has no space and no '$'. */
-static char *find_variable(char *text, size_t *len)
-{
-	for (; (text = strstr(text, "${")); text++) {
-		*len = strcspn(text + 2, "} $") + 3;
-		if (*len > 3 && text[*len - 1] == '}')
-			return text;
-	}
-	return NULL;
-}
-
-/* "NAME", "NAME-if unset" or "NAME:-if unset or empty". */
-static const char *from_environment(const char *spec)
-{
-	size_t len = strcspn(spec, "-");
-	bool colon = spec[len] && len && spec[len - 1] == ':';
-	char name[MAX_VALUE];
-	const char *value;
-
-	snprintf(name, sizeof(name), "%.*s", (int)(len - colon), spec);
-	value = getenv(name);
-	if (spec[len] && (!value || (colon && !*value)))
-		return spec + len + 1;
-	return value;
-}
-
-static const char *look_up(struct lm_loader *ld, const char *name)
-{
-	const char *spec = lm_text_after(name, "env.");
-	const char *value = spec ? from_environment(spec) : NULL;
-	const struct lm_property *p = value ? NULL : lm_property_find(ld, name);
-
-	return p ? p->value : value;
-}
-
-/* Return: NULL, or what is wrong. An unknown variable stays as it is. */
-static const char *expand(struct lm_loader *ld, char text[MAX_VALUE])
-{
-	for (int i = 0; i < MAX_REPLACEMENTS; i++) {
-		char name[MAX_VALUE], next[MAX_VALUE];
-		const char *value;
-		size_t len;
-		char *at = find_variable(text, &len);
-
-		if (!at)
-			return NULL;
-		snprintf(name, sizeof(name), "%.*s", (int)len - 3, at + 2);
-		value = look_up(ld, name);
-		if (!value || memmem(value, strlen(value), at, len))
-			return NULL;
-		if (snprintf(next, sizeof(next), "%.*s%s%s", (int)(at - text),
-			     text, value, at + len) >= MAX_VALUE)
-			return "grows past the limit of 4095 bytes";
-		memcpy(text, next, strlen(next) + 1);
-	}
-	return "needs too many ${variables} replaced; do they form a loop?";
-}
-
 const char *lm_property_text(struct lm_loader *ld, const char *name)
 {
 	struct lm_property *p = lm_property_find(ld, name);
 	const char *fault = NULL, *value;
-	char text[MAX_VALUE], *copy;
+	char text[LM_MAX_VALUE], *copy;
 
 	if (!p || ld->failed)
 		return NULL;
@@ -146,9 +84,7 @@ const char *lm_property_text(struct lm_loader *ld, const char *name)
 		return p->text;
 	value = p->value;
 	if (strstr(value, "${")) {
-		fault = "has a ${variable} and is past the limit of 4095 bytes";
-		if (snprintf(text, sizeof(text), "%s", value) < MAX_VALUE)
-			fault = expand(ld, text);
+		fault = lm_variables_expand(ld, value, text);
 		value = text;
 	}
 	if (fault) {

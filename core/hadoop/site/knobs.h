@@ -5,8 +5,6 @@
 
 #include "core/hadoop/property/property.h"
 
-#define LM_HEARTBEAT "yarn.resourcemanager.nodemanagers.heartbeat-interval-ms"
-
 /* @spare is a scheduler on which to look knobs up and try them. */
 struct lm_site_knobs {
 	struct lm_loader *ld;

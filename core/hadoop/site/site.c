@@ -7,9 +7,10 @@
 
 #include "core/hadoop/property/property.h"
 
-#define TYPES	   "yarn.resource-types"
-#define MAX_KEY	   (LM_MAX_NAME + 64)
-#define MASTER_KEY LM_FAIR "am.preemption."
+#define TYPES	     "yarn.resource-types"
+#define MAX_KEY	     (LM_MAX_NAME + 64)
+#define MASTER_LABEL "yarn.node-labels.am.default-node-label-expression"
+#define MASTER_KEY   LM_FAIR "am.preemption."
 
 static void read_types(struct lm_loader *ld)
 {
@@ -123,9 +124,25 @@ void lm_site_read_increment(struct lm_loader *ld, int index)
 	ld->h->config.increment.v[index] = step;
 }
 
+static void read_master_label(struct lm_loader *ld)
+{
+	const char *label = lm_property_text(ld, MASTER_LABEL);
+
+	if (!label || !*label)
+		return;
+	if (ld->h->scheduler == LM_HADOOP_FAIR)
+		lm_property_ignored(ld, MASTER_LABEL,
+				    "labels need CapacityScheduler");
+	else if (!lm_label_ok(label))
+		lm_property_ignored(ld, MASTER_LABEL, "it is not one label");
+	else if (!(ld->h->master_label = lm_store_copy(&ld->h->store, label)))
+		ld->failed = -ENOMEM;
+}
+
 int lm_site_read(struct lm_loader *ld)
 {
 	read_types(ld);
+	read_master_label(ld);
 	for (int i = 0; i < ld->h->resources.nr; i++) {
 		read_bounds(ld, i);
 		if (ld->h->scheduler == LM_HADOOP_FAIR)

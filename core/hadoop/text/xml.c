@@ -2,17 +2,11 @@
 #include "core/hadoop/text/xml.h"
 
 #include <expat.h>
-#include <fcntl.h>
-#include <iconv.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "core/hadoop/conf.h"
 
-#define MAX_BYTES    (16 << 20) /* in all the files of one load */
-#define MAX_ELEMENTS (1 << 20) /* likewise */
-#define MAX_DEPTH    64
-#define READ_SIZE    16384
+#define MAX_DEPTH 64
 
 /*
  * Hadoop reads <allocations> and <configuration> with different parsers, so the
@@ -23,15 +17,8 @@ enum style {
 	STREAM, /* texts join, and names lose their prefixes */
 };
 
-struct buffer {
-	char *data;
-	size_t len;
-	size_t size;
-};
-
 /**
  * struct parser - one pass over one file
- * @here:       The position, for messages.
  * @open:       The innermost element that has not ended.
  * @link:       Where the next element goes.
  * @collecting: Text is still part of @open's first.
@@ -39,37 +26,22 @@ struct buffer {
  */
 struct parser {
 	struct lm_loader *ld;
+	struct lm_file *file;
 	XML_Parser expat;
 	enum style style;
-	struct lm_xml here;
 	struct lm_xml *open;
 	struct lm_xml **link;
 	int depth;
-	struct buffer text;
+	struct lm_buffer text;
 	bool collecting;
 	char encoding[32];
 	int err;
 };
 
-static int make_room(struct buffer *b, size_t more)
-{
-	size_t size = MAX(b->len + more, 2 * b->size);
-	char *data;
-
-	if (b->data && b->len + more <= b->size)
-		return 0;
-	data = lm_realloc(b->data, size);
-	if (!data)
-		return -ENOMEM;
-	b->data = data;
-	b->size = size;
-	return 0;
-}
-
 static const struct lm_xml *here(struct parser *p)
 {
-	p->here.line = XML_GetCurrentLineNumber(p->expat);
-	return &p->here;
+	p->file->here.line = XML_GetCurrentLineNumber(p->expat);
+	return &p->file->here;
 }
 
 /* expat may call a few more handlers after this, so each looks at @p->err. */
@@ -102,7 +74,7 @@ static void on_text(void *ctx, const char *text, int len)
 	if (!p->collecting) {
 		for (int i = 0; i < len; i++)
 			p->open->has_more |= (unsigned char)text[i] > ' ';
-	} else if (make_room(&p->text, len)) {
+	} else if (lm_buffer_reserve(&p->text, len)) {
 		stop_on(p, -ENOMEM);
 	} else {
 		memcpy(p->text.data + p->text.len, text, len);
@@ -146,24 +118,21 @@ static char **copy_attrs(struct lm_store *store, const char **attrs)
 
 static int open_element(struct parser *p, const char *name, const char **attrs)
 {
-	struct lm_store *store = &p->ld->scratch;
 	struct lm_xml *element;
+	int err;
 
 	if (++p->depth > MAX_DEPTH)
 		return lm_too_big(p->ld, here(p), MAX_DEPTH, "nested elements");
-	if (++p->ld->nr_elements > MAX_ELEMENTS)
-		return lm_too_big(p->ld, here(p), MAX_ELEMENTS, "elements");
 	if (!p->open)
 		p->style = lm_text_is(name, "allocations") ? DOM : STREAM;
 	if (p->style == STREAM && strchr(name, ':'))
 		name = strchr(name, ':') + 1;
-	element = lm_store_alloc(store, sizeof(*element));
-	if (!element)
-		return -ENOMEM;
-	*element = *here(p);
-	element->name = lm_store_copy(store, name);
-	element->attrs = copy_attrs(store, attrs);
-	if (!element->name || !element->attrs)
+	here(p);
+	err = lm_file_element(p->file, name, &element);
+	if (err)
+		return err;
+	element->attrs = copy_attrs(&p->ld->scratch, attrs);
+	if (!element->attrs)
 		return -ENOMEM;
 	element->is_empty = true;
 	element->parent = p->open;
@@ -217,7 +186,7 @@ static int on_encoding(void *ctx, const char *name,
 	return XML_STATUS_ERROR;
 }
 
-static int explain(struct parser *p, const struct buffer *file)
+static int explain(struct parser *p, const struct lm_buffer *file)
 {
 	enum XML_Error code = XML_GetErrorCode(p->expat);
 	size_t at = XML_GetCurrentByteIndex(p->expat);
@@ -242,7 +211,7 @@ static int explain(struct parser *p, const struct buffer *file)
 		      cause);
 }
 
-static int parse(struct parser *p, const struct buffer *file,
+static int parse(struct parser *p, const struct lm_buffer *file,
 		 const char *encoding)
 {
 	static const XML_Memory_Handling_Suite seam = { lm_malloc, lm_realloc,
@@ -266,79 +235,17 @@ static int parse(struct parser *p, const struct buffer *file,
 	return err;
 }
 
-/* Java reads any encoding that a file declares; expat knows only four. */
-static int parse_converted(struct parser *p, struct buffer file)
+int lm_xml_parse(struct lm_file *file, const char *encoding,
+		 struct lm_xml **root)
 {
-	iconv_t converter = iconv_open("UTF-8", p->encoding);
-	size_t room = 4 * file.len;
-	struct buffer utf8 = { 0 };
-	char *to;
-	int err;
+	struct parser p = { .ld = file->ld, .file = file, .link = root };
+	int err = parse(&p, &file->bytes, encoding);
 
-	if ((intptr_t)converter == -1)
-		return lm_bad(p->ld, &p->here, "the encoding '%s' is unknown",
-			      p->encoding);
-	err = make_room(&utf8, room);
-	to = utf8.data;
-	if (!err && iconv(converter, &file.data, &file.len, &to, &room))
-		err = lm_bad(p->ld, &p->here,
-			     "the file is not in %s, which it declares",
-			     p->encoding);
-	iconv_close(converter);
-	utf8.len = utf8.size - room;
-	if (!err)
-		err = parse(p, &utf8, "UTF-8");
-	lm_free(utf8.data);
-	return err;
-}
-
-static int cannot_read(struct parser *p)
-{
-	int err = errno;
-	char text[128];
-
-	lm_bad(p->ld, &p->here, "%s", strerror_r(err, text, sizeof(text)));
-	return -err;
-}
-
-static int read_all(struct parser *p, int fd, struct buffer *file)
-{
-	for (;;) {
-		ssize_t len;
-
-		if (make_room(file, READ_SIZE))
-			return -ENOMEM;
-		len = TEMP_FAILURE_RETRY(
-			read(fd, file->data + file->len, READ_SIZE));
-		if (len <= 0)
-			return len ? cannot_read(p) : 0;
-		file->len += len;
-		p->ld->nr_bytes += len;
-		if (p->ld->nr_bytes > MAX_BYTES)
-			return lm_too_big(p->ld, &p->here, MAX_BYTES, "bytes");
-	}
-}
-
-int lm_xml_read(struct lm_loader *ld, const char *path, struct lm_xml **root)
-{
-	struct parser p = { .ld = ld, .link = root };
-	struct buffer file = { 0 };
-	int fd, err;
-
-	p.here.file = lm_store_copy(&ld->h->store, path);
-	if (!p.here.file)
-		return -ENOMEM;
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return cannot_read(&p);
-	err = read_all(&p, fd, &file);
-	close(fd);
-	if (!err)
-		err = parse(&p, &file, NULL);
+	/* Java reads any encoding that a file declares; expat knows only four. */
 	if (err == -EINVAL && *p.encoding)
-		err = parse_converted(&p, file);
+		err = lm_file_convert(file, p.encoding) ?:
+			      parse(&p, &file->bytes, "UTF-8");
 	lm_free(p.text.data);
-	lm_free(file.data);
 	return err;
 }
 

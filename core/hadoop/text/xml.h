@@ -6,8 +6,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-struct lm_loader;
-
 /**
  * struct lm_xml - an element; it lasts as long as the loader
  * @file:     Lasts as long as the result.
@@ -28,8 +26,6 @@ struct lm_xml {
 	struct lm_xml *child;
 	struct lm_xml *next;
 };
-
-int lm_xml_read(struct lm_loader *ld, const char *path, struct lm_xml **root);
 
 /* NULL if it is absent. */
 char *lm_xml_attr(const struct lm_xml *element, const char *name);

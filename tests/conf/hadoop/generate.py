@@ -13,10 +13,11 @@ V2 = "auto-queue-creation-v2."
 
 MISTAKES = {
     "capacity": ["101", "-3", "12%", "", "1,5", "2w", "20001w", "7", " 3w", "0", "x"],
-    "maximum-capacity": ["2w", "50%", "-1", "[memory=1.5Gi]", "[memory=1024,vcores=1]"],
+    "maximum-capacity": ["2w", "50%", "-1", "[memory=1.5Gi]", "[memory=1024,vcores=1]"]
+    + ["[memory=60%,vcores=60%]", "[memory=4096,vcores=60%]"],
     "state": ["RUNNING", "stopped", "DRAINING", "off", " RUNNING"],
     "ordering-policy": ["fair", "FIFO", "utilization", "drf", "priority-utilization"],
-    "maximum-allocation-mb": ["99999", "1g"],
+    "maximum-allocation-mb": ["99999", "1g", "${yarn.scheduler.minimum-allocation-mb}"],
     "maximum-allocation": ["memory-mb=99999,vcores=1", "fpga=1", "2048"],
     "max-parallel-apps": ["many", " 3", "1.0"],
     "accessible-node-labels": ["*", "gpu", "ssd"],

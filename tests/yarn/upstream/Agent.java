@@ -20,6 +20,7 @@ import org.apache.hadoop.yarn.api.records.Resource;
 import org.apache.hadoop.yarn.server.resourcemanager.rmnode.RMNode;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.CSAssignment;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.CapacityScheduler;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.CapacitySchedulerConfiguration;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.LeftmostCapacityScheduler;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.common.ResourceCommitRequest;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.leftmost.LmKnobs;
@@ -49,6 +50,10 @@ public final class Agent implements ClassFileTransformer {
     @Override
     public void serviceInit(Configuration conf) throws Exception {
       conf.set(LmKnobs.PREFIX + LmKnobs.UPDATE_INTERVAL, "0");
+      pace(conf, "sched.max_remote_assign", "1",
+          conf.getInt(CapacitySchedulerConfiguration.OFFSWITCH_PER_HEARTBEAT_LIMIT, 1) <= 1
+              && !conf.getBoolean(
+                  CapacitySchedulerConfiguration.SCHEDULE_ASYNCHRONOUSLY_ENABLE, true));
       super.serviceInit(conf);
     }
 
@@ -56,6 +61,30 @@ public final class Agent implements ClassFileTransformer {
     protected void nodeUpdate(RMNode node) {
       update();
       super.nodeUpdate(node);
+    }
+  }
+
+  private static final class Paced extends LeftmostScheduler {
+    @Override
+    public void serviceInit(Configuration conf) throws Exception {
+      FairSchedulerConfiguration fair = new FairSchedulerConfiguration(conf);
+      boolean beats = !conf.getBoolean("yarn.scheduler.fair.continuous-scheduling-enabled", false);
+      boolean halves = beats && fair.getAssignMultiple() && fair.isMaxAssignDynamic();
+      pace(conf, "sched.max_assign", "1", beats && !fair.getAssignMultiple());
+      pace(conf, "sched.assign_half", "1", halves);
+      pace(conf, "sched.spread", "0", halves);
+      super.serviceInit(conf);
+    }
+  }
+
+  /**
+   * The tests count the grants of each heartbeat under Hadoop's default limits, which bind leftmost
+   * only as knobs.
+   */
+  private static void pace(Configuration conf, String knob, String value, boolean applies) {
+    conf.unset(LmKnobs.PREFIX + knob);
+    if (applies) {
+      conf.set(LmKnobs.PREFIX + knob, value);
     }
   }
 
@@ -81,7 +110,7 @@ public final class Agent implements ClassFileTransformer {
 
   public static Object exchange(Object scheduler) {
     if (scheduler.getClass() == FairScheduler.class && mode.equals("fair")) {
-      LeftmostScheduler leftmost = new LeftmostScheduler();
+      LeftmostScheduler leftmost = new Paced();
       MADE.add(leftmost.supervisor);
       return leftmost;
     }
