@@ -45,9 +45,8 @@ LM_API int lm_hadoop_load_knobs(enum lm_hadoop_scheduler scheduler,
 #define LM_CAPACITY_PARENT (1U << 0)
 #define LM_CAPACITY_DOMINANT \
 	(1U << 1) /* every resource counts, not only memory */
-#define LM_CAPACITY_FAIR (1U << 2) /* a leaf whose ordering-policy is fair */
-#define LM_CAPACITY_RANKED \
-	(1U << 3) /* its parent orders by priority-utilization */
+#define LM_CAPACITY_FAIR   (1U << 2) /* a leaf whose ordering-policy is fair */
+#define LM_CAPACITY_RANKED (1U << 3) /* see @rank */
 #define LM_CAPACITY_EXEMPT \
 	(1U << 4) /* disable_preemption, its own or inherited */
 #define LM_CAPACITY_EXEMPT_WITHIN \
@@ -56,6 +55,8 @@ LM_API int lm_hadoop_load_knobs(enum lm_hadoop_scheduler scheduler,
 /**
  * struct lm_hadoop_capacity - a queue of CapacityScheduler, under one label
  * @flags:         LM_CAPACITY_*.
+ * @rank:          With LM_CAPACITY_RANKED, its parent's policy is priority-utilization
+ *                 and its siblings' priorities differ. So many of those are below its own.
  * @guarantee:     Its effective capacity.
  * @max:           Its effective maximum capacity.
  * @parents:       Its parent's @guarantee; NULL for root.
@@ -66,7 +67,7 @@ LM_API int lm_hadoop_load_knobs(enum lm_hadoop_scheduler scheduler,
 struct lm_hadoop_capacity {
 	size_t struct_size;
 	uint32_t flags;
-	int32_t priority;
+	int32_t rank;
 	struct lm_bound guarantee;
 	struct lm_bound max;
 	const struct lm_bound *parents;

@@ -113,6 +113,34 @@ Test(capacity, among_mixed_forms_absolute_resources_come_first)
 	expect_70_to_30(MIXED TWO("9w", "[memory=30Gi,vcores=30]"));
 }
 
+Test(capacity, priority_decides_what_is_left_past_the_guarantees)
+{
+	use(SHARED
+	    "root.queues=a,b,c;root.a.capacity=20;root.b.capacity=30;root.c.capacity=50;"
+	    "root.ordering-policy=priority-utilization;root.a.priority=2000;root.b.priority=1000",
+	    NULL);
+	expect_no_warning();
+	add_app(1, "root.b", 200);
+	add_app(2, "root.a", 200);
+	fill(100);
+	expect_held("root.a", 70);
+	expect_held("root.b", 30);
+}
+
+Test(capacity, a_leaf_preempts_within_itself_only_if_the_monitor_would)
+{
+	const char *queues = PLAIN
+		"root.b.intra-queue-preemption.disable_preemption=true";
+
+	use(queues, WITH_MONITOR);
+	cr_expect(opts_of("root.a")->flags & LM_QUEUE_NO_PREEMPT_WITHIN);
+	use(queues, WITH_MONITOR PROP(MONITOR "intra-queue-preemption.enabled",
+				      "true"));
+	expect_no_warning();
+	cr_expect_not(opts_of("root.a")->flags & LM_QUEUE_NO_PREEMPT_WITHIN);
+	cr_expect(opts_of("root.b")->flags & LM_QUEUE_NO_PREEMPT_WITHIN);
+}
+
 Test(capacity, maxima_multiply_down_the_tree)
 {
 	use(SHARED PLAIN

@@ -56,7 +56,7 @@ Test(forms, a_bad_one_is_refused_in_its_own_terms)
 {
 	static const char *const rows[][2] = {
 		{ CS "root.queues=a\n\nroot.a.capacity 100",
-		  "queues:3: each line" },
+		  "queues:3: 'root.a.capacity 100' is not name=value" },
 		{ CS "root.queues=a\n" CS "root.a.capacity=x",
 		  "queues:2: " CS "root.a.capacity takes" },
 		{ "[{\n\"Classification\": }]", "queues:2: bad JSON" },

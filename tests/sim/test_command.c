@@ -33,7 +33,7 @@ Test(command, bad_input_exits_with_1_and_overwrites_nothing)
 	put("old", "kept");
 	assert_refused("t --events old", 1, "t:1: the file is cut off");
 	assert_refused("--topology t --html old", 1, "t:1: ");
-	assert_refused("--allocations t", 1, "t:1: ");
+	assert_refused("--allocations t", 1, "t:2: bad JSON");
 	assert_refused("old --events ./old", 2, "overwritten");
 	cr_assert_str_eq(slurp("old"), "kept");
 	assert_refused("--nodes 1 --html no/such", 1, "no/such: cannot write");

@@ -134,7 +134,7 @@ Test(master, counts_follow_the_tasks_that_wait, .timeout = 120)
 					     .task_ms = 1000 };
 	struct books b = { .trace = trace_new() };
 	uint32_t ids[HOSTS + RACKS];
-	struct master_places places = { b.trace, ids, ids + HOSTS };
+	struct master_places places = { b.trace, ids, ids + HOSTS, NULL };
 	uint64_t seed = 1;
 
 	for (int i = 0; i < HOSTS + RACKS; i++)

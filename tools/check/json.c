@@ -95,6 +95,7 @@ static json_t *queue_to_json(const struct check *c, const struct check_queue *q)
 	put(o, "name", cli_json_string(q->stats.name));
 	put(o, "leaf", json_boolean(q->stats.is_leaf));
 	put(o, "weight", json_real(q->stats.weight));
+	put(o, "rank", json_integer(opts->rank));
 	put(o, "policy", json_string(lm_policy_name(q->stats.policy)));
 	put(o, "state", json_string(states[q->stats.state]));
 	put_limits(o, c, q);
@@ -105,6 +106,8 @@ static json_t *queue_to_json(const struct check *c, const struct check_queue *q)
 	put(o, "fair_threshold", json_real(opts->fair_threshold));
 	put(o, "preemptable",
 	    json_boolean(!(opts->flags & LM_QUEUE_NO_PREEMPT)));
+	put(o, "preempt_within",
+	    json_boolean(!(opts->flags & LM_QUEUE_NO_PREEMPT_WITHIN)));
 	put(o, "submit_acl", text_or_null(q->info->submit_acl));
 	put(o, "admin_acl", text_or_null(q->info->admin_acl));
 	if (check_is_capacity(c))

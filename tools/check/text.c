@@ -277,6 +277,9 @@ static void print_details(const struct check *c, const struct check_queue *q)
 	else if (q->stats.is_leaf && opts->max_master_share != usual_masters)
 		note(&heading, "masters may hold %g%% of its share",
 		     100 * opts->max_master_share);
+	if (opts->rank)
+		note(&heading,
+		     "past the capacities, it is served before siblings of a lower priority");
 	if (opts->user_min)
 		note(&heading, "users share it, down to %g%% each",
 		     100 * opts->user_min);

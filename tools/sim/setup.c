@@ -189,6 +189,22 @@ static int read_workload(struct sim *sim, struct recorded_side *recorded)
 						 CLI_OK;
 }
 
+/* A replay on nodes that have no such label would otherwise start nothing. */
+static const char *masters_partition(const struct sim *sim)
+{
+	const char *label = lm_hadoop_master_label(sim->hadoop);
+	const struct trace *t = sim->trace;
+
+	for (uint32_t i = 0; label && i < t->nr_nodes; i++)
+		if (!strcmp(t->nodes[i].partition ?: "", label))
+			return label;
+	if (label)
+		cli_warn(
+			"yarn.node-labels.am.default-node-label-expression is ignored: no node has the label %s",
+			label);
+	return NULL;
+}
+
 static int name_places(struct sim *sim)
 {
 	const struct trace *t = sim->trace;
@@ -196,6 +212,7 @@ static int name_places(struct sim *sim)
 	int err = 0;
 
 	places->trace = t;
+	places->masters = masters_partition(sim);
 	places->hosts = cli_must(calloc(t->nr_hosts, sizeof(uint32_t)));
 	places->racks = cli_must(calloc(t->nr_racks, sizeof(uint32_t)));
 	for (uint32_t i = 0; i < t->nr_hosts && !err; i++)

@@ -23,6 +23,7 @@ enum master_state { UNASKED, ASKED, GRANTED, RUNNING };
 struct master {
 	const struct trace *trace;
 	const struct trace_job *job;
+	const char *partition;
 	struct demand *demand;
 	uint32_t tasks_left;
 	uint32_t maps_left;
@@ -55,6 +56,7 @@ struct master *master_new(const struct master_places *places,
 
 	m->trace = places->trace;
 	m->job = job;
+	m->partition = places->masters;
 	m->demand = demand_new(places, job);
 	if (job->nr_cues) {
 		m->cue_ms = cli_must(calloc(job->nr_cues, sizeof(*m->cue_ms)));
@@ -200,13 +202,15 @@ const struct lm_request_ext *master_asks_ext(const struct master *m,
 {
 	static const struct lm_request_ext none = LM_INIT(lm_request_ext,
 							  .tags = NULL);
+	const struct lm_request_ext own = LM_INIT(lm_request_ext,
+						  .partition = m->partition);
 	bool any = false;
 
 	for (size_t i = 0; i < nr; i++) {
 		int64_t request = asks->requests[i].allocation_id;
 		const struct lm_request_ext *ext =
 			request == OWN_REQUEST ?
-				NULL :
+				(own.partition ? &own : NULL) :
 				m->job->groups[request - 1].constraint;
 
 		asks->ext[i] = *(ext ?: &none);

@@ -16,11 +16,12 @@
 
 #define MASTER_ITSELF UINT32_MAX /* the task that is the master */
 
-/* The scheduler's ids for trace.hosts and trace.racks, filled by the caller. */
+/* The scheduler's ids for trace.hosts and trace.racks, filled by the caller. @masters is the partition for masters themselves, or NULL for the job's. */
 struct master_places {
 	const struct trace *trace;
 	uint32_t *hosts;
 	uint32_t *racks;
+	const char *masters;
 };
 
 /* Room for master_asks(), which masters may share. It starts as zeros. */

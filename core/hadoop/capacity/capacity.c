@@ -298,11 +298,15 @@ int lm_capacity_read(struct lm_loader *ld)
 	}
 	for (q = ld->h->root; q && !ld->failed; q = q->next) {
 		lm_capacity_check(&c, q);
+		if (q->capacity->by_priority)
+			lm_capacity_rank_children(ld, q->capacity);
 		lm_capacity_share(&c, q);
 	}
 	/* What no template covers is as Hadoop makes a queue on demand. */
 	ld->h->defaults.opts.policy = LM_POLICY_FIFO;
 	ld->h->defaults.opts.max_master_share = 1;
+	if (!ld->h->monitor.within)
+		ld->h->defaults.opts.flags |= LM_QUEUE_NO_PREEMPT_WITHIN;
 	err = ld->failed ? ld->failed : lm_mappings_read(ld);
 	return err ?: lm_queues_publish(ld) ?: lm_capacity_publish_labels(&c);
 }

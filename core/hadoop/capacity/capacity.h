@@ -75,6 +75,7 @@ struct lm_capacity_queue {
 	struct lm_declared *template;
 	enum lm_creation creation;
 	int64_t max_depth;
+	int64_t priority;
 	struct lm_amount capacity;
 	struct lm_amount maximum;
 	struct lm_hadoop_capacity facts;
@@ -177,6 +178,8 @@ const char *lm_capacity_key_or(struct lm_loader *ld,
 			       const char *global);
 const char *lm_capacity_exact(struct lm_loader *ld, const char *key);
 void lm_capacity_read_queue(struct lm_capacity *c, struct lm_declared *q);
+void lm_capacity_rank_children(struct lm_loader *ld,
+			       const struct lm_capacity_queue *parent);
 
 /* users.c */
 void lm_capacity_note_weight(struct lm_loader *ld, struct lm_declared *q,

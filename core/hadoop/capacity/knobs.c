@@ -77,6 +77,8 @@ static void read_preemption(struct lm_site_knobs *k)
 	ld->h->monitor = (struct lm_monitor){
 		.interval_ms = MAX(interval, 0),
 		.slack = MAX(slack, 0),
+		.within = lm_property_bool(
+			ld, LM_MONITOR "intra-queue-preemption.enabled", false),
 	};
 	if (lm_property_bool(ld, LM_MONITOR_ENABLE, false) && !observes &&
 	    (!policies ||

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "core/hadoop/capacity/capacity.h"
 #include "core/hadoop/site/knobs.h"
@@ -122,17 +123,44 @@ static void read_parent_order(struct lm_capacity *c, struct lm_declared *q)
 static void read_priority(struct lm_loader *ld, const struct lm_declared *q)
 {
 	const char *key = lm_capacity_key(ld, q, "priority");
-	struct lm_hadoop_capacity *facts = &q->capacity->facts;
 
-	facts->priority = lm_property_int(ld, key, 0);
-	if (q->parent && q->parent->capacity->by_priority)
-		facts->flags |= LM_CAPACITY_RANKED;
-	if (facts->priority && (facts->flags & LM_CAPACITY_RANKED))
-		lm_property_caution(ld, key, LM_ONLY_HADOOP);
-	else if (facts->priority)
+	q->capacity->priority = lm_property_int(ld, key, 0);
+	if (q->capacity->priority &&
+	    !(q->parent && q->parent->capacity->by_priority))
 		lm_property_ignored(
 			ld, key,
 			"the parent's ordering-policy is not priority-utilization");
+}
+
+static int by_priority(const void *left, const void *right)
+{
+	int64_t a = (*(struct lm_capacity_queue *const *)left)->priority;
+	int64_t b = (*(struct lm_capacity_queue *const *)right)->priority;
+
+	return (a > b) - (a < b);
+}
+
+void lm_capacity_rank_children(struct lm_loader *ld,
+			       const struct lm_capacity_queue *parent)
+{
+	size_t nr = parent->nr_children + !!parent->template;
+	struct lm_capacity_queue **all = lm_store_alloc(&ld->scratch,
+							nr * sizeof(void *));
+
+	if (!all) {
+		ld->failed = -ENOMEM;
+		return;
+	}
+	for (size_t i = 0; i < nr; i++)
+		all[i] = (i < parent->nr_children ? parent->children[i] :
+						    parent->template)
+				 ->capacity;
+	qsort(all, nr, sizeof(void *), by_priority);
+	for (size_t i = 1; i < nr; i++)
+		all[i]->facts.rank = all[i - 1]->facts.rank +
+				     (all[i]->priority > all[i - 1]->priority);
+	for (size_t i = 0; i < nr && all[nr - 1]->facts.rank; i++)
+		all[i]->facts.flags |= LM_CAPACITY_RANKED;
 }
 
 static void read_running_apps(struct lm_loader *ld, struct lm_declared *q)

@@ -61,13 +61,13 @@ static void set_weight(const struct lm_hadoop_capacity *q,
 }
 
 /* Each is served up to its guarantee, and what is left goes by priority. */
-static void set_priority(const struct lm_hadoop_capacity *q,
-			 struct lm_queue_opts *opts)
+static void set_rank(const struct lm_hadoop_capacity *q,
+		     struct lm_queue_opts *opts)
 {
-	if (!(q->flags & LM_CAPACITY_RANKED) || !q->size)
-		return;
-	set_min(q, opts);
-	opts->weight *= pow(1000, fmin(fmax(q->priority, 0), 2));
+	opts->rank = q->rank;
+	opts->min_part = part_of(q, &q->guarantee);
+	if (!opts->min_part)
+		set_min(q, opts);
 }
 
 static void set_max(const struct lm_hadoop_capacity *q,
@@ -155,6 +155,8 @@ static void set_preemption(const struct lm_monitor *monitor,
 		return;
 	if (q->flags & LM_CAPACITY_EXEMPT)
 		opts->flags |= LM_QUEUE_NO_PREEMPT;
+	if (!monitor->within || (q->flags & LM_CAPACITY_EXEMPT_WITHIN))
+		opts->flags |= LM_QUEUE_NO_PREEMPT_WITHIN;
 }
 
 void lm_capacity_translate(const struct lm_monitor *monitor,
@@ -165,10 +167,10 @@ void lm_capacity_translate(const struct lm_monitor *monitor,
 	opts->min = (struct lm_res){ 0 };
 	opts->user_max = opts->user_min = 0;
 	opts->user_max_mb = 0;
-	if (q->parents) {
+	if (q->parents)
 		set_weight(q, opts);
-		set_priority(q, opts);
-	}
+	if (q->flags & LM_CAPACITY_RANKED)
+		set_rank(q, opts);
 	set_max(q, opts);
 	set_preemption(monitor, q, opts);
 	if (q->flags & LM_CAPACITY_PARENT) {

@@ -107,7 +107,7 @@ static int read_all(struct lm_file *file, int fd)
 	}
 }
 
-/* What is neither JSON nor a list is left for the parser of XML to explain. */
+/* An empty file, or one with a stray byte before its markup, is bad XML. */
 static int parse(struct lm_file *file, struct lm_xml **root)
 {
 	bool wide = lm_text_after(file->bytes.data, "\xff\xfe") ||
@@ -122,7 +122,7 @@ static int parse(struct lm_file *file, struct lm_xml **root)
 	first = text + strspn(text, BLANKS);
 	if (*first == '{' || *first == '[')
 		return lm_list_parse_json(file, text, root);
-	if (*first == '#' || first[strcspn(first, "=<\n")] == '=')
+	if (*first == '#' || (*first && first[strcspn(first, "=<\n")] != '<'))
 		return lm_list_parse_lines(file, text, root);
 	return lm_xml_parse(file, wide ? "UTF-8" : NULL, root);
 }

@@ -55,6 +55,7 @@ static int add(struct list *list, const char *name, const char *value)
 		if (!attrs[i])
 			return -ENOMEM;
 	}
+	attrs[1] = lm_text_trim(attrs[1]);
 	(*list->link)->attrs = attrs;
 	list->link = &(*list->link)->next;
 	return 0;
@@ -71,7 +72,7 @@ static int read_line(struct list *list, char *line)
 	if (!line || !*name)
 		return lm_bad(
 			list->file->ld, &list->file->here,
-			"each line of this file must be name=value, and '%.64s' is not",
+			"'%.64s' is not name=value, and the file starts like neither XML nor JSON",
 			line ? "=" : name);
 	line = lm_text_trim(line);
 	return add(list, name, blank && !*line ? " " : line);
@@ -135,7 +136,8 @@ static const char *member(const json_t *object, const char *key,
  */
 static int read_json(struct list *list, json_t *json)
 {
-	const char *class = member(json, "Classification", "classification");
+	const char *written = member(json, "Classification", "classification");
+	char class[64] = "";
 	const char *name = member(json, "name", "key"), *key;
 	json_t *inner;
 	int err = 0;
@@ -143,10 +145,12 @@ static int read_json(struct list *list, json_t *json)
 
 	if (name && strchr(name, '.'))
 		return add_json(list, name, json_object_get(json, "value"));
-	if (class && lm_text_is(class, "yarn-site"))
+	if (written)
+		sscanf(written, " %63s", class);
+	if (!strcasecmp(class, "yarn-site"))
 		list->file->ld->site = list->file->ld->site ?:
 					       list->file->here.file;
-	else if (class && !lm_text_is(class, "capacity-scheduler"))
+	else if (written && strcasecmp(class, "capacity-scheduler") != 0)
 		return 0;
 	json_array_foreach(json, i, inner)
 		err = err ?: read_json(list, inner);

@@ -50,6 +50,7 @@ class TranslationTest extends RigTest {
       assertEquals(queue.get("policy").asText(),
           Inside.knob(rig.supervisor(), "queue." + name + ".policy"), name);
       assertEquals(queue.get("weight").asDouble(), number(name, "weight"), 0.01, name);
+      assertEquals(queue.get("rank").asDouble(), number(name, "rank"), name);
       assertEquals(queue.get("user_min").asDouble(), number(name, "user_min"), 1e-6, name);
       // Hadoop rounds a user's limit up to whole containers.
       assertEquals(userMax, number(name, "user_max"), 1.001 / SLOTS, name);

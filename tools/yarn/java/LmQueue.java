@@ -72,7 +72,7 @@ public abstract class LmQueue {
   /** CapacityScheduler's, as struct lm_hadoop_capacity describes them. The core translates them. */
   public static final class Capacity extends LmQueue {
     public int flags;
-    public int priority;
+    public int rank;
     public Resource guarantee;
     public Resource max;
     public Resource parents = Resources.none();
@@ -90,7 +90,7 @@ public abstract class LmQueue {
     void write(List<String> texts, LmWords words) {
       super.write(texts, words);
       userWeights.keySet().forEach(user -> texts.add(LmText.asName(user)));
-      words.add(flags).add(priority).add(guarantee).add(max).add(parents).add(size);
+      words.add(flags).add(rank).add(guarantee).add(max).add(parents).add(size);
       words.add(minContainer).addReal(userLimitFactor).addReal(userLimitPercent);
       words.add(userWeights.size());
       userWeights.values().forEach(words::addReal);

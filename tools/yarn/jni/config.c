@@ -24,7 +24,7 @@ struct fair_words {
 /* As LmQueue.Capacity writes it. It has one more text for each of @user_weights. */
 struct capacity_words {
 	int64_t flags;
-	int64_t priority;
+	int64_t rank;
 	struct lm_res guarantee;
 	struct lm_res max;
 	struct lm_res parents;
@@ -81,8 +81,7 @@ static const void *read_capacity(const struct lm_hadoop *implied,
 {
 	const struct lm_bound parents = { .amount = words->parents };
 	const struct lm_hadoop_capacity facts = LM_INIT(
-		lm_hadoop_capacity, .flags = words->flags,
-		.priority = words->priority,
+		lm_hadoop_capacity, .flags = words->flags, .rank = words->rank,
 		.guarantee.amount = words->guarantee, .max.amount = words->max,
 		.parents = strchr(queue->name, '.') ? &parents : NULL,
 		.size = &words->size, .min_container = words->min_container,

@@ -92,15 +92,13 @@ final class LmCapacityQueues {
       this.queues = queues;
     }
 
-    /** The flags are those that its parent hands down. */
+    /** The flags are its parent's. */
     LmQueue.Capacity read(CSQueue hadoop, List<CSQueue> children, int flags) {
       LmQueue.Capacity queue = new LmQueue.Capacity(hadoop, hadoop.getQueuePath(), label);
       queues.add(queue);
-      queue.flags = flags & LmCore.CAPACITY_RANKED;
-      queue.flags |= countsMemoryAlone() ? 0 : LmCore.CAPACITY_DOMINANT;
+      queue.flags = countsMemoryAlone() ? 0 : LmCore.CAPACITY_DOMINANT;
       queue.flags |= exemption(hadoop, EXEMPT, LmCore.CAPACITY_EXEMPT, flags);
       queue.flags |= exemption(hadoop, EXEMPT_WITHIN, LmCore.CAPACITY_EXEMPT_WITHIN, flags);
-      queue.priority = hadoop.getPriority().getPriority();
       queue.guarantee = hadoop.getEffectiveCapacity(label);
       queue.max = hadoop.getEffectiveMaxCapacity(label);
       queue.size = size;
@@ -153,13 +151,18 @@ final class LmCapacityQueues {
           chosen.put(path, child);
         }
       }
-      int flags = queue.flags & ~LmCore.CAPACITY_RANKED;
-      flags |= ordersByPriority(parent) ? LmCore.CAPACITY_RANKED : 0;
+      TreeSet<Integer> priorities = new TreeSet<>();
+      if (ordersByPriority(parent)) {
+        chosen.values().forEach(child -> priorities.add(child.getPriority().getPriority()));
+      }
       queue.flags |= LmCore.CAPACITY_PARENT;
       for (CSQueue child : chosen.values()) {
         String path = child.getQueuePath();
         if (LmQueue.fits(path) && isOpenTo(child)) {
-          read(child, below.get(path), flags).parents = queue.guarantee;
+          LmQueue.Capacity entry = read(child, below.get(path), queue.flags);
+          entry.parents = queue.guarantee;
+          entry.flags |= priorities.size() > 1 ? LmCore.CAPACITY_RANKED : 0;
+          entry.rank = priorities.headSet(child.getPriority().getPriority()).size();
         }
       }
     }
