@@ -8,13 +8,15 @@ YARN_CHECKS += test-cluster-quick
 
 HADOOP_FIRST := 3.3.1
 ROUTER_VERSION := 3.4.2
+KDC_VERSION := 3.4.2
 PYSPARK_VERSION := 4.3.0
 SPARK := build/cluster/pyspark-$(PYSPARK_VERSION)
 
 CLUSTER_NEEDS := $(YARN_JAR) $(EXAMPLES_JAR) build/cluster/tests.jar \
 	build/bin/leftmost $(HADOOP_VERSIONS:%=build/hadoop/%/cluster.classpath)
 RUN_CLUSTER := LEFTMOST_BUILD=$(abspath build) HADOOP_VERSIONS='$(HADOOP_VERSIONS)' \
-	HADOOP_FIRST=$(HADOOP_FIRST) ROUTER_VERSION=$(ROUTER_VERSION) SPARK_VENV=$(abspath $(SPARK)) tests/cluster/run
+	HADOOP_FIRST=$(HADOOP_FIRST) ROUTER_VERSION=$(ROUTER_VERSION) KDC_VERSION=$(KDC_VERSION) \
+	SPARK_VENV=$(abspath $(SPARK)) tests/cluster/run
 
 build/cluster/tests.jar: $(wildcard tests/cluster/java/*.java) $(EXAMPLES_JAR)
 	$(client_jar)
@@ -36,7 +38,7 @@ test-cluster-quick: $(CLUSTER_NEEDS)
 	$(Q)$(RUN_CLUSTER) -m quick $(PYTEST_ARGS)
 
 test-cluster: $(CLUSTER_NEEDS) $(SPARK)/bin/spark-submit build/hadoop/$(HADOOP_FIRST)/cluster.classpath \
-		build/hadoop/$(HADOOP_NEWEST)/tez.classpath
+		build/hadoop/$(HADOOP_NEWEST)/tez.classpath build/hadoop/$(KDC_VERSION)/kdc.classpath
 	$(Q)$(RUN_CLUSTER) -m 'not federation' $(PYTEST_ARGS)
 
 test-federation: $(CLUSTER_NEEDS) build/cluster/router.classpath

@@ -111,6 +111,18 @@
       </dependencies>
     </profile>
 
+    <!-- A Kerberos server. -->
+    <profile>
+      <id>kdc</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.hadoop</groupId>
+          <artifactId>hadoop-minikdc</artifactId>
+          <version>${hadoop.version}</version>
+        </dependency>
+      </dependencies>
+    </profile>
+
     <!-- Hadoop's own tests and their mock nodes and masters. -->
     <profile>
       <id>test</id>

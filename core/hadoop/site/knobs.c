@@ -23,9 +23,9 @@ struct range {
 
 /* The Hadoop adapter's own settings, which share the knobs' prefix. */
 static const char *const not_knobs[] = {
-	"audit-interval-ms", "enabled",	    "fallback",
-	"library",	     "record",	    "socket",
-	"socket-group",	     "sysctl-file",
+	"audit-interval-ms", "enabled",	  "fallback",
+	"library",	     "record",	  "socket",
+	"socket-group",	     "state-dir", "sysctl-file",
 };
 
 /* The property yarn.scheduler.leftmost.@knob, which outranks Hadoop's own. */

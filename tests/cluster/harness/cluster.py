@@ -42,6 +42,7 @@ class Cluster:
         self.reusable = True
         self.provoked_error = ""  # a part of the one that the log may hold
         self.node_env: dict[str, str] = {}
+        self._login: dict[str, str] = {}
         self._processes: list[Process] = []
         self._serial = itertools.count(1)
         # A socket's path is limited to about 100 bytes, which `home` may exceed.
@@ -52,6 +53,8 @@ class Cluster:
         self.write_allocations()
         self.write_capacities()
         (self.home / "excluded").touch()
+        if self.spec.kerberos:
+            self._start_kdc()
         if self.spec.hdfs:
             self._start_hdfs()
         if self.spec.failover:
@@ -82,7 +85,7 @@ class Cluster:
         process = self.java(
             name,
             [*options, f"{site.SERVER}.resourcemanager.ResourceManager"],
-            own=site.resource_manager(name, scheduler, socket),
+            own=site.resource_manager(name, scheduler, socket, self.home / name),
             jars=[site.ADAPTER_JAR, self.home / "queues"],
             env=self.spec.rm1_env if name == "rm1" else None,
         )
@@ -117,13 +120,31 @@ class Cluster:
         process = self.java(name, [main], own=own, env=self.node_env)
         self.nodes.append(NodeManager(process, own[f"{site.NM}.webapp.address"]))
 
+    def _start_kdc(self) -> None:
+        """From then on every process logs in, from one keytab."""
+        folder = self.home / "kdc"
+        folder.mkdir()
+        (folder / "kdc.properties").write_text(f"kdc.bind.address={LOOPBACK}\n")
+        keytab = site.keytab(self.home)
+        listing = site.BUILD / "hadoop" / site.KDC_VERSION / "kdc.classpath"
+        jars = listing.read_text().strip()
+        command = [JAVA_HOME / "bin/java", "-cp", jars]
+        command += ["org.apache.hadoop.minikdc.MiniKdc", folder]
+        command += [folder / "kdc.properties", keytab, site.PRINCIPAL]
+        kdc = self.spawn("kdc", command)
+        wait_for("KDC", lambda: kdc.check_alive() or "Running" in kdc.out.read_text())
+        realm = f"-Djava.security.krb5.conf={folder}/krb5.conf"
+        self._login = {
+            "JAVA_TOOL_OPTIONS": f"{JAVA_OPTIONS} {realm}",
+            "KRB5PRINCIPAL": f"{site.PRINCIPAL}@{site.REALM}",
+            "KRB5KEYTAB": str(keytab),
+        }
+
     def _start_hdfs(self) -> None:
         server = "org.apache.hadoop.hdfs.server"
         self.java("format", [f"{server}.namenode.NameNode", "-format"]).finish()
-        namenode = Daemon(
-            self.java("namenode", [f"{server}.namenode.NameNode"]),
-            self.settings["dfs.namenode.http-address"],
-        )
+        self.namenode = self.java("namenode", [f"{server}.namenode.NameNode"])
+        namenode = Daemon(self.namenode, self.settings["dfs.namenode.http-address"])
         datanode = self.java("datanode", [f"{server}.datanode.DataNode"])
 
         def has_room() -> bool:
@@ -156,7 +177,9 @@ class Cluster:
             "HADOOP_USER_NAME": site.USER,
         }
         log = self.home / f"{next(self._serial):03}-{name}"
-        self._processes.append(Process(command, log, common | (env or {})))
+        self._processes.append(
+            Process(command, log, common | self._login | (env or {}))
+        )
         return self._processes[-1]
 
     def java(

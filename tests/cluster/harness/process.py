@@ -79,10 +79,16 @@ class Process:
         assert self._child.wait(TIMEOUT_S) == status, self._epitaph()
         return self.out.read_text()
 
-    def terminate(self) -> None:
+    def send(self, signal_number: int) -> None:
+        self._child.send_signal(signal_number)
+
+    def die_of(self, signal_number: int) -> None:
         self.stopped = True
-        self._child.terminate()
+        self.send(signal_number)
         self._child.wait(TIMEOUT_S)
+
+    def terminate(self) -> None:
+        self.die_of(signal.SIGTERM)
 
     def kill(self) -> None:
         """kill -9. Containers have their own sessions, so each is named too."""

@@ -13,11 +13,14 @@ Settings = dict[str, object]
 BUILD = Path(os.environ["LEFTMOST_BUILD"])
 VERSIONS = os.environ["HADOOP_VERSIONS"].split()
 FIRST_VERSION = os.environ["HADOOP_FIRST"]
+KDC_VERSION = os.environ["KDC_VERSION"]
 ADAPTER_JAR = BUILD / "leftmost-yarn.jar"
 EXAMPLES_JAR = BUILD / "leftmost-yarn-examples.jar"
 TESTS_JAR = BUILD / "cluster/tests.jar"
 
 USER = "alice"
+PRINCIPAL = f"{USER}/localhost"
+REALM = "EXAMPLE.COM"  # MiniKdc's
 SLOT_MB = 1024
 LEFTMOST = "LeftmostScheduler"
 STOCK = "FairScheduler"
@@ -46,6 +49,7 @@ class Spec:
     nodes: int = 1
     slots: int = 10  # on each node
     hdfs: bool = False  # with MapReduce's shuffle
+    kerberos: bool = False  # for HDFS, the ResourceManager and clients
     recovery: bool = False
     failover: str = ""  # "manual" or "automatic": two ResourceManagers and ZooKeeper
     rm1_env: dict[str, str] = field(default_factory=dict)
@@ -109,6 +113,8 @@ def shared(spec: Spec, home: Path) -> Settings:
             settings[f"{RM}.{service}address{suffix}"] = address()
     if spec.hdfs:
         settings |= _hdfs() | _mapreduce()
+    if spec.kerberos:
+        settings |= _kerberos(home)
     if spec.scheduler.endswith(STOCK_CAPACITY):
         settings["yarn.node-labels.enabled"] = "true"
         settings["yarn.node-labels.fs-store.root-dir"] = (home / "labels").as_uri()
@@ -119,13 +125,14 @@ def shared(spec: Spec, home: Path) -> Settings:
     return settings | spec.extra
 
 
-def resource_manager(rm_id: str, scheduler: str, socket: Path) -> Settings:
+def resource_manager(rm_id: str, scheduler: str, socket: Path, home: Path) -> Settings:
     package = "capacity" if scheduler.endswith(STOCK_CAPACITY) else "fair"
     name = f"{SERVER}.resourcemanager.scheduler.{package}.{scheduler}"
     return {
         f"{RM}.ha.id": rm_id,
         f"{RM}.scheduler.class": name,
         "yarn.scheduler.leftmost.socket": socket,
+        "yarn.scheduler.leftmost.state-dir": home / "state",  # as on a host of its own
     }
 
 
@@ -175,6 +182,25 @@ def _hdfs() -> Settings:
         "dfs.replication": 1,
         "yarn.scheduler.leftmost.sysctl-file": "hdfs:///leftmost/sysctl.conf",
     }
+
+
+def keytab(home: Path) -> Path:
+    return home / "kdc/all.keytab"
+
+
+def _kerberos(home: Path) -> Settings:
+    settings: Settings = {
+        "hadoop.security.authentication": "kerberos",
+        "dfs.block.access.token.enable": "true",
+        "ignore.secure.ports.for.testing": "true",
+    }
+    for principal, keytab_file in (
+        ("dfs.namenode.kerberos.principal", "dfs.namenode.keytab.file"),
+        ("dfs.datanode.kerberos.principal", "dfs.datanode.keytab.file"),
+        (f"{RM}.principal", f"{RM}.keytab"),
+    ):
+        settings |= {principal: f"{PRINCIPAL}@{REALM}", keytab_file: keytab(home)}
+    return settings
 
 
 def _mapreduce() -> Settings:

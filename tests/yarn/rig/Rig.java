@@ -85,6 +85,15 @@ final class Rig implements AutoCloseable {
     public void reloadCachedMappings(List<String> hosts) {}
   }
 
+  /** A submission's own call has failed. */
+  static final class Refused extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    Refused(Exception cause) {
+      super(cause);
+    }
+  }
+
   private static final class Pump extends AsyncDispatcher {
     private final BlockingQueue<Event<?>> events = new LinkedBlockingQueue<>();
 
@@ -222,6 +231,7 @@ final class Rig implements AutoCloseable {
     // The default is one folder in /tmp, which suites that run together would share.
     conf.set("yarn.node-attribute.fs-store.root-dir",
         allocations.resolveSibling("attributes").toUri().toString());
+    conf.set(LmKnobs.STATE_DIR, allocations.resolveSibling("state").toString());
     conf.set("yarn.scheduler.fair.allocation.file", allocations.toString());
     conf.set("yarn.scheduler.fair.assignmultiple", "true");
     conf.set("yarn.scheduler.fair.dynamic.max.assign", "false");
@@ -348,12 +358,20 @@ final class Rig implements AutoCloseable {
       user.doAs((PrivilegedExceptionAction<?>) ()
                     -> rm.getClientRMService().submitApplication(
                         SubmitApplicationRequest.newInstance(context)));
-    } catch (IOException | InterruptedException e) {
-      throw new AssertionError(e);
+    } catch (IOException | InterruptedException | RuntimeException e) {
+      throw new Refused(e);
     }
     RMApp app = rm.getRMContext().getRMApps().get(context.getApplicationId());
-    await("the submission", () -> app.getState() == RMAppState.FAILED || isScheduled(app));
+    await("the submission to " + context.getQueue(),
+        () -> app.getState() == RMAppState.FAILED || isScheduled(app) || isStranded(app));
     return app;
+  }
+
+  /** Hadoop accepts some odd names of queues, trips over them later, and leaves it at that. */
+  private static boolean isStranded(RMApp app) {
+    RMAppAttempt attempt = app.getCurrentAppAttempt();
+    return attempt == null ? app.getState() == RMAppState.NEW
+                           : attempt.getAppAttemptState() == RMAppAttemptState.FAILED;
   }
 
   static boolean isScheduled(RMApp app) {

@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 package org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair;
 
-import org.apache.hadoop.yarn.api.resource.PlacementConstraint.AbstractConstraint;
-import org.apache.hadoop.yarn.api.records.ExecutionTypeRequest;
-import org.apache.hadoop.yarn.api.records.ResourceSizing;
-import org.apache.hadoop.yarn.api.records.SchedulingRequest;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -18,10 +14,14 @@ import org.apache.hadoop.yarn.api.records.Container;
 import org.apache.hadoop.yarn.api.records.ContainerId;
 import org.apache.hadoop.yarn.api.records.ContainerStatus;
 import org.apache.hadoop.yarn.api.records.ContainerUpdateType;
+import org.apache.hadoop.yarn.api.records.ExecutionTypeRequest;
 import org.apache.hadoop.yarn.api.records.Priority;
 import org.apache.hadoop.yarn.api.records.Resource;
 import org.apache.hadoop.yarn.api.records.ResourceRequest;
+import org.apache.hadoop.yarn.api.records.ResourceSizing;
+import org.apache.hadoop.yarn.api.records.SchedulingRequest;
 import org.apache.hadoop.yarn.api.records.UpdateContainerRequest;
+import org.apache.hadoop.yarn.api.resource.PlacementConstraint.AbstractConstraint;
 import org.apache.hadoop.yarn.server.resourcemanager.rmapp.attempt.RMAppAttempt;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.Allocation;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.ContainerUpdates;
@@ -74,11 +74,17 @@ final class SimMaster {
     return this;
   }
 
-  /** Asks at once for containers of one slot, with these tags, where the constraint holds. */
-  SimMaster want(int count, AbstractConstraint where, String... tags) {
-    constrained.add(SchedulingRequest.newInstance(1, Priority.newInstance(1),
+  /** Readies a request for containers of one slot, with these tags, where the constraint holds. */
+  SchedulingRequest constrain(long id, int count, AbstractConstraint where, String... tags) {
+    constrained.add(SchedulingRequest.newInstance(id, Priority.newInstance(1),
         ExecutionTypeRequest.newInstance(), Set.of(tags),
         ResourceSizing.newInstance(count, Rig.slots(1)), where.build()));
+    return constrained.get(constrained.size() - 1);
+  }
+
+  /** Sends such a request at once. */
+  SimMaster want(int count, AbstractConstraint where, String... tags) {
+    constrain(1, count, where, tags);
     call();
     return this;
   }
@@ -105,15 +111,16 @@ final class SimMaster {
 
   /** Only the scheduler's part of a call. */
   Allocation allocate() {
-    Allocation answer =
-        rig.scheduler().allocate(id, asks, constrained, releases, refused, allowed, updates);
-    asks = new ArrayList<>();
-    constrained = new ArrayList<>();
-    releases = new ArrayList<>();
-    updates = new ContainerUpdates();
-    refused.clear();
-    allowed.clear();
-    return answer;
+    try {
+      return rig.scheduler().allocate(id, asks, constrained, releases, refused, allowed, updates);
+    } finally {
+      asks = new ArrayList<>();
+      constrained = new ArrayList<>();
+      releases = new ArrayList<>();
+      updates = new ContainerUpdates();
+      refused.clear();
+      allowed.clear();
+    }
   }
 
   Allocation call() {

@@ -120,13 +120,4 @@ class ConstraintTest extends RigTest {
     assertEquals(List.of(1, 1, 1), containers());
     assertEquals(0, tooMany.held.size());
   }
-
-  @Test
-  void aGangThatOnlyHadoopCouldJudgeCausesAFallback() {
-    SimMaster gang = rig.start("a", "leftmost.gang=2").want(2, or(APART, APART), "db");
-    provokedFallbacks = 1;
-    assertContains("cannot place a gang by the constraint", bean.getLastError());
-    rig.run(3);
-    assertEquals(2, gang.held.size());
-  }
 }

@@ -4,21 +4,16 @@ package org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 
-import java.io.IOException;
-import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
-import org.apache.hadoop.fs.FSDataInputStream;
-import org.apache.hadoop.fs.RawLocalFileSystem;
 import org.apache.hadoop.metrics2.MetricsRecord;
 import org.apache.hadoop.metrics2.impl.MetricsCollectorImpl;
 import org.apache.hadoop.metrics2.lib.DefaultMetricsSystem;
 import org.apache.hadoop.yarn.api.records.QueueState;
-import org.apache.hadoop.yarn.server.resourcemanager.scheduler.leftmost.Inside;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.leftmost.LmKnobs;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -26,25 +21,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The control socket, and the knobs that outlive a ResourceManager. */
 class ControlTest extends RigTest {
-  /** As HDFS is, when it starts after the ResourceManager. */
-  public static final class LateFileSystem extends RawLocalFileSystem {
-    static volatile boolean up;
-
-    @Override
-    public URI getUri() {
-      return URI.create("late:///");
-    }
-
-    @Override
-    public FSDataInputStream open(org.apache.hadoop.fs.Path path, int bufferSize)
-        throws IOException {
-      if (!up) {
-        throw new IOException("not up yet");
-      }
-      return super.open(path, bufferSize);
-    }
-  }
-
   private String socket;
   private Path file;
 
@@ -118,18 +94,6 @@ class ControlTest extends RigTest {
     assertContains("fair-scheduler.xml", leftmost(0, "status"));
     rig.reload(TWO_QUEUES);
     assertFalse(leftmost(0, "status").contains("fair-scheduler.xml"));
-  }
-
-  @Test
-  void aFileThatCannotBeReadAtStartIsTriedAgain() throws Exception {
-    Path saved = Files.writeString(folder.resolve("knobs"), "queue.root.a.state = stopped\n");
-    boot(1, 8, TWO_QUEUES, LmKnobs.SYSCTL_FILE + "=late://" + saved,
-        "fs.late.impl=" + LateFileSystem.class.getName());
-    rig.start("a");
-    LateFileSystem.up = true;
-    rig.await(
-        "the file", () -> Inside.knob(rig.supervisor(), "queue.root.a.state").equals("stopped"));
-    assertRejected("root.a is stopped", rig.application("a"));
   }
 
   @Test

@@ -5,7 +5,6 @@ import java.util.Locale;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.QueueState;
 import org.apache.hadoop.yarn.exceptions.YarnException;
-import org.apache.hadoop.yarn.server.resourcemanager.RMContext;
 import org.apache.hadoop.yarn.server.resourcemanager.rmapp.RMAppEvent;
 import org.apache.hadoop.yarn.server.resourcemanager.rmapp.RMAppEventType;
 
@@ -24,22 +23,26 @@ final class LmAdmission {
     if (!supervisor.isEnabled()) {
       return true;
     }
-    RMContext context = host.context();
     try {
       checkName(queue);
+      checkRoom(queue);
       checkOpen(queue);
-      LmTags tags = new LmTags(context.getRMApps().get(id));
+      LmTags tags = new LmTags(host.context().getRMApps().get(id));
       if (tags.fault != null) {
         throw new YarnException(tags.fault);
       }
       return true;
     } catch (YarnException e) {
-      String message = "Rejected " + id + ": " + e.getMessage();
-      LmHost.LOG.info(message);
-      context.getDispatcher().getEventHandler().handle(
-          new RMAppEvent(id, RMAppEventType.APP_REJECTED, message));
+      reject(id, e.getMessage());
       return false;
     }
+  }
+
+  void reject(ApplicationId id, String cause) {
+    String message = "Rejected " + id + ": " + cause;
+    LmHost.LOG.info(message);
+    host.context().getDispatcher().getEventHandler().handle(
+        new RMAppEvent(id, RMAppEventType.APP_REJECTED, message));
   }
 
   void checkOpen(String queue) throws YarnException {
@@ -53,11 +56,20 @@ final class LmAdmission {
     }
   }
 
-  /** Any user may name a new queue, and one that the core refuses would end in a fallback. */
+  /** The other half is for the users' groups, and for the operator's own queues. */
+  private void checkRoom(String queue) throws YarnException {
+    int[] queues = {0};
+    supervisor.run(m -> queues[0] = m.queues.names().size());
+    if (queues[0] >= LmCore.MAX_QUEUES / 2 && host.findQueue(queue) == null) {
+      throw new YarnException("there are " + queues[0] + " queues, and no more are created");
+    }
+  }
+
   private static void checkName(String queue) throws YarnException {
-    if (!LmText.isName(queue) || queue.split("\\.").length > LmCore.MAX_QUEUE_DEPTH) {
+    if (!LmQueue.fits(queue)) {
       throw new YarnException("a queue's full name has at most " + LmText.MAX_NAME + " bytes and "
-          + LmCore.MAX_QUEUE_DEPTH + " levels, and no control characters");
+          + LmCore.MAX_QUEUE_DEPTH + " levels, no control characters, and no part "
+          + LmQueue.UNLISTED.substring(1));
     }
   }
 }

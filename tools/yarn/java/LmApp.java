@@ -5,6 +5,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.concurrent.locks.Lock;
@@ -14,6 +15,7 @@ import org.apache.hadoop.yarn.api.records.ResourceRequest;
 import org.apache.hadoop.yarn.api.records.ResourceSizing;
 import org.apache.hadoop.yarn.api.records.SchedulingRequest;
 import org.apache.hadoop.yarn.server.resourcemanager.rmcontainer.RMContainer;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.NodeType;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.SchedulerApplicationAttempt;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.placement.AppPlacementAllocator;
 import org.apache.hadoop.yarn.server.scheduler.SchedulerRequestKey;
@@ -41,6 +43,9 @@ final class LmApp {
 
   /** Its tags ask for a gang. Fixed before any other thread sees it. */
   boolean gang;
+
+  /** S. It has sent a placement constraint. */
+  boolean constrains;
 
   /** S. Workers of its gang that may yet be recovered. */
   long unseenWorkers;
@@ -115,8 +120,7 @@ final class LmApp {
    */
   Map<String, ResourceRequest> counts(SchedulerRequestKey key) {
     AppPlacementAllocator<?> counts = attempt.getAppPlacementAllocator(key);
-    if (counts == null
-        || (heedsLabels && !partitions.has(counts.getPrimaryRequestedNodePartition()))) {
+    if (counts == null || (heedsLabels && !partitions.has(partition(key)))) {
       return Collections.emptyMap();
     }
     if (counts.getSchedulingRequest() == null) {
@@ -139,10 +143,10 @@ final class LmApp {
     return request != null && request.getResourceSizing().getNumAllocations() > 0 ? request : null;
   }
 
-  /** The label that the key asks for. */
+  /** The label that the key asks for. A request that Hadoop refused leaves a table with none. */
   String partition(SchedulerRequestKey key) {
     AppPlacementAllocator<?> counts = heedsLabels ? attempt.getAppPlacementAllocator(key) : null;
-    return counts == null ? "" : counts.getPrimaryRequestedNodePartition();
+    return counts == null ? "" : Objects.toString(counts.getPrimaryRequestedNodePartition(), "");
   }
 
   /** Those in which it wants containers. Context: any. */
@@ -152,6 +156,16 @@ final class LmApp {
         .filter(key -> attempt.getOutstandingAsksCount(key) > 0)
         .map(this::partition)
         .collect(Collectors.toSet());
+  }
+
+  /** Whether Hadoop's counts and the key's constraint allow a container there. Context: any. */
+  boolean isAsked(SchedulerRequestKey key, NodeType type, LmNode node) {
+    try {
+      return attempt.getAppSchedulingInfo().checkAllocation(type, node.hadoop, key);
+    } catch (RuntimeException e) {
+      // A master may register a constraint that Hadoop cannot test.
+      return false;
+    }
   }
 
   /** Context: S. */

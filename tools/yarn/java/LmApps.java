@@ -19,7 +19,7 @@ import org.apache.hadoop.yarn.server.resourcemanager.scheduler.SchedulerApplicat
 /** The applications that have a live attempt. Hadoop decides which of them may run. */
 final class LmApps {
   /** Where the stand-in owner of containers that have outlived theirs lives, for an instant. */
-  private static final String NOBODYS_QUEUE = "root.leftmost-lingering";
+  private static final String NOBODYS_QUEUE = "root" + LmQueue.UNLISTED;
 
   private final LmMirror mirror;
 

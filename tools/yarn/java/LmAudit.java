@@ -2,6 +2,7 @@
 package org.apache.hadoop.yarn.server.resourcemanager.scheduler.leftmost;
 
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
@@ -99,7 +100,8 @@ final class LmAudit {
     expect(name, "holds", held ? 1 : 0, coreHolds ? 1 : 0);
     expect(name, "pending containers", pending(app), stats[LmCore.STATS_PENDING]);
     String queue = LmText.text(mirror.core.queueOf(app.id));
-    if (!queue.equals(mirror.host.fullName(attempt.getQueue()))) {
+    if (!queue.equals(mirror.host.fullName(attempt.getQueue()))
+        && !queue.endsWith(LmQueue.UNLISTED)) {
       differ(name, "queue", mirror.host.fullName(attempt.getQueue()), queue);
     }
   }
@@ -107,7 +109,8 @@ final class LmAudit {
   /** A container that waits to grow is no pending container to the core. */
   private static long pending(LmApp app) {
     long pending = 0;
-    for (SchedulerRequestKey key : app.attempt.getSchedulerKeys()) {
+    // Hadoop's order of priorities overflows at the extremes, and it may then list a key twice.
+    for (SchedulerRequestKey key : new HashSet<>(app.attempt.getSchedulerKeys())) {
       ResourceRequest anywhere = app.counts(key).get(ResourceRequest.ANY);
       if (anywhere != null
           && (key.getContainerToUpdate() == null || app.updates.containsValue(key))) {

@@ -1,26 +1,30 @@
 // SPDX-License-Identifier: Apache-2.0
 package org.apache.hadoop.yarn.server.resourcemanager.scheduler.leftmost;
 
+import java.io.File;
 import java.io.IOException;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.io.MD5Hash;
+import org.apache.hadoop.yarn.conf.YarnConfiguration;
 
 /**
- * What outlives each core on the operator's side: the socket, the saved knobs and the live ones.
- * Scheduling matters more than any of them, so their failures are only reported.
+ * What outlives each core on the operator's side: the socket, the switch, the saved knobs and the
+ * live ones. Scheduling matters more than any of them, so their failures are only reported.
  */
 final class LmControl {
-  /** Between attempts to read the file. The wait doubles. */
-  private static final long FIRST_RETRY_MS = 1000;
-  private static final long LONGEST_RETRY_MS = 60_000;
+  final LmSwitch position;
 
   private final LmHost host;
   private final LmSupervisor supervisor;
   private final Configuration conf;
-  private final LmSysctlFile file;
+  private final LmKeptFile file;
 
-  /** Held from reading the file until the core has it. It comes before the gate. */
-  final Object reading = new Object();
+  /** This host's copy of the file, for a start at which that cannot be read. */
+  private final LmKeptFile copy;
+
+  private final LmErrand reader = new LmErrand("leftmost sysctl file", this::read);
 
   /** The file as last read, and the last text that a core accepted. */
   private volatile byte[] saved = new byte[0];
@@ -40,57 +44,98 @@ final class LmControl {
   private LmServer server;
   private LmMirror served;
 
-  /** The monitor guards these too. A read may block for long, so retries have a thread. */
-  private Thread retrier;
-  private boolean closed;
+  /** The monitor guards this too. It keeps a slow read's error from hiding its own result. */
+  private long reads;
 
   LmControl(LmHost host, LmSupervisor supervisor, Configuration conf) {
     this.host = host;
     this.supervisor = supervisor;
     this.conf = conf;
-    file = new LmSysctlFile(conf);
-  }
-
-  /** Context: no S. */
-  void readFile() {
+    file = new LmKeptFile(conf, conf.getTrimmed(LmKnobs.SYSCTL_FILE, ""));
+    String stem = localStem();
+    copy = new LmKeptFile(conf, file.isNamed() ? stem + ".conf" : "");
+    position = new LmSwitch(conf, stem, file);
     try {
-      saved = file.read();
-      readError = null;
-    } catch (IOException | RuntimeException e) {
-      readError = "cannot read " + file.name() + ": " + e;
-      LmHost.LOG.error("leftmost keeps the knobs that it had: {}", readError);
-    }
-    showReloadError();
-  }
-
-  /** Its file system may start later than the ResourceManager, and a stopped queue must not run. */
-  synchronized void retryIfUnread() {
-    if (readError != null && retrier == null && !closed) {
-      retrier = new Thread(this::retry, "leftmost sysctl file");
-      retrier.setDaemon(true);
-      retrier.start();
+      saved = copy.read();
+    } catch (IOException e) {
+      LmHost.LOG.warn("leftmost cannot read {}: {}", copy.name(), e.toString());
     }
   }
 
-  private void retry() {
-    try {
-      for (long waitMs = FIRST_RETRY_MS; keepsRetrying();
-           waitMs = Math.min(2 * waitMs, LONGEST_RETRY_MS)) {
-        Thread.sleep(waitMs);
-        if (readError != null) {
-          supervisor.reloadSysctl();
+  /** Several clusters may share a host and its folder. */
+  private String localStem() {
+    String folder =
+        conf.getTrimmed(LmKnobs.STATE_DIR, conf.get("hadoop.tmp.dir") + "/yarn/leftmost");
+    String cluster =
+        conf.getTrimmed(YarnConfiguration.RM_CLUSTER_ID, conf.get(YarnConfiguration.RM_ADDRESS));
+    return new File(folder, MD5Hash.digest(cluster + " " + file.name()).toString().substring(0, 12))
+        .getAbsolutePath();
+  }
+
+  /**
+   * Reads the file and the switch, and puts them in force. If that is slow, it goes on after this
+   * has returned. Context: no S.
+   */
+  void refresh() {
+    if (!file.isNamed()) {
+      return;
+    }
+    long before;
+    synchronized (this) {
+      before = reads;
+    }
+    if (!reader.run()) {
+      synchronized (this) {
+        if (reads == before && readError == null) {
+          readError = "no answer from " + file.name() + " in " + LmErrand.PATIENCE_S + " s";
+          LmHost.LOG.warn("leftmost keeps the knobs that it last saw: {}", readError);
+          showReloadError();
         }
       }
-    } catch (InterruptedException stopping) {
-      Thread.currentThread().interrupt();
     }
   }
 
-  private synchronized boolean keepsRetrying() {
-    if (readError == null || closed) {
-      retrier = null;
+  /** A standby goes on reading, so that its copy is fresh if it must take over in an outage. */
+  private boolean read() {
+    String error = null;
+    try {
+      byte[] before = saved;
+      take(before, file.read());
+      position.exchange();
+    } catch (IOException | RuntimeException e) {
+      error = "cannot use " + file.name() + ": " + e;
     }
-    return retrier != null;
+    synchronized (this) {
+      if (error != null && !supervisor.isStopped()) {
+        LmHost.LOG.error("leftmost keeps the knobs that it last saw: {}", error);
+      }
+      reads++;
+      readError = error;
+      showReloadError();
+    }
+    return supervisor.filesRead() && error == null;
+  }
+
+  /** A read that began before a save may end after it, with the older text. */
+  private synchronized void take(byte[] before, byte[] text) {
+    if (saved == before) {
+      written(text);
+    }
+  }
+
+  synchronized void written(byte[] text) {
+    saved = text;
+    copy.keep(text);
+  }
+
+  /** After the switch was set. Context: no S. */
+  void shareSwitch() {
+    refresh();
+    String error = readError;
+    if (error != null && position.isShared()) {
+      throw new IllegalStateException("done here, but the other ResourceManager may not know it "
+          + "yet, and this one keeps trying to tell it: " + error);
+    }
   }
 
   /** Gives a new core every knob that the operator has set. Its queues must be in place. */
@@ -104,7 +149,7 @@ final class LmControl {
 
   void load(LmMirror mirror) {
     byte[] text = saved;
-    if (file.name().isEmpty()) {
+    if (!file.isNamed()) {
       return;
     }
     try {
@@ -119,14 +164,25 @@ final class LmControl {
     showReloadError();
   }
 
-  /** Null if the file is in force. */
-  String fileError() {
-    return readError != null ? readError : loadError;
+  byte[] savedKnobs() {
+    return loadError == null ? saved : accepted;
+  }
+
+  byte[] liveKnobs() {
+    return live;
+  }
+
+  /** Null if the core has accepted the text. */
+  String loadError() {
+    return loadError;
   }
 
   /** Empty if the last reload went well. */
   String reloadError() {
-    return Objects.toString(queuesError != null ? queuesError : fileError(), "");
+    return Stream.of(queuesError, readError, loadError)
+        .filter(Objects::nonNull)
+        .findFirst()
+        .orElse("");
   }
 
   /** The error is null if Hadoop has reloaded its queues. */
@@ -141,7 +197,10 @@ final class LmControl {
     }
   }
 
-  /** Opens the socket if need be. Returns why it cannot, or null. */
+  /**
+   * Opens the socket if need be. The mirror is null if the switch is off. Returns why it cannot, or
+   * null.
+   */
   synchronized String serve(LmMirror mirror) {
     String socket = conf.getTrimmed(LmKnobs.SOCKET, "");
     if (socket.isEmpty() || !supervisor.isCurrent(mirror)) {
@@ -153,7 +212,11 @@ final class LmControl {
             new LmServer(host, supervisor, file, socket, conf.getTrimmed(LmKnobs.SOCKET_GROUP, ""));
         showReloadError();
       }
-      server.serve(mirror.core);
+      if (mirror == null) {
+        server.serveNone(LmText.pack(Objects.toString(position.whyOff(), "")));
+      } else {
+        server.serve(mirror.core);
+      }
       served = mirror;
       return null;
     } catch (IllegalStateException e) {
@@ -181,11 +244,8 @@ final class LmControl {
     synchronized (this) {
       closing = server;
       server = null;
-      closed = true;
-      if (retrier != null) {
-        retrier.interrupt();
-      }
     }
+    reader.close();
     if (closing != null) {
       closing.stop();
     }

@@ -13,6 +13,9 @@ public final class LmCore {
   static final int MAX_PLACES = 1 << 20;
   public static final int MAX_RACKS = 1 << 16;
   static final int MAX_CONTAINERS = 1 << 23;
+  static final int MAX_QUEUES = 1 << 16;
+  static final int MAX_ATTRIBUTES = 64;
+  static final int MAX_TAGS = 8;
   static final long MAX_AMOUNT = 1L << 40;
   public static final long UNLIMITED = Long.MAX_VALUE;
   public static final int INHERIT = -1;
@@ -106,6 +109,8 @@ public final class LmCore {
   LmCore() {}
 
   static native String version();
+
+  static native void markCrashes(byte[] lastAndBefore);
 
   private static native long create();
 

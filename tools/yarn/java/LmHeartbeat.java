@@ -48,7 +48,7 @@ final class LmHeartbeat {
     mirror.nodes.isOpen(node);
     mirror.catchUp();
     mirror.tick();
-    mirror.constraints.beforeHeartbeat(node);
+    mirror.constraints.judgeAgain(node);
     beat(node);
     if (!anyCommitted && node.hadoop.getReservedContainer() == null) {
       mirror.partitions.lend(node);
@@ -135,6 +135,7 @@ final class LmHeartbeat {
     } else {
       mirror.core.takeBack(words[first + LmCore.GRANT_CONTAINER]);
       mirror.supervisor.takenBack.incrementAndGet();
+      mirror.constraints.judgeAgain(node);
     }
     for (int grant = first; grant < last; grant += LmCore.GRANT_WORDS) {
       if (!allowed || app.askedInBeat == number) {
@@ -174,12 +175,8 @@ final class LmHeartbeat {
             mirror.host.counted(anywhere.getCapability()), words, grant + LmCore.GRANT_SIZE)
         && mirror.host.fits(anywhere.getCapability(), node.hadoop)
         && (key.getContainerToUpdate() != null
-            || (node.partition.equals(app.partition(key)) && isAsked(app, node, key, type(grant))))
+            || (node.partition.equals(app.partition(key)) && app.isAsked(key, type(grant), node)))
         && !((app.choosy || app.needsMaster()) && refuses(app, node));
-  }
-
-  private static boolean isAsked(LmApp app, LmNode node, SchedulerRequestKey key, NodeType type) {
-    return app.attempt.getAppSchedulingInfo().checkAllocation(type, node.hadoop, key);
   }
 
   private boolean refuses(LmApp app, LmNode node) {
@@ -213,7 +210,7 @@ final class LmHeartbeat {
     SchedulerRequestKey key = key(app, grant);
     NodeType type = type(grant);
     boolean update = key.getContainerToUpdate() != null;
-    if ((update || inGang(grant)) && !isAsked(app, node, key, type)) {
+    if ((update || inGang(grant)) && !app.isAsked(key, type, node)) {
       // An earlier member has used up the place's count, or the ask names the host without a port.
       type = NodeType.OFF_SWITCH;
       mirror.asks.markStale(app, key);

@@ -163,6 +163,10 @@ public final class LmHooks {
     return admission.admit(id, queue);
   }
 
+  public void reject(ApplicationId id, String cause) {
+    admission.reject(id, cause);
+  }
+
   /** The queue's name is full. */
   public void checkOpen(String queue) throws YarnException {
     admission.checkOpen(queue);
@@ -264,6 +268,12 @@ public final class LmHooks {
       List<ResourceRequest> asks, List<SchedulingRequest> constrained) {
     if (constrained != null && constrained.stream().anyMatch(ask -> ask.getPriority() == null)) {
       throw new IllegalArgumentException("A scheduling request needs a priority");
+    }
+    if (constrained != null
+        && constrained.stream().anyMatch(
+            ask -> LmRules.isIncomplete(ask.getPlacementConstraint()))) {
+      throw new IllegalArgumentException(
+          "A constraint on a node attribute needs a name and a value");
     }
     for (ResourceRequest ask : asks) {
       if (ask.getPriority() == null || ask.getResourceName() == null) {

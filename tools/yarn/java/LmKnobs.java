@@ -20,6 +20,7 @@ public final class LmKnobs {
   public static final String SOCKET = PREFIX + "socket";
   public static final String SOCKET_GROUP = PREFIX + "socket-group";
   public static final String SYSCTL_FILE = PREFIX + "sysctl-file";
+  public static final String STATE_DIR = PREFIX + "state-dir";
   public static final String LIBRARY = PREFIX + "library";
   public static final String FALLBACK = PREFIX + "fallback";
   public static final String AUDIT_INTERVAL = PREFIX + "audit-interval-ms";
@@ -27,8 +28,8 @@ public final class LmKnobs {
 
   public static final String UPDATE_INTERVAL = "sched.update_interval_ms";
 
-  private static final List<String> OWN =
-      Arrays.asList(ENABLED, SOCKET, SOCKET_GROUP, SYSCTL_FILE, LIBRARY, FALLBACK, AUDIT_INTERVAL);
+  private static final List<String> OWN = Arrays.asList(
+      ENABLED, SOCKET, SOCKET_GROUP, SYSCTL_FILE, STATE_DIR, LIBRARY, FALLBACK, AUDIT_INTERVAL);
 
   /** Where the properties that imply knobs are. */
   private static final String[] HADOOPS = {

@@ -2,6 +2,7 @@
 package org.apache.hadoop.yarn.server.resourcemanager.scheduler.leftmost;
 
 import java.io.BufferedReader;
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
@@ -50,6 +51,16 @@ final class LmLibrary {
               + " built for this host",
           e);
     }
+  }
+
+  /** From now on a crash of this process leaves its time on the first file. */
+  static synchronized void markCrashes(File last, File before) {
+    File folder = last.getParentFile();
+    if (!folder.mkdirs() && !folder.canWrite()) {
+      LmHost.LOG.warn("leftmost cannot write in {}, so it cannot count crashes; set {}", folder,
+          LmKnobs.STATE_DIR);
+    }
+    LmCore.markCrashes(LmText.pack(last.getPath(), before.getPath()));
   }
 
   static void checkHadoop(String hadoop) {

@@ -12,8 +12,8 @@ import org.apache.hadoop.yarn.util.resource.Resources;
 
 /** One of Hadoop's queues in one partition, on its way to the core. */
 public abstract class LmQueue {
-  /** Kept for applications whose own queue the core does not take. */
-  static final String UNLISTED = "root.leftmost-unlisted";
+  /** Ends the name of a leaf that is kept for applications whose own the core does not take. */
+  static final String UNLISTED = ".leftmost-unlisted";
 
   final Queue hadoop;
   final String name;
@@ -30,9 +30,14 @@ public abstract class LmQueue {
 
   /** Whether the core takes this full name. Hadoop makes any queue that a user names. */
   public static boolean fits(String name) {
-    return LmText.isName(name) && name.split("\\.").length <= LmCore.MAX_QUEUE_DEPTH
-        && !(name + ".").startsWith(UNLISTED + ".");
+    return isWithinLimits(name) && !(name + ".").contains(UNLISTED + ".");
   }
+
+  static boolean isWithinLimits(String name) {
+    return LmText.isName(name) && name.split("\\.").length <= LmCore.MAX_QUEUE_DEPTH;
+  }
+
+  abstract boolean isParent();
 
   /** In the order that jni/config.c reads. */
   void write(List<String> texts, LmWords words) {
@@ -60,6 +65,11 @@ public abstract class LmQueue {
     }
 
     @Override
+    boolean isParent() {
+      return (flags & LmCore.QUEUE_PARENT) != 0;
+    }
+
+    @Override
     void write(List<String> texts, LmWords words) {
       super.write(texts, words);
       words.add(policy).add(flags).addReal(weight).addReal(masterShare).addReal(fairThreshold);
@@ -84,6 +94,11 @@ public abstract class LmQueue {
 
     public Capacity(Queue hadoop, String name, String partition) {
       super(hadoop, name, partition);
+    }
+
+    @Override
+    boolean isParent() {
+      return (flags & LmCore.CAPACITY_PARENT) != 0;
     }
 
     @Override

@@ -4,6 +4,7 @@ package org.apache.hadoop.yarn.server.resourcemanager.scheduler.leftmost;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +23,8 @@ final class LmQueues {
    */
   private static final class Settings {
     final List<String> names = new ArrayList<>();
+    final Set<String> parents = new HashSet<>();
+    final Set<String> leaves = new HashSet<>();
     final List<String> texts = new ArrayList<>();
     final LmWords words = new LmWords();
     final Map<String, String> knobs = new TreeMap<>();
@@ -32,6 +35,7 @@ final class LmQueues {
       for (LmQueue queue : queues) {
         if (queue.partition.isEmpty()) {
           names.add(queue.name);
+          (queue.isParent() ? parents : leaves).add(queue.name);
         }
         queue.write(texts, words);
         queue.knobs.forEach((knob, value) -> knobs.put("queue." + queue.name + "." + knob, value));
@@ -79,7 +83,26 @@ final class LmQueues {
       push();
       mirror.apps.releaseHeld();
     }
-    return mirror.host.fullName(queue);
+    return leafFor(queue);
+  }
+
+  /**
+   * Its own name, if the core has that leaf. Stock may have accepted one that the core does not
+   * take; a stand-in below the nearest parent keeps that parent's limits.
+   */
+  String leafFor(Queue queue) {
+    String name = mirror.host.fullName(queue);
+    if (pushed.leaves.contains(name)) {
+      return name;
+    }
+    while (!pushed.parents.contains(name) || !LmQueue.isWithinLimits(name + LmQueue.UNLISTED)) {
+      int dot = name.lastIndexOf('.');
+      if (dot < 0) {
+        break;
+      }
+      name = name.substring(0, dot);
+    }
+    return name + LmQueue.UNLISTED;
   }
 
   void push() {
@@ -91,11 +114,23 @@ final class LmQueues {
     }
     List<LmQueue> queues = host.queues();
     Settings settings = new Settings(queues, implied, mirror.host);
+    // Hadoop may make a parent of the same name as a leaf in use, which the core would refuse.
+    List<LmApp> displaced = new ArrayList<>();
+    if (pushed != null && !Collections.disjoint(settings.parents, pushed.leaves)) {
+      for (LmApp app : mirror.apps.all()) {
+        if (settings.parents.contains(LmText.text(mirror.core.queueOf(app.id)))) {
+          mirror.core.moveApp(app.id, LmText.pack("root" + LmQueue.UNLISTED));
+          displaced.add(app);
+        }
+      }
+    }
     if (reconfigured || !settings.same(pushed)) {
       mirror.core.configure(
           LmText.pack(settings.texts), settings.words.toArray(), LmText.pack(settings.knobs));
     }
     pushed = settings;
+    displaced.forEach(
+        app -> mirror.core.moveApp(app.id, LmText.pack(leafFor(app.attempt.getQueue()))));
     revision = host.revision();
     known.clear();
     queues.forEach(queue -> known.add(queue.hadoop));

@@ -3,13 +3,19 @@ package org.apache.hadoop.yarn.server.resourcemanager.scheduler.leftmost;
 
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.hadoop.yarn.api.records.NodeAttribute;
 import org.apache.hadoop.yarn.api.records.NodeAttributeOpCode;
+import org.apache.hadoop.yarn.api.resource.PlacementConstraint;
 import org.apache.hadoop.yarn.api.resource.PlacementConstraint.AbstractConstraint;
 import org.apache.hadoop.yarn.api.resource.PlacementConstraint.And;
+import org.apache.hadoop.yarn.api.resource.PlacementConstraint.CompositeConstraint;
 import org.apache.hadoop.yarn.api.resource.PlacementConstraint.SingleConstraint;
 import org.apache.hadoop.yarn.api.resource.PlacementConstraint.TargetExpression;
 import org.apache.hadoop.yarn.api.resource.PlacementConstraints;
@@ -39,10 +45,63 @@ final class LmRules {
     return partition.isEmpty() ? null : new LmRules(partition, null);
   }
 
+  /** The tags and attributes that the rules look at. */
+  Stream<String> subjects() {
+    return Stream.concat(counted.stream(),
+        IntStream.range(0, attributeFlags.size).mapToObj(rule -> attributes.get(2 * rule)));
+  }
+
+  /** Drops the tags that the core has no room for, and returns them. Those that it counts stay. */
+  List<String> trimTags() {
+    if (tags.size() <= LmCore.MAX_TAGS) {
+      return Collections.emptyList();
+    }
+    tags.sort(Comparator.comparing(tag -> !counted.contains(tag)));
+    List<String> excess = tags.subList(LmCore.MAX_TAGS, tags.size());
+    List<String> dropped = new ArrayList<>(excess);
+    excess.clear();
+    return dropped;
+  }
+
+  List<String> tags() {
+    return tags;
+  }
+
+  /** What each part of a constraint looks at. The constraint may be null. */
+  private static Stream<TargetExpression> targets(Object constraint) {
+    if (constraint instanceof CompositeConstraint) {
+      return ((CompositeConstraint<?>) constraint).getChildren().stream().flatMap(LmRules::targets);
+    }
+    return constraint instanceof SingleConstraint
+        ? ((SingleConstraint) constraint).getTargetExpressions().stream()
+        : Stream.empty();
+  }
+
+  static boolean countsTags(PlacementConstraint constraint) {
+    return targets(constraint.getConstraintExpr())
+        .anyMatch(target -> target.getTargetType() == TargetExpression.TargetType.ALLOCATION_TAG);
+  }
+
+  /** Hadoop accepts such a constraint, and throws in each heartbeat that tests it. */
+  static boolean isIncomplete(PlacementConstraint constraint) {
+    return constraint != null
+        && targets(constraint.getConstraintExpr())
+               .anyMatch(target
+                   -> target.getTargetType() == TargetExpression.TargetType.NODE_ATTRIBUTE
+                       && !PlacementConstraints.NODE_PARTITION.equals(target.getTargetKey())
+                       && (String.valueOf(target.getTargetKey()).matches("/+")
+                           || target.getTargetValues() == null
+                           || target.getTargetValues().isEmpty()));
+  }
+
   /** In one order, so that the core sees equal sets as equal. */
-  static List<String> names(Collection<String> tags) {
+  private static List<String> names(Collection<String> tags) {
     return tags == null ? new ArrayList<>()
-                        : tags.stream().map(LmText::asName).sorted().collect(Collectors.toList());
+                        : tags.stream()
+                              .map(LmText::asName)
+                              .distinct()
+                              .sorted()
+                              .collect(Collectors.toCollection(ArrayList::new));
   }
 
   static String name(String prefix, String attribute) {
@@ -77,7 +136,7 @@ final class LmRules {
   private boolean addTags(SingleConstraint single, String namespace, Set<String> values) {
     boolean own = namespace == null || namespace.isEmpty() || namespace.equals("self");
     boolean rack = PlacementConstraints.RACK.equals(single.getScope());
-    if (!(own || namespace.equals("all"))
+    if (single.getMaxCardinality() < 0 || !(own || namespace.equals("all"))
         || !(rack || PlacementConstraints.NODE.equals(single.getScope()))) {
       return false;
     }
@@ -92,7 +151,7 @@ final class LmRules {
 
   private boolean addAttribute(String key, NodeAttributeOpCode operator, String value) {
     String[] parts = String.valueOf(key).split("/");
-    if (key == null || parts.length == 0
+    if (key == null || parts.length == 0 || parts.length > 2
         || (operator != NodeAttributeOpCode.EQ && operator != NodeAttributeOpCode.NE)) {
       return false;
     }

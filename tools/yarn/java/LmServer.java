@@ -3,6 +3,11 @@ package org.apache.hadoop.yarn.server.resourcemanager.scheduler.leftmost;
 
 import java.io.IOException;
 import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.server.resourcemanager.rmapp.RMApp;
 
@@ -11,15 +16,17 @@ import org.apache.hadoop.yarn.server.resourcemanager.rmapp.RMApp;
  * of the native methods, and calls those below them from the server's own thread.
  */
 final class LmServer {
+  private static final long FILE_TIMEOUT_S = 10;
+
   private final LmHost host;
   private final LmSupervisor supervisor;
-  private final LmSysctlFile file;
+  private final LmKeptFile file;
 
   /** The address of a struct server; only the native methods read it. */
   private final long server;
 
   /** The group and the file's path may be empty. Throws IllegalStateException with the cause. */
-  LmServer(LmHost host, LmSupervisor supervisor, LmSysctlFile file, String socket, String group) {
+  LmServer(LmHost host, LmSupervisor supervisor, LmKeptFile file, String socket, String group) {
     this.host = host;
     this.supervisor = supervisor;
     this.file = file;
@@ -58,13 +65,32 @@ final class LmServer {
     return null;
   }
 
+  /** "leftmost off" and a failover both wait for the command that is in progress. */
+  private byte[] briefly(Callable<byte[]> use) throws IOException {
+    FutureTask<byte[]> task = new FutureTask<>(use);
+    Thread thread = new Thread(task, "leftmost sysctl --save");
+    thread.setDaemon(true);
+    thread.start();
+    try {
+      return task.get(FILE_TIMEOUT_S, TimeUnit.SECONDS);
+    } catch (ExecutionException e) {
+      throw new IOException(e.getCause().getMessage(), e.getCause());
+    } catch (TimeoutException | InterruptedException e) {
+      task.cancel(true);
+      throw new IOException("no answer from " + file.name() + " in " + FILE_TIMEOUT_S + " s", e);
+    }
+  }
+
   private byte[] readSysctl() throws IOException {
-    return file.read();
+    return briefly(file::read);
   }
 
   private byte[] writeSysctl(byte[] text) throws IOException {
-    file.write(text);
-    String error = supervisor.reloadSysctl();
+    briefly(() -> {
+      file.write(text);
+      return null;
+    });
+    String error = supervisor.saved(text);
     if (error != null) {
       throw new IOException(error);
     }

@@ -26,6 +26,8 @@ import org.slf4j.Logger;
  * whose books differ from Hadoop's, and drops one that fails, which leaves stock scheduling.
  */
 public final class LmSupervisor {
+  static final String SWITCHED_OFF = "it was switched off";
+
   private static final Logger LOG = LmHost.LOG;
 
   final LmHost host;
@@ -60,6 +62,9 @@ public final class LmSupervisor {
   private volatile boolean started;
   private volatile boolean stopped;
 
+  /** S. The switch alone keeps the core from running, so it may also let it run again. */
+  private boolean switchedOff;
+
   /** Fixed by init(). */
   private Configuration conf;
   private LmControl control;
@@ -77,25 +82,86 @@ public final class LmSupervisor {
     mayFallBack = conf.getBoolean(LmKnobs.FALLBACK, true);
     auditIntervalMs = conf.getLong(LmKnobs.AUDIT_INTERVAL, 60_000);
     control = new LmControl(host, this, conf);
-    control.readFile();
+    control.refresh();
     if (!conf.getBoolean(LmKnobs.ENABLED, true)) {
       LOG.info("{} is false, so stock {} is scheduling", LmKnobs.ENABLED, stockName());
       return;
     }
-    try {
-      quietly(this::build);
-    } catch (LmKnobs.Refused e) {
-      throw e;
-    } catch (RuntimeException | LinkageError e) {
-      failed(null, e);
-    }
+    quietly(() -> {
+      switchedOff = true;
+      followSwitch();
+    });
   }
 
   /** A standby was made long before, and the other ResourceManager may have saved knobs since. */
   void start() {
-    started = true;
-    reloadSysctl();
+    control.refresh();
+    quietly(() -> {
+      control.position.settle();
+      started = true;
+      followSwitch();
+      run(control::load);
+      if (switchedOff) {
+        stayOff();
+      }
+    });
     run(this::serve);
+    if (!isEnabled()) {
+      // The other ResourceManager is to hear of crashes at once.
+      control.refresh();
+    }
+  }
+
+  /** Context: quietly(). */
+  private void followSwitch() {
+    String whyOff = control.position.whyOff();
+    if (whyOff != null && drop(current.get(), whyOff)) {
+      switchedOff = true;
+      LOG.warn("Stock {} is scheduling in leftmost's place, since {}", stockName(), whyOff);
+      host.updateSoon();
+    } else if (whyOff == null && switchedOff && !stopped) {
+      switchedOff = false;
+      try {
+        build();
+      } catch (LmKnobs.Refused e) {
+        if (!started) {
+          throw e;
+        }
+        failed(null, e);
+      } catch (RuntimeException | LinkageError e) {
+        failed(null, e);
+      }
+    }
+  }
+
+  /** Says why, and opens the socket that "leftmost on" needs. Context: quietly(). */
+  private void stayOff() {
+    lastError = String.valueOf(control.position.whyOff());
+    LOG.warn("LEFTMOST STAYS OFF, and stock {} is scheduling, since {}. To return, run \"leftmost "
+            + "on\" or set Enabled on {}.",
+        stockName(), lastError, LeftmostMXBean.NAME);
+    try {
+      loadLibrary();
+      serve(null);
+    } catch (IllegalStateException e) {
+      LOG.error("leftmost has no control socket: {}", e.getMessage());
+    }
+  }
+
+  /** Puts in force what has just been read. Returns false on a standby. Context: no S. */
+  boolean filesRead() {
+    boolean active = started;
+    if (active) {
+      quietly(() -> {
+        followSwitch();
+        run(control::load);
+      });
+    }
+    return active;
+  }
+
+  boolean isStopped() {
+    return stopped;
   }
 
   void stop() {
@@ -111,18 +177,25 @@ public final class LmSupervisor {
     if (control != null) {
       host.locked(() -> run(LmMirror::catchUp));
       control.queuesReloaded(error);
-      reloadSysctl();
+      control.refresh();
     }
   }
 
-  /** Returns why the file is not in force, or null. Context: no S. */
-  String reloadSysctl() {
-    synchronized (control.reading) {
-      control.readFile();
-      host.locked(() -> run(control::load));
-      control.retryIfUnread();
-      return control.fileError();
-    }
+  /** The text has just been written to the file. Returns why it is not in force, or null. */
+  String saved(byte[] text) {
+    control.written(text);
+    host.locked(() -> run(control::load));
+    return control.loadError();
+  }
+
+  /** The text of the sysctl file that a new core would load. Context: any. */
+  byte[] savedKnobs() {
+    return control.savedKnobs();
+  }
+
+  /** The live knobs that a new core would get, while there is none. Context: any. */
+  byte[] liveKnobs() {
+    return control.liveKnobs();
   }
 
   String reloadError() {
@@ -194,9 +267,14 @@ public final class LmSupervisor {
     }
   }
 
+  private void loadLibrary() {
+    LmLibrary.load(conf.getTrimmed(LmKnobs.LIBRARY), host.stock);
+    LmLibrary.markCrashes(control.position.lastCrash, control.position.crashBefore);
+  }
+
   /** Context: quietly(), in stock mode. */
   private void build() {
-    LmLibrary.load(conf.getTrimmed(LmKnobs.LIBRARY), host.stock);
+    loadLibrary();
     host.prepare();
     LmMirror mirror = new LmMirror(host, this, resizes);
     try {
@@ -278,13 +356,15 @@ public final class LmSupervisor {
 
   void setEnabled(boolean enabled) {
     quietly(() -> {
-      if (!enabled && drop(current.get(), "it was switched off")) {
-        LOG.warn("leftmost is switched off; stock {} is scheduling", stockName());
-      } else if (enabled && !isEnabled() && !stopped) {
+      if (enabled && !isEnabled() && !stopped) {
         build();
       }
+      switchedOff &= !enabled;
+      control.position.set(enabled ? null : SWITCHED_OFF);
+      followSwitch();
     });
     host.scheduler.update();
+    control.shareSwitch();
   }
 
   public boolean isEnabled() {

@@ -223,20 +223,24 @@ public class LeftmostCapacityScheduler extends CapacityScheduler {
     if (placement == null || placement.getQueue() == null) {
       return app.getQueue();
     }
-    if (!placement.hasParentQueue()) {
-      return placement.getQueue();
-    }
-    String parent = host.findQueue(placement.getParentQueue());
-    return (parent != null ? parent : placement.getParentQueue()) + "." + placement.getQueue();
+    return placement.hasParentQueue() ? placement.getParentQueue() + "." + placement.getQueue()
+                                      : placement.getQueue();
   }
 
-  /** Its full name; null if Hadoop is about to refuse it in its own words. */
+  /**
+   * Its full name, which begins with that of its nearest ancestor that exists. Null if Hadoop is
+   * about to refuse it in its own words.
+   */
   private String openQueue(String name) {
-    CSQueue queue = getQueue(name);
-    if (queue == null) {
-      return name != null && name.startsWith("root.") ? name : null;
+    for (int end = name == null ? 0 : name.length(); end > 0;
+         end = name.lastIndexOf('.', end - 1)) {
+      CSQueue queue = getQueue(name.substring(0, end));
+      if (queue != null) {
+        return queue.getState() == QueueState.RUNNING ? queue.getQueuePath() + name.substring(end)
+                                                      : null;
+      }
     }
-    return queue.getState() == QueueState.RUNNING ? queue.getQueuePath() : null;
+    return null;
   }
 
   private void checkOpen(String name) throws YarnException {

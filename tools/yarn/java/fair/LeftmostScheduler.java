@@ -138,7 +138,13 @@ public class LeftmostScheduler extends FairScheduler {
   protected void addApplication(ApplicationId id, String queue, String user, boolean recovering,
       ApplicationPlacementContext placement) {
     if (recovering || placement == null || hooks.admit(id, LmFairQueues.fullName(queue))) {
-      hooks.addApplication(id, () -> super.addApplication(id, queue, user, recovering, placement));
+      try {
+        hooks.addApplication(
+            id, () -> super.addApplication(id, queue, user, recovering, placement));
+      } catch (InvalidQueueNameException e) {
+        // Stock lets this escape for a parent's name, and the ResourceManager would exit.
+        hooks.reject(id, e.getMessage());
+      }
     }
   }
 
