@@ -189,9 +189,10 @@ class Replay(TapeTest):
             self.assertEqual(warnings, "")
 
     def test_version_1_takes_the_defaults_of_its_release_of_hadoop(self):
-        """Without asynchronous scheduling, a heartbeat grants one remote container."""
-        line = "<property><name>yarn.scheduler.capacity.root.%s</name><value>%s</value>"
-        values = ("queues", "a"), ("a.capacity", 100)
+        """A limit on a heartbeat binds only without asynchronous scheduling."""
+        line = "<property><name>yarn.scheduler.capacity.%s</name><value>%s</value>"
+        one = "per-node-heartbeat.multiple-assignments-enabled", "false"
+        values = ("root.queues", "a"), ("root.a.capacity", 100), one
         body = "".join(line % pair + "</property>" for pair in values)
         for release, seconds in ("3.4.2", 25), ("3.5.0", 12):
             tape = Tape(writer=f"Hadoop {release}")

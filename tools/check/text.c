@@ -5,7 +5,6 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <wchar.h>
 
 #include "tools/check/check.h"
 
@@ -144,8 +143,6 @@ static int get_cell(const struct check *c, size_t row, int column,
 	static const char *const titles[] = { "QUEUE",	  "POLICY",  "WEIGHT",
 					      "CAPACITY", "MINIMUM", "MAXIMUM",
 					      "ONE USER", "APPS",    "SHARE" };
-	wchar_t wide[sizeof(cell->text)];
-	size_t len;
 
 	*cell->text = '\0';
 	if (row)
@@ -153,8 +150,7 @@ static int get_cell(const struct check *c, size_t row, int column,
 	else
 		add(cell, "%s%s", titles[column],
 		    column == SHARE && !c->has_cluster ? " BY WEIGHT" : "");
-	len = mbstowcs(wide, cli_clean(cell->text), ARRAY_SIZE(wide));
-	return len < ARRAY_SIZE(wide) ? abs(wcswidth(wide, len)) : 0;
+	return cli_width(cli_clean(cell->text));
 }
 
 static bool shows(const struct check *c, int column)

@@ -108,6 +108,21 @@ void cli_warn(const char *format, ...)
 	va_end(args);
 }
 
+int cli_width(const char *text)
+{
+	char *clean = cli_clean(cli_must(strdup(text)));
+	size_t room = strlen(clean) + 1;
+	wchar_t *wide = cli_must(calloc(room, sizeof(*wide)));
+	int width = 0;
+
+	mbstowcs(wide, clean, room);
+	for (const wchar_t *c = wide; *c; c++)
+		width += abs(wcwidth(*c));
+	free(wide);
+	free(clean);
+	return width;
+}
+
 void cli_printf(FILE *out, const char *format, ...)
 {
 	va_list args;
@@ -173,6 +188,22 @@ int cli_print_json(json_t *object)
 	json_decref(object);
 	putchar('\n');
 	return err ? cli_fail("cannot write the result") : CLI_OK;
+}
+
+int cli_open_output(const char *path, FILE **file)
+{
+	if (path && !(*file = fopen(path, "w")))
+		return cli_fail("%s: cannot write: %s", path, strerror(errno));
+	return CLI_OK;
+}
+
+int cli_close_output(const char *path, FILE *file, int status)
+{
+	bool failed = file && ferror(file);
+
+	if (file && (fclose(file) || failed))
+		return cli_fail("%s: cannot write: %s", path, strerror(errno));
+	return status;
 }
 
 int cli_finish(int status)

@@ -33,6 +33,9 @@ int cli_real(const char *option, const char *text, double min, double max,
 /* Replaces control characters and broken UTF-8 by '?', in place. */
 char *cli_clean(char *text);
 
+/* The columns that @text takes on a terminal, once it is cleaned. */
+int cli_width(const char *text);
+
 /* Prints to a terminal, cleaning the result but for a final newline. */
 CLI_PRINTF(2) void cli_printf(FILE *out, const char *format, ...);
 
@@ -44,6 +47,11 @@ int cli_print_json(json_t *object);
 
 /* Passes a result through, or exits if its allocation failed. */
 __attribute__((returns_nonnull)) void *cli_must(void *allocated);
+
+/* Does nothing if @path is NULL. Return: the exit status. */
+int cli_open_output(const char *path, FILE **file);
+/* @file may be NULL. Return: @status, or a failure to write. */
+int cli_close_output(const char *path, FILE *file, int status);
 
 /* Flushes standard output. Return: @status, or a failure to write. */
 int cli_finish(int status);

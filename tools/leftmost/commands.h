@@ -4,6 +4,7 @@
 #define TOOLS_LEFTMOST_COMMANDS_H
 
 int sim_main(int argc, char **argv);
+int report_main(int argc, char **argv);
 int load_main(int argc, char **argv);
 int check_main(int argc, char **argv);
 int plan_main(int argc, char **argv);

@@ -11,6 +11,7 @@ static const struct command {
 	const char *summary;
 } commands[] = {
 	{ "sim", sim_main, "replay a workload in virtual time" },
+	{ "report", report_main, "show what each queue or user has had" },
 	{ "load", load_main, "stress a daemon with heartbeats" },
 	{ "check", check_main, "show what an allocation file really says" },
 	{ "plan", plan_main, "plan a batch of tasks on unequal machines" },

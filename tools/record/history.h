@@ -356,4 +356,7 @@ bool history_can_read(const char *path);
 int history_read(struct history *h, const char *path, int64_t at_ms,
 		 struct lm_error *err);
 
+/* The time of the first record at @path, or HISTORY_NEVER. */
+int64_t history_begin_ms(const char *path);
+
 #endif

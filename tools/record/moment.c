@@ -42,7 +42,8 @@ static time_t to_seconds(struct tm tm, bool zoned)
 bool moment_parse(const char *text, int64_t begin_ms, int64_t *ms)
 {
 	static const char *const formats[] = { "%F %T", "%FT%T", "%F %R",
-					       "%FT%R", "%T",	 "%R" };
+					       "%FT%R", "%F",	 "%T",
+					       "%R" };
 	time_t now = time(NULL);
 
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
@@ -51,7 +52,7 @@ bool moment_parse(const char *text, int64_t begin_ms, int64_t *ms)
 		bool zoned;
 
 		localtime_r(&now, &tm);
-		tm.tm_sec = 0;
+		tm.tm_hour = tm.tm_min = tm.tm_sec = 0;
 		end = strptime(text, formats[i], &tm);
 		zoned = end && *end;
 		if (zoned)

@@ -287,3 +287,15 @@ int history_read(struct history *h, const char *path, int64_t at_ms,
 	free(r.inputs);
 	return ret;
 }
+
+int64_t history_begin_ms(const char *path)
+{
+	struct history *h = history_new();
+	struct lm_error err;
+	int64_t begin_ms;
+
+	history_read(h, path, 0, &err);
+	begin_ms = h->begin_ms;
+	history_free(h);
+	return begin_ms;
+}

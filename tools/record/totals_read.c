@@ -124,22 +124,10 @@ static void read_stored(struct stored *s, const char *folder)
 	free(files);
 }
 
-static int64_t find_begin(const char *path)
-{
-	struct history *h = history_new();
-	struct lm_error err;
-	int64_t begin_ms;
-
-	history_read(h, path, 0, &err);
-	begin_ms = h->begin_ms;
-	history_free(h);
-	return begin_ms;
-}
-
 int totals_read(struct totals *t, struct history *h, const char *path,
 		int64_t from_ms, int64_t to_ms, struct lm_error *err)
 {
-	struct stored s = { t, h, find_begin(path),
+	struct stored s = { t, h, history_begin_ms(path),
 			    .seen = cli_must(json_object()) };
 	int ret;
 

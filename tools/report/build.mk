@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: Apache-2.0
 REPORT_OBJS := $(call objects,tools/report/*.c net/histogram.c)
-COMMAND_OBJS += $(REPORT_OBJS)
+REPORT_COMMAND_OBJS := $(call objects,tools/report/command/*.c)
+COMMAND_OBJS += $(REPORT_OBJS) $(REPORT_COMMAND_OBJS)
+
+$(REPORT_COMMAND_OBJS): | $(RECORD_HEADER)
 
 # The style sheet, as string literals. The jar's load generator uses it too.
 GENERATED += $(O)/gen/page.css.h

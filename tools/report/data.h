@@ -44,6 +44,7 @@ struct histogram {
  */
 struct report {
 	json_t *title;
+	json_t *verdicts;
 	json_t *facts;
 	json_t *notes;
 	json_t *tables;

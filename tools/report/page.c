@@ -26,11 +26,35 @@ static void write_element(FILE *out, const char *open, const json_t *text,
 	fputs(close, out);
 }
 
+static void write_verdict(const json_t *verdict, FILE *out)
+{
+	json_t *list, *sentence;
+	const char *label;
+	size_t i;
+
+	write_element(out, "<div class=\"verdict\"><h2>",
+		      json_object_get(verdict, "headline"), "</h2>\n");
+	json_object_foreach(json_object_get(verdict, "lists"), label, list) {
+		if (!json_array_size(list))
+			continue;
+		fputs("<h3>", out);
+		html_text(out, label);
+		fputs("</h3><ul>\n", out);
+		json_array_foreach(list, i, sentence)
+			write_element(out, "<li>", sentence, "</li>\n");
+		fputs("</ul>\n", out);
+	}
+	write_element(out, "<p>", json_object_get(verdict, "caveat"),
+		      "</p></div>\n");
+}
+
 static void write_facts(const struct report *r, FILE *out)
 {
 	json_t *item;
 	size_t i;
 
+	json_array_foreach(r->verdicts, i, item)
+		write_verdict(item, out);
 	fputs("<dl>\n", out);
 	json_array_foreach(r->facts, i, item) {
 		write_element(out, "<div><dt>", json_array_get(item, 0),
@@ -113,7 +137,7 @@ static struct chart usage_chart(const struct report *r, const char *name)
 	(void)name;
 	return (struct chart){
 		.plots = { { "used", "used", &r->used, true },
-			   { "shortfall", "short", &r->shortfall, false } },
+			   { "owed", "short", &r->shortfall, false } },
 		.nr_plots = 2,
 		.percent = true,
 	};
@@ -135,7 +159,7 @@ static struct chart locality_chart(const struct report *r, const char *name)
 static void write_cluster(const struct page *page)
 {
 	fputs("<h2>Cluster</h2>\n"
-	      "<p>Shortfall is the part of the cluster that applications are entitled to and do not hold.</p>\n",
+	      "<p>\"Owed\" is the part of the cluster that applications are entitled to and do not hold.</p>\n",
 	      page->out);
 	begin_section(page);
 	write_charts(page, "Utilization", usage_chart);

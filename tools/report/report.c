@@ -15,6 +15,7 @@ struct report *report_new(const char *title)
 	struct report *r = cli_must(calloc(1, sizeof(*r)));
 
 	r->title = cli_json_string(title);
+	r->verdicts = cli_must(json_array());
 	r->facts = cli_must(json_array());
 	r->notes = cli_must(json_array());
 	r->tables = cli_must(json_array());
@@ -31,6 +32,7 @@ void report_free(struct report *r)
 	for (size_t i = 0; i < r->nr_queues; i++)
 		free(r->queues[i]);
 	json_decref(r->title);
+	json_decref(r->verdicts);
 	json_decref(r->facts);
 	json_decref(r->notes);
 	json_decref(r->tables);
@@ -66,6 +68,11 @@ void report_note(struct report *r, const char *format, ...)
 	va_start(args, format);
 	json_array_append_new(r->notes, sentence(format, args));
 	va_end(args);
+}
+
+void report_verdict(struct report *r, json_t *verdict)
+{
+	json_array_append_new(r->verdicts, verdict);
 }
 
 void report_table(struct report *r, json_t *table)

@@ -17,6 +17,12 @@ struct report;
 struct report *report_new(const char *title);
 void report_free(struct report *r);
 
+/*
+ * Takes over a verdict, with which the page opens. It is an object of a "headline", a
+ * "caveat", and "lists", in which each key is the label of an array of sentences.
+ */
+void report_verdict(struct report *r, json_t *verdict);
+
 /* A headline figure. */
 CLI_PRINTF(3)
 void report_fact(struct report *r, const char *label, const char *format, ...);

@@ -2,6 +2,7 @@
 #include "tools/report/table.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "tools/report/data.h"
@@ -11,21 +12,12 @@ static const char *cell(const json_t *row, size_t column)
 	return json_string_value(json_array_get(row, column)) ?: "";
 }
 
-static int characters(const char *text)
-{
-	int nr = 0;
-
-	for (; *text; text++)
-		nr += (*text & 0xc0) != 0x80;
-	return nr;
-}
-
 static void print_row(const json_t *row, const int *widths, size_t nr)
 {
 	while (nr > 1 && !*cell(row, nr - 1))
 		nr--;
 	for (size_t i = 0; i < nr; i++) {
-		int pad = widths[i] - characters(cell(row, i));
+		int pad = widths[i] - cli_width(cell(row, i));
 
 		if (i)
 			cli_printf(stdout, "  %*s%s", pad, "", cell(row, i));
@@ -43,7 +35,7 @@ void table_print(json_t *table)
 
 	json_array_foreach(table, at, row)
 		for (size_t i = 0; i < nr; i++)
-			widths[i] = MAX(widths[i], characters(cell(row, i)));
+			widths[i] = MAX(widths[i], cli_width(cell(row, i)));
 	putchar('\n');
 	json_array_foreach(table, at, row)
 		print_row(row, widths, nr);
@@ -68,4 +60,27 @@ void table_write_html(const json_t *table, FILE *out)
 		fputs("</tr>\n", out);
 	}
 	fputs("</table></div>\n", out);
+}
+
+/* Whether a spreadsheet would run it. A signed number is harmless. */
+static bool is_formula(const char *text)
+{
+	if (*text == '+' || *text == '-')
+		return text[1 + strspn(text + 1, "0123456789")];
+	return *text == '=' || *text == '@';
+}
+
+void table_write_csv_text(FILE *out, const char *text)
+{
+	if (!is_formula(text) && !strpbrk(text, "\",\r\n")) {
+		fputs_unlocked(text, out);
+	} else {
+		fputs_unlocked(is_formula(text) ? "\"'" : "\"", out);
+		for (; *text; text++) {
+			if (*text == '"')
+				putc_unlocked('"', out);
+			putc_unlocked(*text, out);
+		}
+		putc_unlocked('"', out);
+	}
 }

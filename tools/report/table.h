@@ -13,4 +13,7 @@ void table_print(json_t *table);
 
 void table_write_html(const json_t *table, FILE *out);
 
+/* Writes one field of CSV, which a spreadsheet will take for text. */
+void table_write_csv_text(FILE *out, const char *text);
+
 #endif

@@ -25,34 +25,42 @@ static const struct figure {
 	{ "makespan_s", SECONDS, "First arrival to last end", NULL },
 	{ "mean_job_s", SECONDS, "Mean job time", "Job time" },
 	{ "mean_wait_s", SECONDS, "Mean wait for a first task", "Wait" },
-	{ "max_wait_s", SECONDS, "Longest wait", "Longest" },
-	{ "mean_bounded_slowdown", FACTOR, "Mean bounded slowdown", NULL },
-	{ "node_local", LOCAL_PART, "Node-local", "Local" },
-	{ "rack_local", LOCAL_PART, "Rack-local", NULL },
-	{ "off_rack", LOCAL_PART, "Off-rack", NULL },
-	{ "utilization", PART, "Utilization", NULL },
-	{ "shortfall", PART, "Shortfall", "Short" },
+	{ "max_wait_s", SECONDS, "Longest wait", "Longest wait" },
+	{ "mean_bounded_slowdown", FACTOR,
+	  "Waiting makes a job this many times as long", NULL },
+	{ "node_local", LOCAL_PART, "Tasks on a node with their data",
+	  "On data" },
+	{ "rack_local", LOCAL_PART, "Tasks in a rack with their data", NULL },
+	{ "off_rack", LOCAL_PART, "Tasks in another rack", NULL },
+	{ "utilization", PART, "Cluster in use", NULL },
+	{ "shortfall", PART, "Owed to jobs and not held", "Owed" },
 	{ "containers", COUNT, "Containers", NULL },
 	{ "container_s", COUNT, "Container-seconds", "Held, s" },
 	{ "preempted", COUNT, "Containers killed", "Kills" },
 	{ "lost_s", COUNT, "Container-seconds lost to kills", "Lost, s" },
 };
 
-static double number(const json_t *side, const char *key)
+double compare_number(const json_t *side, const char *key)
 {
 	const json_t *value = json_object_get(side, key);
 
 	return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
-/* Return: NAN if it is not known, or is a part of nothing. */
+double compare_local_part(const json_t *side, const char *key)
+{
+	double all = compare_number(side, "node_local") +
+		     compare_number(side, "rack_local") +
+		     compare_number(side, "off_rack");
+
+	return all ? compare_number(side, key) : NAN;
+}
+
 static double value_of(const json_t *side, const struct figure *figure)
 {
-	if (figure->unit == LOCAL_PART &&
-	    !(number(side, "node_local") + number(side, "rack_local") +
-	      number(side, "off_rack")))
-		return NAN;
-	return number(side, figure->key);
+	return figure->unit == LOCAL_PART ?
+		       compare_local_part(side, figure->key) :
+		       compare_number(side, figure->key);
 }
 
 static json_t *value_text(const json_t *side, const struct figure *figure)
@@ -167,7 +175,7 @@ static size_t gather_queues(const struct sides *sides, struct queue **out)
 				json_object_get(index, name))];
 			queue->name = name;
 			queue->sides[i] = item;
-			queue->held_s += number(item, "container_s");
+			queue->held_s += compare_number(item, "container_s");
 		}
 	}
 	json_decref(index);
@@ -214,8 +222,36 @@ static json_t *queue_table(const struct sides *sides, size_t most)
 	return table;
 }
 
+static void print_verdict(const json_t *verdict)
+{
+	json_t *list, *sentence;
+	const char *label;
+	size_t i;
+
+	putchar('\n');
+	cli_printf(stdout, "%s\n",
+		   json_string_value(json_object_get(verdict, "headline")));
+	json_object_foreach(json_object_get(verdict, "lists"), label, list) {
+		if (json_array_size(list))
+			printf("%s:\n", label);
+		json_array_foreach(list, i, sentence)
+			cli_printf(stdout, "  %s\n",
+				   json_string_value(sentence));
+	}
+	puts(json_string_value(json_object_get(verdict, "caveat")));
+}
+
 void compare(const struct sides *sides, bool print)
 {
+	for (size_t i = 1; i < sides->nr; i++) {
+		json_t *verdict = verdict_make(sides, i);
+
+		if (print)
+			print_verdict(verdict);
+		if (sides->reports[0])
+			report_verdict(sides->reports[0], json_incref(verdict));
+		json_decref(verdict);
+	}
 	if (print) {
 		table_print(whole_table(sides));
 		table_print(queue_table(sides, QUEUES_IN_TEXT));

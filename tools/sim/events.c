@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "tools/report/table.h"
 #include "tools/sim/sim.h"
 
 static const char *const localities[] = {
@@ -22,27 +23,9 @@ void events_begin(const struct sim *sim)
 		      sim->notices);
 }
 
-/* Whether a spreadsheet would run it. A signed number is harmless. */
-static bool is_formula(const char *text)
-{
-	if (*text == '+' || *text == '-')
-		return text[1 + strspn(text + 1, "0123456789")];
-	return *text == '=' || *text == '@';
-}
-
 static void write_text(FILE *out, const char *text)
 {
-	if (!is_formula(text) && !strpbrk(text, "\",\r\n")) {
-		fputs_unlocked(text, out);
-	} else {
-		fputs_unlocked(is_formula(text) ? "\"'" : "\"", out);
-		for (; *text; text++) {
-			if (*text == '"')
-				putc_unlocked('"', out);
-			putc_unlocked(*text, out);
-		}
-		putc_unlocked('"', out);
-	}
+	table_write_csv_text(out, text);
 	putc_unlocked(',', out);
 }
 

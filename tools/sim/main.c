@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
 /* leftmost sim: from the command line to one run or two, and their output. */
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,22 +18,6 @@ struct command {
 	struct sides sides;
 	FILE *page;
 };
-
-static int open_output(const char *path, FILE **file)
-{
-	if (path && !(*file = fopen(path, "w")))
-		return cli_fail("%s: cannot write: %s", path, strerror(errno));
-	return CLI_OK;
-}
-
-static int close_output(const char *path, FILE *file, int status)
-{
-	bool failed = file && ferror(file);
-
-	if (file && (fclose(file) || failed))
-		return cli_fail("%s: cannot write: %s", path, strerror(errno));
-	return status;
-}
 
 /* Return: its report, if there is to be a page. */
 static struct report *add_side(struct command *c, const char *label)
@@ -75,10 +58,13 @@ static int run(struct command *c, struct sim *sim)
 
 	if (!summary.versus)
 		show_warnings(sim, summary.report);
-	if (open_output(o->events, &sim->events) ||
-	    open_output(o->notices, &sim->notices) ||
-	    (!c->page && open_output(c->last->html, &c->page)))
+	if (cli_open_output(o->events, &sim->events) ||
+	    cli_open_output(o->notices, &sim->notices) ||
+	    (!c->page && cli_open_output(c->last->html, &c->page)))
 		return CLI_FAILED;
+	c->sides.versus = o->versus;
+	c->sides.from_log = !strcmp(sim->trace->format, "log");
+	c->sides.has_cut_tasks = sim->trace->has_cut_tasks;
 	events_begin(sim);
 	sim_run(sim);
 	if (sim->end == SIM_BROKEN)
@@ -116,8 +102,8 @@ static int simulate(struct command *c, const struct sim_options *o)
 		summary_recorded(recorded.figures, recorded.report,
 				 c->last->json);
 	status = status ?: run(c, &sim);
-	status = close_output(o->events, sim.events, status);
-	status = close_output(o->notices, sim.notices, status);
+	status = cli_close_output(o->events, sim.events, status);
+	status = cli_close_output(o->notices, sim.notices, status);
 	sim_tear_down(&sim);
 	return status;
 }
@@ -154,7 +140,7 @@ static int run_all(struct command *c)
 		json_decref(sides->figures[i]);
 		report_free(sides->reports[i]);
 	}
-	return close_output(c->last->html, c->page, status);
+	return cli_close_output(c->last->html, c->page, status);
 }
 
 int sim_main(int argc, char **argv)

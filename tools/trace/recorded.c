@@ -76,6 +76,7 @@ static int complete(struct rebuild *b, const char *path, struct lm_error *err)
 	}
 	for (uint32_t i = 0; i < h->nr_resources; i++)
 		trace_resource(t, h->resources[i]);
+	t->has_cut_tasks = b->not_redone;
 	t->format = h->from_log ? "log" : "recording";
 	t->beat_ms = rebuild_beat_ms(b);
 	t->has_use = h->has_use;

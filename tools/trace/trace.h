@@ -216,6 +216,7 @@ struct trace_swim {
  * @resources: The names of the entries in each struct lm_res.
  * @nr_away:   So many of the nodes, or more, are away at any time.
  * @jobs:      In order of arrival.
+ * @has_cut_tasks: Some task is only as long as it ran before it was preempted.
  * @has_use:   Some container's use is stated, so nodes measure theirs.
  * @warnings:  An array of strings; at most one of each sort.
  */
@@ -241,6 +242,7 @@ struct trace {
 	uint32_t nr_jobs;
 	uint64_t nr_tasks;
 	bool has_bytes;
+	bool has_cut_tasks;
 	bool has_use;
 	bool has_topology;
 	json_t *warnings;
