@@ -9,7 +9,6 @@ import java.util.Map;
 import java.util.Set;
 import org.apache.hadoop.yarn.api.records.ApplicationSubmissionContext;
 import org.apache.hadoop.yarn.api.records.Container;
-import org.apache.hadoop.yarn.api.records.ContainerExitStatus;
 import org.apache.hadoop.yarn.api.records.ContainerId;
 import org.apache.hadoop.yarn.api.records.Priority;
 import org.apache.hadoop.yarn.api.records.Resource;
@@ -54,6 +53,9 @@ final class SimJob {
   private int asked;
   private int lostWithMasters;
 
+  /** As of the last step. */
+  private int preemptedBefore;
+
   SimJob(Rig rig, Plan plan) {
     this.rig = rig;
     this.plan = plan;
@@ -71,11 +73,14 @@ final class SimJob {
     return stage == plan.stages.size();
   }
 
-  /** By Hadoop's own count, and with the tasks that ended because their master was preempted. */
+  /** With the tasks that ended only because their master was preempted. */
   int kills() {
+    return preempted() + lostWithMasters;
+  }
+
+  private int preempted() {
     RMAppMetrics metrics = app.getRMAppMetrics();
-    return metrics.getNumAMContainersPreempted() + metrics.getNumNonAMContainersPreempted()
-        + lostWithMasters;
+    return metrics.getNumAMContainersPreempted() + metrics.getNumNonAMContainersPreempted();
   }
 
   /** What it holds, in slots: gigabytes or cores, whichever are more. */
@@ -118,8 +123,7 @@ final class SimJob {
         "an attempt", () -> SETTLED.contains(app.getCurrentAppAttempt().getAppAttemptState()));
     RMAppAttempt attempt = app.getCurrentAppAttempt();
     if (master != null && master.attempt != attempt) {
-      running.keySet().removeIf(this::wasPreempted);
-      lostWithMasters += running.size();
+      lostWithMasters += Math.max(0, running.size() + 1 - (preempted() - preemptedBefore));
       running.clear();
       rig.masters.remove(master);
       master = null;
@@ -128,13 +132,8 @@ final class SimJob {
     if (master == null && attempt.getAppAttemptState() != RMAppAttemptState.SCHEDULED) {
       master = rig.start(app);
     }
+    preemptedBefore = preempted();
     return master != null;
-  }
-
-  private boolean wasPreempted(ContainerId id) {
-    return master.ended.stream().anyMatch(status
-        -> status.getContainerId().equals(id)
-            && status.getExitStatus() == ContainerExitStatus.PREEMPTED);
   }
 
   private void work() {
