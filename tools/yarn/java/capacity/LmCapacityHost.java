@@ -235,6 +235,9 @@ final class LmCapacityHost extends LmHost {
       throw new IllegalStateException(attempt.getApplicationId() + " has lost its ask " + key);
     }
     CapacitySchedulerMetrics.getMetrics().addCommitSuccess(System.nanoTime() - start);
+    if (attempt.getAppAttemptResourceUsage().getReserved(node.getPartition()).getMemorySize() > 0) {
+      unreserveIfPastMaximum(attempt, node.getPartition());
+    }
     if (labelled && node.getPartition().isEmpty()) {
       // It borrows labelled nodes only after a round of offers without a grant.
       attempt.resetMissedNonPartitionedRequestSchedulingOpportunity(key);
@@ -244,6 +247,17 @@ final class LmCapacityHost extends LmHost {
     scheduler.getSchedulerHealth().updateAllocation(scheduler.getLastNodeUpdateTime(),
         node.getNodeID(), container.getContainerId(), fullName(attempt.getQueue()));
     return container;
+  }
+
+  /** Hadoop counts reserved room as used, and its pages should show no queue past its maximum. */
+  private void unreserveIfPastMaximum(FiCaSchedulerApp attempt, String partition) {
+    if (limits.isPastMaximum((CSQueue) attempt.getQueue(), partition)) {
+      attempt.getReservedContainers()
+          .stream()
+          .filter(
+              held -> scheduler.getNode(held.getReservedNode()).getPartition().equals(partition))
+          .forEach(scheduler::killReservedContainer);
+    }
   }
 
   /** The commit gives it an id. */

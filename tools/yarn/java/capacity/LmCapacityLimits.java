@@ -23,6 +23,15 @@ final class LmCapacityLimits {
     return (UsersManager) leaf.getAbstractUsersManager();
   }
 
+  /** Whether it is, or a queue above it. */
+  boolean isPastMaximum(CSQueue queue, String partition) {
+    return queue != null
+        && (!Resources.fitsIn(scheduler.getResourceCalculator(),
+                queue.getQueueResourceUsage().getUsed(partition),
+                queue.getEffectiveMaxCapacity(partition))
+            || isPastMaximum(queue.getParent(), partition));
+  }
+
   private static String under(String partition) {
     return partition.isEmpty() ? "" : " on the label " + partition;
   }
