@@ -30,13 +30,14 @@ static int start(struct list *list, struct lm_file *file, const char *text,
 
 	*list = (struct list){ .file = file, .cursor = text };
 	file->here.line = 1;
+	err = lm_file_element(file, "configuration", root);
+	if (err)
+		return err;
+	list->link = &(*root)->child;
 	if (memchr(file->bytes.data, '\0', file->bytes.len))
 		return lm_bad(file->ld, &file->here,
 			      "this is not text: it has a NUL byte");
-	err = lm_file_element(file, "configuration", root);
-	if (!err)
-		list->link = &(*root)->child;
-	return err;
+	return 0;
 }
 
 /* As in XML, an empty value is none. */

@@ -13,21 +13,21 @@ const char *const ledger_key_names[] = { "queue", "user", "day" };
 /* Each is a sum over @unit. It is not known, and so null, while @known is 0. */
 static const struct column {
 	const char *key;
-	enum total sum;
 	double unit;
+	enum total sum;
 	enum total known;
 } columns[] = {
-	{ "memory_gb_hours", TOTAL_HELD_MB_MS, GB_HOUR, NR_TOTALS },
-	{ "vcore_hours", TOTAL_HELD_VCORE_MS, HOUR_MS, NR_TOTALS },
-	{ "used_memory_gb_hours", TOTAL_USED_MB_MS, GB_HOUR,
+	{ "memory_gb_hours", GB_HOUR, TOTAL_HELD_MB_MS, NR_TOTALS },
+	{ "vcore_hours", HOUR_MS, TOTAL_HELD_VCORE_MS, NR_TOTALS },
+	{ "used_memory_gb_hours", GB_HOUR, TOTAL_USED_MB_MS,
 	  TOTAL_MEASURED_MB_MS },
-	{ "used_vcore_hours", TOTAL_USED_VCORE_MS, HOUR_MS,
+	{ "used_vcore_hours", HOUR_MS, TOTAL_USED_VCORE_MS,
 	  TOTAL_MEASURED_VCORE_MS },
-	{ "measured_memory_gb_hours", TOTAL_MEASURED_MB_MS, GB_HOUR,
+	{ "measured_memory_gb_hours", GB_HOUR, TOTAL_MEASURED_MB_MS,
 	  NR_TOTALS },
-	{ "measured_vcore_hours", TOTAL_MEASURED_VCORE_MS, HOUR_MS, NR_TOTALS },
-	{ "lost_memory_gb_hours", TOTAL_LOST_MB_MS, GB_HOUR, NR_TOTALS },
-	{ "lost_vcore_hours", TOTAL_LOST_VCORE_MS, HOUR_MS, NR_TOTALS },
+	{ "measured_vcore_hours", HOUR_MS, TOTAL_MEASURED_VCORE_MS, NR_TOTALS },
+	{ "lost_memory_gb_hours", GB_HOUR, TOTAL_LOST_MB_MS, NR_TOTALS },
+	{ "lost_vcore_hours", HOUR_MS, TOTAL_LOST_VCORE_MS, NR_TOTALS },
 };
 
 struct line {
