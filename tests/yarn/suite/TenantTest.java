@@ -97,6 +97,12 @@ class TenantTest extends RigTest {
   }
 
   @Test
+  void aParentsNameThatStockWouldDieOfIsRefused() throws Exception {
+    boot(1, 8, TWO_QUEUES);
+    assertRejected("begins or ends with a blank", rig.application("root. x.y"));
+  }
+
+  @Test
   void aRequestThatHadoopRefusesFailsOnlyItsOwnCall() throws Exception {
     boot(1, 8, TWO_CAPACITIES, HANDLER);
     SimMaster app = rig.start("a");

@@ -2,6 +2,7 @@
 package org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair;
 
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import org.apache.hadoop.conf.Configuration;
@@ -137,15 +138,20 @@ public class LeftmostScheduler extends FairScheduler {
   @Override
   protected void addApplication(ApplicationId id, String queue, String user, boolean recovering,
       ApplicationPlacementContext placement) {
-    if (recovering || placement == null || hooks.admit(id, LmFairQueues.fullName(queue))) {
-      try {
-        hooks.addApplication(
-            id, () -> super.addApplication(id, queue, user, recovering, placement));
-      } catch (InvalidQueueNameException e) {
-        // Stock lets this escape for a parent's name, and the ResourceManager would exit.
-        hooks.reject(id, e.getMessage());
-      }
+    boolean fresh = !recovering && placement != null;
+    if (fresh && hasBadParent(queue)) {
+      hooks.reject(
+          id, "a part of the queue's name " + queue + " is empty, or begins or ends with a blank");
+    } else if (!fresh || hooks.admit(id, LmFairQueues.fullName(queue))) {
+      hooks.addApplication(id, () -> super.addApplication(id, queue, user, recovering, placement));
     }
+  }
+
+  /** Placement checks only the last part. Stock then throws, and the ResourceManager exits. */
+  private boolean hasBadParent(String queue) {
+    String[] parts = queue.split("\\.");
+    return parts.length > 1
+        && !Arrays.stream(parts, 0, parts.length - 1).allMatch(getQueueManager()::isQueueNameValid);
   }
 
   @Override
