@@ -107,7 +107,7 @@ final class Bench {
   }
 
   /** A sample can be so brief that no task starts in it. */
-  private static String show(String format, double value) {
+  static String show(String format, double value) {
     return Double.isNaN(value) ? "-" : String.format(Locale.ROOT, format, value);
   }
 
@@ -131,29 +131,31 @@ final class Bench {
       return;
     }
     if (scan != null) {
-      check(contender, "node-local, below the scan", scan.local() - ours.local(),
+      missed |= !check(contender, "node-local, below the scan", scan.local() - ours.local(),
           MOST_LOCAL_BELOW_SCAN);
-      check(contender, "unevenness, above the scan", ours.uneven() - scan.uneven(),
+      missed |= !check(contender, "unevenness, above the scan", ours.uneven() - scan.uneven(),
           MOST_UNEVEN_ABOVE_SCAN);
-      check(contender, "busy, below the scan", scan.busy() - ours.busy(), MOST_BUSY_BELOW_SCAN);
+      missed |= !check(
+          contender, "busy, below the scan", scan.busy() - ours.busy(), MOST_BUSY_BELOW_SCAN);
     }
     if (floor != null) {
-      check(contender, "all CPU, times the floor", ours.total() / floor.total(), MOST_TIMES_FLOOR);
+      missed |= !check(
+          contender, "all CPU, times the floor", ours.total() / floor.total(), MOST_TIMES_FLOOR);
     }
   }
 
   private void checkRecording(Result with, Result without) {
     System.out.printf(Locale.ROOT, "  %-60s %6.1f%n", "the recorder's own thread", with.recorder());
     if (without != null) {
-      check(Contender.LEFTMOST_RECORDING, "all CPU, times leftmost's",
+      missed |= !check(Contender.LEFTMOST_RECORDING, "all CPU, times leftmost's",
           with.total() / without.total(), MOST_TIMES_UNRECORDED);
     }
   }
 
-  private void check(Contender contender, String what, double value, double most) {
+  static boolean check(Contender contender, String what, double value, double most) {
     boolean met = value <= most;
     System.out.printf(Locale.ROOT, "  %-60s %6.3f, at most %.3f: %s%n",
         contender.title + ": " + what, value, most, met ? "met" : "MISSED");
-    missed |= !met;
+    return met;
   }
 }

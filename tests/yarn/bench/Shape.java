@@ -4,6 +4,7 @@ package org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** A cluster with as many applications as nodes, each of which keeps so many tasks pending. */
@@ -22,6 +23,14 @@ record Shape(int nodes, int queues, int pending) {
 
   List<String> queueNames() {
     return IntStream.range(0, queues).mapToObj(i -> "q" + i).toList();
+  }
+
+  /** The body of an allocation file. */
+  String allocations() {
+    return queueNames()
+        .stream()
+        .map(q -> "<queue name='" + q + "'/>")
+        .collect(Collectors.joining());
   }
 
   String title() {

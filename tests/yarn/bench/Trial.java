@@ -13,7 +13,6 @@ import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Collectors;
 import org.apache.commons.io.FileUtils;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.Allocation;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.QueueMetrics;
@@ -27,7 +26,7 @@ import org.apache.hadoop.yarn.server.resourcemanager.scheduler.event.SchedulerEv
  */
 final class Trial {
   static final int SLOTS = 16;
-  private static final int STEPS_A_SECOND = 100;
+  static final int STEPS_A_SECOND = 100;
 
   /** At least so many warm up the JIT compiler, and half as many are measured. */
   private static final int GRANTS = Integer.getInteger("leftmost.grants", 100_000);
@@ -44,6 +43,7 @@ final class Trial {
   private final Rig rig;
   private final List<Job> jobs = new ArrayList<>();
   private final List<SchedulerEvent> heartbeats = new ArrayList<>();
+  private final Job.Counts counts = new Job.Counts();
   private long steps;
 
   /** Since the last reset(). */
@@ -62,7 +62,7 @@ final class Trial {
     SplittableRandom random = new SplittableRandom(Long.getLong("leftmost.seed", 1));
     for (int i = 0; i < shape.nodes(); i++) {
       SimMaster master = rig.start(queues.get(i % queues.size()));
-      jobs.add(new Job(rig, master, shape.pending(), random.split()));
+      jobs.add(Job.endless(rig, master, shape.pending(), random.split(), counts));
     }
     rig.heartbeats = heartbeats::add;
   }
@@ -75,16 +75,13 @@ final class Trial {
     });
     Contender contender = Contender.valueOf(args[0]);
     Shape shape = Shape.parse(args[1]);
-    String file = shape.queueNames()
-                      .stream()
-                      .map(q -> "<queue name='" + q + "'/>")
-                      .collect(Collectors.joining());
     Path folder =
         Files.createDirectories(Paths.get(System.getProperty("test.build.data"), args[0]));
     FileUtils.cleanDirectory(folder.toFile());
     awaitTurn();
     // It is not closed: stopping it logs errors, and takes time.
-    Rig rig = new Rig(folder, file, contender.settings(shape, folder).toArray(String[] ::new));
+    Rig rig = new Rig(
+        folder, shape.allocations(), contender.settings(shape, folder).toArray(String[] ::new));
     if (contender == Contender.SCAN || contender == Contender.FAIR_ONE) {
       ((FairBooks) rig.scheduler()).chooser = contender == Contender.SCAN ? new Scan() : null;
     }
@@ -119,12 +116,10 @@ final class Trial {
     if (contender.isLeftmost()) {
       updateNs += (long) (auditNs() * seconds / AUDIT_EVERY_S);
     }
-    double started = jobs.stream().mapToLong(job -> job.started).sum();
-    double local = jobs.stream().mapToLong(job -> job.local).sum();
-    double asks = jobs.stream().mapToLong(job -> job.asks).sum();
     return new Result(heartbeatNs / 1e3 / grants, allocateNs / 1e3 / grants,
-        updateNs / 1e3 / grants, recorderNs / 1e3 / grants, local / started, uneven.getAverage(),
-        busy / measuredSteps, asks / grants, warmSeconds, seconds);
+        updateNs / 1e3 / grants, recorderNs / 1e3 / grants, (double) counts.local / counts.started,
+        uneven.getAverage(), busy / measuredSteps, (double) counts.asks / grants, warmSeconds,
+        seconds);
   }
 
   private static long recorderNs() {
@@ -136,12 +131,12 @@ final class Trial {
         .sum();
   }
 
-  private double unevenness() {
+  static double unevenness(Rig rig, List<Job> jobs) {
     double[] heldMb = jobs.stream()
                           .map(job -> rig.scheduler().getApplicationAttempt(job.master.id))
                           .mapToDouble(attempt -> attempt.getCurrentConsumption().getMemorySize())
                           .toArray();
-    double mean = Arrays.stream(heldMb).average().orElseThrow();
+    double mean = Arrays.stream(heldMb).average().orElse(0);
     return Arrays.stream(heldMb).map(held -> Math.max(mean - held, 0)).sum()
         / rig.scheduler().getClusterResource().getMemorySize();
   }
@@ -160,7 +155,7 @@ final class Trial {
     measuredSteps = heartbeatNs = allocateNs = updateNs = grants = 0;
     busy = 0;
     uneven = new DoubleSummaryStatistics();
-    jobs.forEach(job -> job.started = job.local = job.asks = 0);
+    counts.clear();
     while (measuredSteps < (long) seconds * STEPS_A_SECOND && !sampledEnough()) {
       if (steps % STEPS_A_SECOND == 0) {
         System.out.println();
@@ -180,7 +175,7 @@ final class Trial {
   }
 
   /** The part of a list whose turn it is; all have one turn a second. */
-  private <T> List<T> due(List<T> all) {
+  static <T> List<T> due(List<T> all, long steps) {
     int step = (int) (steps % STEPS_A_SECOND);
     return all.subList(
         step * all.size() / STEPS_A_SECOND, (step + 1) * all.size() / STEPS_A_SECOND);
@@ -192,10 +187,10 @@ final class Trial {
       long start = cpuNs();
       rig.scheduler().update();
       updateNs += cpuNs() - start;
-      uneven.accept(unevenness());
+      uneven.accept(unevenness(rig, jobs));
     }
-    beat(due(rig.nodes));
-    call(due(jobs));
+    beat(steps < STEPS_A_SECOND ? due(rig.nodes, steps) : rig.dueNodes());
+    call(due(jobs, steps));
     rig.pump();
     QueueMetrics root = rig.scheduler().getRootQueueMetrics();
     busy += (double) root.getAllocatedContainers() / (rig.nodes.size() * SLOTS);
@@ -218,11 +213,14 @@ final class Trial {
   private void call(List<Job> calling) {
     calling.forEach(Job::prepare);
     Allocation[] answers = new Allocation[calling.size()];
+    QueueMetrics root = rig.scheduler().getRootQueueMetrics();
+    grants -= root.getAggregateAllocatedContainers();
     long start = cpuNs();
     for (int i = 0; i < answers.length; i++) {
       answers[i] = calling.get(i).master.allocate();
     }
     allocateNs += cpuNs() - start;
+    grants += root.getAggregateAllocatedContainers();
     for (int i = 0; i < answers.length; i++) {
       calling.get(i).receive(answers[i]);
     }

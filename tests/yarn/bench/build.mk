@@ -17,16 +17,21 @@ $(YARN_BENCH).stamp: $(wildcard tests/yarn/rig/*.java tests/yarn/bench/*.java) $
 
 lint-java: $(YARN_BENCH).stamp
 
-NODES ?= 800
 MOST_NODES ?= 4000
 
-.PHONY: bench-yarn bench-yarn-rpc
+.PHONY: bench-yarn bench-yarn-jobs bench-yarn-rpc
 bench-yarn-rpc: $(YARN_JAR) build/hadoop/$(HADOOP_NEWEST)/base.classpath
 	$(Q)CLASSPATH=$(call hadoop_jars,$(HADOOP_NEWEST)) python3 tests/yarn/bench/rpc.py $(YARN_JAR) \
-		$(YARN_TESTS)/$@ --nodes $(NODES) --most-nodes $(MOST_NODES) $(if $(PART),--part $(PART)) $(CONTENDERS)
+		$(YARN_TESTS)/$@ --nodes $(or $(NODES),800) --most-nodes $(MOST_NODES) $(if $(PART),--part $(PART)) $(CONTENDERS)
 
-bench-yarn: $(YARN_JAR) $(YARN_BENCH).stamp build/hadoop/$(HADOOP_NEWEST)/base.classpath
-	$(Q)$(YARN_JAVA) -Dlog.level=ERROR -XX:+UseParallelGC -Dleftmost.grants=$(GRANTS) \
-		-Dleftmost.sample_s=$(SAMPLE_S) -Dleftmost.seed=$(SEED) -Dleftmost.knobs='$(KNOBS)' \
-		-cp "$(YARN_JAR):$(YARN_BENCH):$(call hadoop_jars,$(HADOOP_NEWEST))" \
-		$(FAIR_PACKAGE).Bench $(ROUNDS) '$(SHAPES)' $(CONTENDERS)
+BENCH_JAVA = $(YARN_JAVA) -Dlog.level=ERROR -XX:+UseParallelGC -Dleftmost.grants=$(GRANTS) \
+	-Dleftmost.sample_s=$(SAMPLE_S) -Dleftmost.seed=$(SEED) -Dleftmost.knobs='$(KNOBS)' \
+	-cp "$(YARN_JAR):$(YARN_BENCH):$(call hadoop_jars,$(HADOOP_NEWEST))"
+
+bench-yarn bench-yarn-jobs: $(YARN_JAR) $(YARN_BENCH).stamp build/hadoop/$(HADOOP_NEWEST)/base.classpath
+
+bench-yarn:
+	$(Q)$(BENCH_JAVA) $(FAIR_PACKAGE).Bench $(ROUNDS) '$(SHAPES)' $(CONTENDERS)
+
+bench-yarn-jobs:
+	$(Q)$(BENCH_JAVA) -Dlog.level=FATAL $(FAIR_PACKAGE).WholeJobs $(or $(NODES),600) $(or $(PART),both) $(CONTENDERS)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Runs the jar's load generator against each scheduler, and prints two tables."""
+"""Runs the jar's load generator against each scheduler, and prints three tables."""
 
 import argparse
 import json
@@ -79,9 +79,24 @@ def roomy(args, name):
     options = ["--nodes", nodes, "--apps", nodes // NODES_AN_APP, "--tasks", 40]
     result = load(args, name, "roomy", *options, "--warm-up", 15, "--seconds", 15)
     return {
-        "p50, ms": f"{result['ask_to_grant_ms']['p50']:.0f}",
-        "p99, ms": f"{result['ask_to_grant_ms']['p99']:.0f}",
+        "granted p50": f"{result['ask_to_grant_ms']['p50']:.0f}",
+        "in hand p50": f"{result['ask_to_hand_ms']['p50']:.0f}",
+        "in hand p99": f"{result['ask_to_hand_ms']['p99']:.0f}",
         "node-local": f"{result['node_local']:.1%}",
+        "busy": f"{result['utilization']:.1%}",
+    }
+
+
+def jobs(args, name):
+    """As many applications as nodes, each of which asks for 1 to 79 tasks at once."""
+    options = ["--nodes", args.nodes, "--apps", args.nodes, "--queues", 100]
+    options += ["--tasks", 40, "--warm-up", 65, "--seconds", 30]
+    result = load(args, name, "jobs", *options)
+    granted = result["containers"] + result["surplus"]
+    return {
+        "node-local": f"{result['node_local']:.1%}",
+        "tasks/s": f"{result['containers_per_s']:.0f}",
+        "unused": f"{result['surplus'] / granted:.1%}",
         "busy": f"{result['utilization']:.1%}",
     }
 
@@ -102,15 +117,17 @@ def main():
     parser.add_argument("contenders", nargs="*")
     parser.add_argument("--nodes", type=int, required=True)
     parser.add_argument("--most-nodes", type=int, required=True)
-    parser.add_argument("--part", choices=["full", "roomy"])
+    parser.add_argument("--part", choices=["full", "jobs", "roomy"])
     args = parser.parse_intermixed_args()
     if not CONTENDERS.keys() >= set(args.contenders):
         parser.error(f"the contenders are {', '.join(CONTENDERS)}")
     args.folder.mkdir(parents=True, exist_ok=True)
-    if args.part != "roomy":
+    if args.part in (None, "full"):
         print_table(args, f"{args.nodes} nodes, with a backlog", full)
-    if args.part != "full":
-        print_table(args, f"{args.nodes // 4} nodes with room: ask to grant", roomy)
+    if args.part in (None, "jobs"):
+        print_table(args, f"{args.nodes} nodes and applications", jobs)
+    if args.part in (None, "roomy"):
+        print_table(args, f"{args.nodes // 4} nodes with room: ms from the ask", roomy)
 
 
 if __name__ == "__main__":

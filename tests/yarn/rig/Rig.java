@@ -409,6 +409,11 @@ final class Rig implements AutoCloseable {
     await("the kill", () -> !scheduler().getSchedulerApplications().containsKey(id));
   }
 
+  /** For a caller that moves the clock in steps of less than a second. */
+  List<SimNode> dueNodes() {
+    return nodes.stream().filter(SimNode::isDue).toList();
+  }
+
   /** Each second has a pass, a heartbeat from every node, and a call from every master. */
   void run(int seconds) {
     for (int i = 0; i < seconds; i++) {

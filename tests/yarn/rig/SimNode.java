@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.hadoop.yarn.api.records.Container;
 import org.apache.hadoop.yarn.api.records.ContainerExitStatus;
 import org.apache.hadoop.yarn.api.records.ContainerId;
@@ -42,6 +43,9 @@ final class SimNode {
 
   /** While set, the node is slow to end them. */
   boolean stubborn;
+
+  /** When it next beats by itself: a second after the last time, or as a container ends. */
+  private final AtomicLong dueMs = new AtomicLong();
 
   private boolean up;
   private int responseId;
@@ -80,7 +84,12 @@ final class SimNode {
     return up;
   }
 
+  boolean isDue() {
+    return dueMs.get() <= rig.nowMs;
+  }
+
   void launch(Container container, long endMs) {
+    dueMs.accumulateAndGet(endMs, Math::min);
     running.put(container.getId(),
         new Running(
             ContainerStatus.newInstance(container.getId(), ContainerState.RUNNING, "", 0), endMs));
@@ -88,6 +97,7 @@ final class SimNode {
 
   private NodeStatus status() {
     List<ContainerStatus> statuses = new ArrayList<>();
+    dueMs.set(rig.nowMs + 1000);
     for (Running task : running.values()) {
       ContainerId container = task.status.getContainerId();
       boolean killed = !stubborn && !doomed.isEmpty() && doomed.remove(container);
@@ -97,6 +107,7 @@ final class SimNode {
             killed ? ContainerExitStatus.KILLED_BY_RESOURCEMANAGER : 0));
       } else {
         statuses.add(task.status);
+        dueMs.accumulateAndGet(task.endMs, Math::min);
       }
     }
     return NodeStatus.newInstance(id, responseId, statuses, List.of(),

@@ -174,7 +174,8 @@ final class Master implements Pace.Actor {
     held.put(grant.id, grant);
     grant.node.start(grant, nowNs);
     load.usage.started(locality);
-    load.tally.container(locality, Math.max(grant.madeNs - grant.task.askedNs, 0));
+    load.tally.container(
+        locality, Math.max(grant.madeNs - grant.task.askedNs, 0), nowNs - grant.task.askedNs);
     if (!served) {
       load.tally.firstTask(nowNs - arrivedNs);
     }

@@ -8,6 +8,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import org.apache.hadoop.yarn.api.records.ContainerExitStatus;
 import org.apache.hadoop.yarn.api.records.ContainerId;
 import org.apache.hadoop.yarn.api.records.ContainerState;
@@ -26,7 +28,10 @@ import org.apache.hadoop.yarn.server.api.records.NodeStatus;
 import org.apache.hadoop.yarn.util.YarnVersionInfo;
 import org.apache.hadoop.yarn.util.resource.Resources;
 
-/** A NodeManager that runs nothing. Like a real one, it lists every container in each heartbeat. */
+/**
+ * A NodeManager that runs nothing. Like a real one, it lists every container in each heartbeat, and
+ * sends an extra one when a container ends.
+ */
 final class Node implements Pace.Actor {
   /** Nothing listens there: a master launches a container by calling start(). */
   private static final int PORT = 1;
@@ -39,7 +44,8 @@ final class Node implements Pace.Actor {
 
   private final Load load;
 
-  /** Only its own turns touch these. */
+  /** Held for a heartbeat. It guards the rest of these. */
+  private final Lock beating = new ReentrantLock();
   private long instance;
   private int responseId;
   private MasterKey containerKey;
@@ -90,6 +96,7 @@ final class Node implements Pace.Actor {
     double part = started++ < slots() ? random.nextDouble() : 1;
     grant.endsNs = nowNs + (long) (part * grant.task.length * load.pace.roundNs);
     running.put(grant.id, grant);
+    load.pace.extra(grant.endsNs, dueNs -> reportEnd(grant));
     Resources.addTo(used, grant.size);
     load.usage.hold(grant, Math.min(nowNs - grant.madeNs, load.pace.roundNs));
     if (used.getMemorySize() > capacity.getMemorySize()
@@ -113,9 +120,25 @@ final class Node implements Pace.Actor {
     if (load.options.ping) {
       load.link.ping();
     } else {
-      beat();
+      beating.lock();
+      try {
+        beat();
+      } finally {
+        beating.unlock();
+      }
     }
     load.tally.heartbeat(System.nanoTime() - dueNs);
+  }
+
+  /** An end that comes during a heartbeat waits for the next, so that no thread is held up. */
+  private void reportEnd(Grant grant) throws IOException, YarnException {
+    if (!grant.finished && !grant.killed && !load.frozen && beating.tryLock()) {
+      try {
+        beat();
+      } finally {
+        beating.unlock();
+      }
+    }
   }
 
   private void beat() throws IOException, YarnException {

@@ -55,10 +55,10 @@ final class OwnSite {
     if (options.allocations != null && capacities != scheduler.isCapacity()) {
       throw Failure.usage(options.allocations + " is not the file of --scheduler " + scheduler);
     }
-    if (options.site == null) {
-      recommend();
-    } else {
+    if (options.site != null) {
       take(options.site);
+    } else if (scheduler.isStock()) {
+      fillNodes();
     }
     if (capacities) {
       take(options.allocations);
@@ -73,8 +73,8 @@ final class OwnSite {
     options.settings.forEach(this::set);
   }
 
-  /** Hadoop's defaults grant too little on a heartbeat to keep a cluster of short tasks busy. */
-  private void recommend() {
+  /** By default stock grants too little on a heartbeat to keep a cluster of short tasks busy. */
+  private void fillNodes() {
     conf.setBoolean(FAIR + "assignmultiple", true);
     conf.setBoolean(FAIR + "dynamic.max.assign", false);
     conf.setInt(CAPACITY + "per-node-heartbeat.maximum-offswitch-assignments", 100);

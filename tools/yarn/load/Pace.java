@@ -59,19 +59,29 @@ final class Pace {
     long nowNs = System.nanoTime();
     long round = roundNs;
     long delayNs = round - Math.floorMod(nowNs - originNs - (long) (phase * round), round);
+    later(actor instanceof Node ? nodes : masters, nowNs + delayNs, dueNs -> {
+      actor.turn(dueNs);
+      heardNs = System.nanoTime();
+      plan(actor, phase);
+    });
+  }
+
+  /** Gives a node a turn outside the round. */
+  void extra(long dueNs, Actor turn) {
+    later(nodes, dueNs, turn);
+  }
+
+  private void later(ScheduledExecutorService pool, long dueNs, Actor actor) {
     try {
-      (actor instanceof Node ? nodes : masters)
-          .schedule(() -> play(actor, phase, nowNs + delayNs), delayNs, TimeUnit.NANOSECONDS);
+      pool.schedule(() -> play(actor, dueNs), dueNs - System.nanoTime(), TimeUnit.NANOSECONDS);
     } catch (RejectedExecutionException e) {
       // The run is over.
     }
   }
 
-  private void play(Actor actor, double phase, long dueNs) {
+  private void play(Actor actor, long dueNs) {
     try {
       actor.turn(dueNs);
-      heardNs = System.nanoTime();
-      plan(actor, phase);
     } catch (Throwable e) {
       failed.accept(e);
     }

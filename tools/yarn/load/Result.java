@@ -26,6 +26,7 @@ final class Result {
     json.put("containers_per_s", tally.perSecond(tally.containers()));
     quantiles(json.putObject("latency_us"), tally.latency, 1e3);
     quantiles(json.putObject("ask_to_grant_ms"), tally.askToGrant, 1e6);
+    quantiles(json.putObject("ask_to_hand_ms"), tally.askToHand, 1e6);
     json.put("nodes", tally.nodes).put("apps", tally.apps).put("seconds", tally.seconds);
     json.put("heartbeats", tally.heartbeats).put("containers", tally.containers());
     json.put("jobs_finished", tally.jobsFinished).put("utilization", tally.utilization);
@@ -78,6 +79,7 @@ final class Result {
         tally.perSecond(tally.containers()), 100 * tally.part(Locality.NODE),
         100 * tally.utilization);
     print("  ask, grant  %s", spread(tally.askToGrant, 1e6, "ms"));
+    print("  in hand     %s", spread(tally.askToHand, 1e6, "ms"));
     print("  jobs        %d finished, %d rejected, %d containers preempted", tally.jobsFinished,
         load.books.rejected(), tally.preempted);
     if (tally.rm != null) {

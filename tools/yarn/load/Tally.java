@@ -9,6 +9,7 @@ final class Tally {
   final int apps;
   final Times latency = new Times();
   final Times askToGrant = new Times();
+  final Times askToHand = new Times();
   final Times firstTask = new Times();
   final long[] byLocality = new long[Locality.values().length];
   long heartbeats, surplus, preempted, jobsFinished;
@@ -48,10 +49,11 @@ final class Tally {
     });
   }
 
-  void container(Locality locality, long waitedNs) {
+  void container(Locality locality, long toGrantNs, long toHandNs) {
     count(() -> {
       byLocality[locality.ordinal()]++;
-      askToGrant.add(waitedNs);
+      askToGrant.add(toGrantNs);
+      askToHand.add(toHandNs);
     });
   }
 
