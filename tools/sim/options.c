@@ -31,6 +31,8 @@ static const char usage[] =
 	"The cluster (by default, the one that the trace describes):\n"
 	"  --topology FILE          racks and nodes, in SLS's format\n"
 	"  --nodes N                this many equal nodes, or like those recorded\n"
+	"  --nodes +N               add so many to the cluster, of its commonest kind\n"
+	"  --like HOST              or like the node on this host\n"
 	"  --racks N                in this many racks (one for every 40 nodes)\n"
 	"  --node-size SIZE         of a node that states none (10240 mb, 10 vcores)\n"
 	"\n"
@@ -85,13 +87,23 @@ static int take_scheduler(void *ctx, char *name)
 		name);
 }
 
+static int take_nodes(void *ctx, char *text)
+{
+	struct sim_options *o = ctx;
+	bool more = text[strspn(text, " \t")] == '+';
+
+	return cli_int("--nodes", text, 1, LM_MAX_NODES,
+		       more ? &o->more_nodes : &o->nodes);
+}
+
 static int take_options(struct sim_options *o, int argc, char **argv)
 {
 	struct trace_swim *swim = &o->swim;
 	double until_s = -1, interval_s = -1;
 	const struct cli_option rows[] = {
 		{ "--topology", .text = &o->topology },
-		{ "--nodes", CLI_COUNT(&o->nodes, 1, LM_MAX_NODES) },
+		{ "--nodes", .take = take_nodes, .ctx = o },
+		{ "--like", .text = &o->like },
 		{ "--racks", CLI_COUNT(&o->racks, 1, LM_MAX_NODES) },
 		{ "--node-size", .text = &o->node_size },
 		{ "--allocations", .text = &o->allocations },
@@ -142,6 +154,8 @@ static int check_options(const struct sim_options *o)
 	if (o->topology && (o->nodes || o->racks))
 		return cli_usage(
 			"give --topology, or --nodes and --racks, but not both");
+	if (o->like && !o->more_nodes)
+		return cli_usage("--like needs --nodes +N");
 	if (o->racks > o->nodes)
 		return cli_usage("--racks needs at least as many --nodes");
 	for (size_t i = 0; i < NR_OUTPUTS; i++)

@@ -23,11 +23,13 @@ struct sim_options {
 	const char *events;
 	const char *notices;
 	const char *html;
+	const char *like;
 	const char *node_size;
 	const char *swim_task_size;
 	const char *swim_master_size;
 	struct trace_swim swim;
 	int64_t nodes;
+	int64_t more_nodes;
 	int64_t racks;
 	int64_t seed;
 	int64_t until_ms;

@@ -9,6 +9,7 @@
 #include "tools/record/settings.h"
 #include "tools/sim/recorded.h"
 #include "tools/sim/sim.h"
+#include "tools/trace/grow.h"
 #include "tools/trace/recorded.h"
 
 #define BUILT_IN_NODES 400
@@ -185,8 +186,10 @@ static int read_workload(struct sim *sim, struct recorded_side *recorded)
 	for (int i = 0; (name = lm_resource_name(sim->sched, i)); i++)
 		trace_resource(t, name);
 
-	return read_trace(sim, recorded, &err) ? cli_fail("%s", err.text) :
-						 CLI_OK;
+	if (read_trace(sim, recorded, &err))
+		return cli_fail("%s", err.text);
+	return o->more_nodes ? trace_add_like(t, o->more_nodes, o->like) :
+			       CLI_OK;
 }
 
 /* A replay on nodes that have no such label would otherwise start nothing. */
