@@ -53,7 +53,7 @@ public final class Agent implements ClassFileTransformer {
       pace(conf, "sched.max_remote_assign", "1",
           conf.getInt(CapacitySchedulerConfiguration.OFFSWITCH_PER_HEARTBEAT_LIMIT, 1) <= 1
               && !conf.getBoolean(
-                  CapacitySchedulerConfiguration.SCHEDULE_ASYNCHRONOUSLY_ENABLE, true));
+                  CapacitySchedulerConfiguration.SCHEDULE_ASYNCHRONOUSLY_ENABLE, false));
       super.serviceInit(conf);
     }
 
