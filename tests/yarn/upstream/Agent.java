@@ -23,6 +23,7 @@ import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.Capacity
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.CapacitySchedulerConfiguration;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.LeftmostCapacityScheduler;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.common.ResourceCommitRequest;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.leftmost.LiveKnob;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.leftmost.LmKnobs;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.leftmost.LmSupervisor;
 import org.apache.hadoop.yarn.util.resource.Resources;
@@ -50,15 +51,17 @@ public final class Agent implements ClassFileTransformer {
     @Override
     public void serviceInit(Configuration conf) throws Exception {
       conf.set(LmKnobs.PREFIX + LmKnobs.UPDATE_INTERVAL, "0");
-      pace(conf, "sched.max_remote_assign", "1",
-          conf.getInt(CapacitySchedulerConfiguration.OFFSWITCH_PER_HEARTBEAT_LIMIT, 1) <= 1
-              && !conf.getBoolean(
-                  CapacitySchedulerConfiguration.SCHEDULE_ASYNCHRONOUSLY_ENABLE, false));
       super.serviceInit(conf);
     }
 
     @Override
     protected void nodeUpdate(RMNode node) {
+      // As pace() does, but a test may refresh this limit.
+      LiveKnob.set(supervisor, "sched.max_remote_assign",
+          getConfiguration().getBoolean(
+              CapacitySchedulerConfiguration.SCHEDULE_ASYNCHRONOUSLY_ENABLE, false)
+              ? 0
+              : getConfiguration().getOffSwitchPerHeartbeatLimit());
       update();
       super.nodeUpdate(node);
     }
