@@ -123,10 +123,9 @@ void lm_app_set_runnable(struct lm_sched *s, struct lm_app *app, bool runnable)
 	app->asking_ms = lm_now(s);
 	lm_for_each_ancestor(q, app->group) {
 		q->nr_running += sign;
-		q->books.nr_pending += sign * app->books.nr_pending;
-		lm_res_add(&q->books.pending, &app->books.pending, sign,
-			   s->nr_res);
+		lm_books_add_asked(&q->books, &app->books, sign, s->nr_res);
 	}
+	lm_app_drop_holds(s, app, LM_HOLD_GATHER, LM_HOLD_FIRM);
 	lm_app_update_masks(s, app);
 	lm_app_changed(s, app);
 	if (unlikely(app->next_proxy))

@@ -16,7 +16,8 @@ struct lm_queue *lm_queue_find(const struct lm_sched *s, const char *name);
  * These find, or create with any missing ancestors. On failure, call lm_queues_undo().
  * A queue must be in the default partition for as long as it is in another.
  */
-int lm_queue_get(struct lm_sched *s, const char *name, struct lm_queue **out);
+int lm_queue_get(struct lm_sched *s, const char *name, bool guest,
+		 struct lm_queue **out);
 int lm_group_get(struct lm_sched *s, struct lm_queue *q,
 		 enum lm_grouping grouping, const struct lm_user *user,
 		 struct lm_queue **out);
@@ -38,11 +39,9 @@ void lm_queue_reconfigure(struct lm_sched *s, struct lm_queue *q);
 /* Adds its books to those of its queues, or with @sign -1 takes them off. */
 void lm_app_add_books(struct lm_sched *s, struct lm_app *app, int sign);
 
-/* Adds @times x @res to one vector of its books, and of its queues' books. */
-#define lm_app_book(s, app, member, res, times) \
-	__lm_app_book(s, app, offsetof(struct lm_books, member), res, times)
-void __lm_app_book(struct lm_sched *s, struct lm_app *app, size_t offset,
-		   const struct lm_res *res, s64 times);
+/* The same for what it asks for alone. */
+void lm_books_add_asked(struct lm_books *to, const struct lm_books *from,
+			int sign, u32 nr_res);
 
 void lm_app_join(struct lm_sched *s, struct lm_app *app,
 		 struct lm_queue *group);
@@ -80,6 +79,8 @@ void lm_apps_admit(struct lm_sched *s, struct lm_user *user,
 /* It starts with a count of 0 and no shape. Return: 0, -ENOMEM or -ENOSPC. */
 int lm_request_create(struct lm_sched *s, struct lm_app *app, s32 priority,
 		      s64 allocation_id, struct lm_request_state **out);
+
+/* With its twins, if it is their original. */
 void lm_request_destroy(struct lm_sched *s, struct lm_request_state *req);
 
 /* Makes room for @more places. Return: 0 or -ENOMEM. */
@@ -105,7 +106,10 @@ void lm_request_count_grant(struct lm_sched *s, struct lm_request_state *req,
 			    const struct lm_node *node, int locality,
 			    int change);
 
-/* container.c. A container that exists may be of any partition. */
+/* Makes @twin ask for what its original does. If memory runs out, it is destroyed. */
+void lm_twin_copy(struct lm_sched *s, struct lm_request_state *twin);
+
+/* container.c. A container is booked in its node's partition. */
 
 struct lm_container *lm_container_find(const struct lm_sched *s, u64 id);
 
@@ -127,63 +131,47 @@ void lm_container_reshape(struct lm_sched *s, struct lm_container *c,
 void lm_container_release(struct lm_sched *s, struct lm_container *c,
 			  u32 flags);
 
-/* Takes all of @node's off its partition's books, or puts them on, around a move. */
-void lm_containers_book(struct lm_sched *s, struct lm_node *node, int sign);
+/*
+ * Takes @c off the books of @s, or puts it on, around a move of its node. In
+ * between, its application may be replaced by another presence.
+ */
+void lm_container_book(struct lm_sched *s, struct lm_container *c, int sign);
 
 /* Makes sure that @c and @others of its request can be undone. */
 int lm_undo_reserve(struct lm_sched *s, const struct lm_container *c,
 		    size_t others);
 void lm_container_undo(struct lm_sched *s, struct lm_container *c);
 
-/* reservation.c */
+/* hold.c. Those that add return 0, -ENOMEM or -ENOSPC. */
 
-void lm_node_reserve(struct lm_sched *s, struct lm_node *node,
-		     struct lm_request_state *req);
-void lm_node_unreserve(struct lm_sched *s, struct lm_node *node);
+int lm_hold_add(struct lm_sched *s, struct lm_hold terms);
+void lm_hold_drop(struct lm_sched *s, struct lm_hold *hold);
 
-/* Return: 0 or -ENOMEM. */
+/* For a hold that has a request. */
+void lm_books_enter_hold(struct lm_books *books, const struct lm_hold *hold,
+			 int sign, u32 nr_res);
+
+/* A warned hold for one container of @req, at its peak. */
 int lm_earmark_add(struct lm_sched *s, struct lm_node *node,
 		   struct lm_request_state *req);
-void lm_earmark_drop(struct lm_sched *s, struct lm_earmark *earmark);
-
-/* Enters it in the books of its node and queues, or with @sign -1 takes it out. */
-void lm_earmark_book(struct lm_sched *s, struct lm_earmark *earmark, int sign);
-
 void lm_app_firm_earmarks(struct lm_sched *s, struct lm_app *app);
-void lm_app_drop_earmarks(struct lm_sched *s, struct lm_app *app,
-			  bool firm_too);
-void lm_earmarks_exit(struct lm_app *app);
 
-/* Its earmarks too. */
-void lm_node_drop_reservations(struct lm_sched *s, struct lm_node *node);
+void lm_app_drop_holds(struct lm_sched *s, struct lm_app *app,
+		       enum lm_strength weakest, enum lm_strength strongest);
+void lm_node_drop_holds(struct lm_sched *s, struct lm_node *node);
 
-/* Lets go until no more is reserved for @req than it asks for. */
-void lm_reservations_trim(struct lm_sched *s, struct lm_request_state *req);
+/* Lets go until @req has no more holds than it asks for containers. */
+void lm_holds_trim(struct lm_sched *s, struct lm_request_state *req);
 
-/* What is free and not reserved. */
-struct lm_res lm_node_unreserved(const struct lm_sched *s,
-				 const struct lm_node *node);
-
-/* What is free on @node, and not reserved for another that comes before @app. */
-struct lm_res lm_node_room_for(const struct lm_sched *s, struct lm_node *node,
-			       const struct lm_app *app);
+/* Drops the strongest that @req has on @node, as its container starts there. */
+void lm_hold_redeem(struct lm_sched *s, struct lm_node *node,
+		    const struct lm_request_state *req);
 
 /* silence.c */
 
 void lm_node_heard(struct lm_sched *s, struct lm_node *node);
 
 /* Context: the update pass. It drops the lock. */
-void lm_call_roll(struct lm_sched *s, s64 elapsed_ms);
-
-/* Sets lm_node.reserved and lm_app.has_reservations. */
-void lm_reservation_flags(struct lm_node *node, struct lm_app *app);
-
-/* referral.c */
-
-/* Return: 0 or -ENOMEM. */
-int lm_referral_add(struct lm_sched *s, struct lm_node *node,
-		    struct lm_request_state *req);
-void lm_referral_drop(struct lm_sched *s, struct lm_referral *referral);
-void lm_referrals_exit(struct lm_sched *s);
+void lm_call_roll(struct lm_sched *s);
 
 #endif

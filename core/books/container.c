@@ -41,12 +41,21 @@ static void book_tags(struct lm_sched *s, struct lm_node *node, int sign)
 			->cluster.room_generation++;
 }
 
+static void book_master(struct lm_sched *s, struct lm_node *node,
+			const struct lm_res *size, int sign)
+{
+	lm_res_add(&node->masters, size, sign, s->nr_res);
+	if (sign > 0 || lm_res_is_zero(&node->masters))
+		lm_list_del(&node->master_link);
+	if (sign > 0 && !lm_res_is_zero(&node->masters))
+		lm_list_add(&node->master_link, &s->master_nodes);
+}
+
 static void book_node(struct lm_sched *s, const struct lm_container *c,
 		      int sign)
 {
 	const struct lm_res *size = lm_container_size(c);
 
-	s = lm_sched_of(s, c->node);
 	lm_assert_locked(s);
 	c->node->nr_containers += sign;
 	lm_res_add(&c->node->free, size, -sign, s->nr_res);
@@ -55,7 +64,7 @@ static void book_node(struct lm_sched *s, const struct lm_container *c,
 	if (unlikely(c->shape->form.constraint))
 		book_tags(s, c->node, sign);
 	if (unlikely(c->flags & LM_CONTAINER_MASTER))
-		lm_res_add(&c->node->masters, size, sign, s->nr_res);
+		book_master(s, c->node, size, sign);
 	if (unlikely(c->flags & (LM_CONTAINER_EVICTING | LM_CONTAINER_LINGERS)))
 		lm_res_add(&c->node->leaving, size, sign, s->nr_res);
 }
@@ -82,22 +91,11 @@ static inline void enter(struct lm_books *books, const struct lm_container *c,
 	}
 }
 
-static void book_guest(struct lm_sched *s, const struct lm_container *c,
-		       int sign)
-{
-	if (likely(!lm_container_is_guest(c)))
-		return;
-	lm_res_add(&lm_sched_of(s, c->app)->cluster.borrowed,
-		   lm_container_size(c), sign, s->nr_res);
-	lm_sched_of(s, c->node)->cluster.nr_guests += sign;
-}
-
 static void book_app(struct lm_sched *s, const struct lm_container *c, int sign)
 {
 	enter(&c->app->books, c, sign, s->nr_res);
 	lm_for_each_ancestor(q, c->app->group)
 		enter(&q->books, c, sign, s->nr_res);
-	book_guest(s, c, sign);
 }
 
 static void requeue(struct lm_sched *s, const struct lm_container *c)
@@ -108,19 +106,17 @@ static void requeue(struct lm_sched *s, const struct lm_container *c)
 		lm_queues_requeue_masters(s);
 }
 
-/* Room may have come free on its node, or under its queues' maxima. */
-static void note_room(struct lm_sched *s, const struct lm_container *c)
+void lm_container_book(struct lm_sched *s, struct lm_container *c, int sign)
 {
-	s->cluster.room_generation++;
-	if (unlikely(c->node->partition != s->partition))
-		lm_sched_of(s, c->node)->cluster.room_generation++;
-}
-
-static void set_guest(struct lm_container *c)
-{
-	c->flags &= ~LM_CONTAINER_GUEST;
-	if (unlikely(c->app->partition != c->node->partition))
-		c->flags |= LM_CONTAINER_GUEST;
+	book_node(s, c, sign);
+	if (!c->app)
+		return;
+	if (sign > 0)
+		lm_list_add(&c->app_link, &c->app->containers);
+	else
+		lm_list_del(&c->app_link);
+	book_app(s, c, sign);
+	requeue(s, c);
 }
 
 void lm_container_start(struct lm_sched *s, struct lm_container *c)
@@ -132,15 +128,15 @@ void lm_container_start(struct lm_sched *s, struct lm_container *c)
 	if (c->host->trees.size)
 		c->tree_hint = lm_place_home(c->host, app->group->index);
 	c->started_ms = app->granted_ms = lm_now(s);
-	if (c->shape->form.flags & LM_FORM_MASTER)
+	if (unlikely(app->guest))
+		app->home->granted_ms = c->started_ms;
+	if (c->shape->form.flags & LM_FORM_MASTER) {
 		c->flags |= LM_CONTAINER_MASTER;
-	set_guest(c);
+		s->cluster.master_ms = c->started_ms;
+	}
 	lm_classes_call(s, active, container_started, c);
-	lm_list_add(&c->app_link, &app->containers);
 	lm_list_add(&c->node_link, &c->node->containers);
-	book_node(s, c, 1);
-	book_app(s, c, 1);
-	requeue(s, c);
+	lm_container_book(s, c, 1);
 }
 
 /* If the application has moved since the grant, its new queues may be at 0. */
@@ -164,13 +160,22 @@ struct lm_container *lm_container_grant(struct lm_sched *s,
 	c->node = node;
 	c->shape = req->shape;
 	c->shape->refs++;
-	c->req = req;
-	c->stamp = req->stamp;
+	c->req = req->original;
+	c->stamp = c->req->stamp;
 	c->flags = flags;
 	c->locality = req->steered ? LM_NO_PREFERENCE : locality;
 	count_grant(c, 1);
-	lm_request_count_grant(s, req, node, locality, -1);
-	lm_request_requeue(s, req);
+	if (unlikely(req->nr_held))
+		lm_hold_redeem(s, node, req);
+	lm_for_each_twin(each, req)
+	{
+		struct lm_sched *in = lm_sched_of(s, each->app);
+
+		lm_request_count_grant(in, each, node,
+				       each == req ? locality : c->locality,
+				       -1);
+		lm_request_requeue(in, each);
+	}
 	lm_container_start(s, c);
 	return c;
 }
@@ -198,39 +203,21 @@ void lm_container_reshape(struct lm_sched *s, struct lm_container *c,
 	book_node(s, c, 1);
 	book_app(s, c, 1);
 	requeue(s, c);
-	note_room(s, c);
-}
-
-void lm_containers_book(struct lm_sched *s, struct lm_node *node, int sign)
-{
-	struct lm_container *c;
-
-	lm_list_for_each(c, &node->containers, node_link) {
-		book_node(s, c, sign);
-		if (!c->app)
-			continue;
-		/* No gang of the old partition can take the room back any more. */
-		c->flags &= ~LM_CONTAINER_LENT;
-		set_guest(c);
-		book_guest(s, c, sign);
-	}
+	s->cluster.room_generation++;
 }
 
 void lm_container_release(struct lm_sched *s, struct lm_container *c, u32 flags)
 {
+	s = lm_sched_of(s, c->node);
 	if (c->app) {
-		s = lm_sched_of(s, c->app);
 		lm_classes_call(s, active, container_ending, c, flags);
 		if (unlikely(c->victim))
 			lm_victim_free(c);
-		lm_list_del(&c->app_link);
-		book_app(s, c, -1);
-		requeue(s, c);
-		c->app = NULL;
 		s->counts.releases += !(c->flags & LM_CONTAINER_UNDONE);
 	}
-	note_room(s, c);
-	book_node(s, c, -1);
+	lm_container_book(s, c, -1);
+	c->app = NULL;
+	s->cluster.room_generation++;
 	if (flags & LM_RELEASE_LINGER) {
 		c->flags |= LM_CONTAINER_LINGERS;
 		book_node(s, c, 1);
@@ -256,15 +243,25 @@ int lm_undo_reserve(struct lm_sched *s, const struct lm_container *c,
 	return lm_request_reserve(s, c->req, 2 * (others + 1));
 }
 
+static void ask_again(struct lm_sched *s, const struct lm_container *c)
+{
+	struct lm_request_state *req = c->req, *next;
+
+	if (req->steered)
+		lm_request_clear_places(s, req);
+	lm_request_count_grant(s, req, c->node, c->locality, 1);
+	lm_index_revive(s, req);
+	lm_request_requeue(s, req);
+	for (req = req->next_twin; req; req = next) {
+		next = req->next_twin;
+		lm_twin_copy(lm_sched_of(s, req->app), req);
+	}
+}
+
 void lm_container_undo(struct lm_sched *s, struct lm_container *c)
 {
-	if (request_unchanged(c)) {
-		if (c->req->steered)
-			lm_request_clear_places(s, c->req);
-		lm_request_count_grant(s, c->req, c->node, c->locality, 1);
-		lm_index_revive(s, c->req);
-		lm_request_requeue(s, c->req);
-	}
+	if (request_unchanged(c))
+		ask_again(lm_sched_of(s, c->req->app), c);
 	if (c->req)
 		count_grant(c, -1);
 	c->flags |= LM_CONTAINER_UNDONE;

@@ -9,12 +9,14 @@ struct identity {
 	const char *name;
 	struct lm_queue *parent;
 	const struct lm_user *user;
+	bool guest;
 };
 
 static u64 identity_hash(const struct identity *id)
 {
-	return id->name ? lm_hash_bytes(id->name, strlen(id->name)) :
-			  lm_hash_bytes(id, sizeof(*id));
+	return id->name ?
+		       lm_hash_bytes(id->name, strlen(id->name)) + id->guest :
+		       lm_hash_bytes(id, offsetof(struct identity, guest));
 }
 
 static bool identity_matches(const void *queue, const void *identity)
@@ -23,7 +25,8 @@ static bool identity_matches(const void *queue, const void *identity)
 	const struct lm_queue *q = queue;
 
 	if (id->name)
-		return q->name && !strcmp(q->name, id->name);
+		return q->name && q->guest == id->guest &&
+		       !strcmp(q->name, id->name);
 	return !q->name && q->parent == id->parent && q->user == id->user;
 }
 
@@ -45,10 +48,13 @@ enum lm_grouping lm_queue_grouping(const struct lm_sched *s,
 				   const struct lm_queue *q,
 				   const struct lm_queue_conf *conf)
 {
-	if (conf->is_leaf && (conf->per_user || lm_conf_limits_users(conf)))
-		return LM_GROUP_BY_USER;
+	bool shares = conf->per_user || lm_conf_divides_users(conf);
+
 	if (s->partition)
 		q = lm_queue_find(lm_default_sched(s), q->name);
+	if (conf->is_leaf && (shares || lm_conf_limits_users(conf)))
+		return shares || q->nr_children ? LM_GROUP_BY_USER :
+						  LM_GROUP_FOR_LIMITS;
 	return conf->is_leaf && !q->nr_children ? LM_UNGROUPED : LM_ONE_GROUP;
 }
 
@@ -63,6 +69,39 @@ static void resolve_group(struct lm_queue *group)
 		.max_running_apps = LM_UNLIMITED,
 		.max.amount = lm_res_all(LM_UNLIMITED),
 	};
+	group->transparent = group->parent->grouping == LM_GROUP_FOR_LIMITS;
+	group->master_part = group->parent->master_part;
+}
+
+/* Any queue may borrow, and has no claim. Root's limits count the guests already. */
+static void resolve_guest(struct lm_sched *s, struct lm_queue *q)
+{
+	const struct lm_queue *home = lm_queue_find(lm_default_sched(s),
+						    q->name);
+
+	q->conf.access = true;
+	q->conf.declared = false;
+	q->conf.min = (struct lm_res){ 0 };
+	q->conf.min_part = 0;
+	/* CapacityScheduler's limits on a label are for those who ask for it. */
+	if (home->conf.flags & LM_QUEUE_LISTED_ONLY) {
+		q->conf.max =
+			(struct lm_bound){ .amount = lm_res_all(LM_UNLIMITED) };
+		q->conf.user_max = q->conf.user_min = 0;
+		q->conf.user_max_mb = 0;
+	}
+}
+
+/* Half of each limit is left to tasks, unless a leaf below gives its masters more. */
+static void set_master_part(struct lm_queue *named)
+{
+	double share = named->conf.max_master_share;
+
+	named->master_part = 0.5;
+	if (named->conf.is_leaf)
+		lm_for_each_ancestor(q, named)
+			q->master_part = lm_fmax(q->master_part,
+						 share < 0 ? 1 : share);
 }
 
 void lm_queue_reconfigure(struct lm_sched *s, struct lm_queue *q)
@@ -77,6 +116,9 @@ void lm_queue_reconfigure(struct lm_sched *s, struct lm_queue *q)
 				 q->parent ? &q->parent->conf : NULL,
 				 q->conf.is_leaf, &q->conf);
 		q->grouping = lm_queue_grouping(s, q, &q->conf);
+		set_master_part(q);
+		if (q->guest)
+			resolve_guest(s, q);
 	} else {
 		resolve_group(q);
 	}
@@ -88,6 +130,8 @@ void lm_queue_reconfigure(struct lm_sched *s, struct lm_queue *q)
 	q->standing.scale = LM_KEY_SCALE / (q->conf.weight ?: 1);
 	q->tier = q->conf.weight ? LM_TIER_WEIGHTED - q->conf.rank :
 				   LM_TIER_WEIGHTLESS;
+	if (q == s->guests)
+		q->tier = LM_TIER_GUESTS;
 	if (!s->tun.half_life_ms)
 		q->standing.lag = 0;
 	q->user_max = lm_res_all(LM_UNLIMITED);
@@ -110,7 +154,7 @@ static int create(struct lm_sched *s, const struct identity *id, bool is_leaf,
 		name = lm_strdup(id->name);
 		if (!name)
 			return -ENOMEM;
-		s->counts.nr_queues++;
+		s->counts.nr_queues += !id->guest;
 	}
 	q = lm_pool_alloc(pool);
 	q->ent.seq = lm_next_seq(&s->global->last.seq);
@@ -119,12 +163,20 @@ static int create(struct lm_sched *s, const struct identity *id, bool is_leaf,
 	q->name = name;
 	q->user = id->user;
 	q->parent = id->parent;
+	q->guest = id->guest;
 	q->conf.is_leaf = is_leaf;
 	q->hash = identity_hash(id);
 	if (q->parent) {
 		q->depth = q->parent->depth + 1;
 		q->parent->nr_children += name != NULL;
 	}
+	if (q->guest && q->parent == s->root) {
+		s->guests = q;
+	} else if (q->guest && name) {
+		q->twin = lm_queue_find(s, name);
+		q->twin->twin = q;
+	}
+	lm_list_init(&q->holds);
 	lm_list_init(&q->apps);
 	lm_list_add(&q->link, &s->queues);
 	lm_map_insert(&s->find.queues, q->hash, q);
@@ -134,10 +186,10 @@ static int create(struct lm_sched *s, const struct identity *id, bool is_leaf,
 	return 0;
 }
 
-static int get(struct lm_sched *s, const char *name, bool is_leaf,
+static int get(struct lm_sched *s, const char *name, bool is_leaf, bool guest,
 	       struct lm_queue **out)
 {
-	struct identity id = { .name = name };
+	struct identity id = { name, guest ? s->root : NULL, NULL, guest };
 	const char *dot = strrchr(name, '.');
 	char above[LM_MAX_NAME];
 	int err;
@@ -147,7 +199,7 @@ static int get(struct lm_sched *s, const char *name, bool is_leaf,
 		return 0;
 	if (dot) {
 		snprintf(above, sizeof(above), "%.*s", (int)(dot - name), name);
-		err = get(s, above, false, &id.parent);
+		err = get(s, above, false, guest, &id.parent);
 		if (err)
 			return err;
 	}
@@ -157,9 +209,10 @@ static int get(struct lm_sched *s, const char *name, bool is_leaf,
 	return create(s, &id, is_leaf, out);
 }
 
-int lm_queue_get(struct lm_sched *s, const char *name, struct lm_queue **out)
+int lm_queue_get(struct lm_sched *s, const char *name, bool guest,
+		 struct lm_queue **out)
 {
-	return get(s, name, true, out);
+	return get(s, name, true, false, out) ?: get(s, name, true, guest, out);
 }
 
 int lm_group_get(struct lm_sched *s, struct lm_queue *q,
@@ -167,7 +220,8 @@ int lm_group_get(struct lm_sched *s, struct lm_queue *q,
 		 struct lm_queue **out)
 {
 	struct identity id = { NULL, q,
-			       grouping == LM_GROUP_BY_USER ? user : NULL };
+			       grouping >= LM_GROUP_BY_USER ? user : NULL,
+			       q->guest };
 
 	*out = grouping == LM_UNGROUPED ? q : find(s, &id);
 	return *out ? 0 : create(s, &id, false, out);
@@ -182,8 +236,12 @@ static void destroy(struct lm_sched *s, struct lm_queue *q)
 	lm_list_del(&q->master_link);
 	if (q->name) {
 		q->parent->nr_children--;
-		s->counts.nr_queues--;
+		s->counts.nr_queues -= !q->guest;
 	}
+	if (q->twin)
+		q->twin->twin = NULL;
+	if (q == s->guests)
+		s->guests = NULL;
 	lm_free(q->name);
 	lm_pool_free(&s->global->pools[LM_POOL_QUEUES], q);
 }
@@ -211,7 +269,8 @@ void lm_queues_sweep(struct lm_sched *s)
 		struct lm_queue *older = container_of(q->link.prev,
 						      struct lm_queue, link);
 
-		if (!q->nr_apps && !q->nr_children && !q->conf.declared)
+		if (!q->nr_apps && !q->nr_children && !q->conf.declared &&
+		    (q->guest || !q->twin))
 			destroy(s, q);
 		q = older;
 	}

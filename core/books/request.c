@@ -12,6 +12,7 @@ int lm_request_create(struct lm_sched *s, struct lm_app *app, s32 priority,
 		return err;
 	req = lm_pool_alloc(&s->global->pools[LM_POOL_REQUESTS]);
 	req->app = app;
+	req->original = req;
 	req->allocation_id = allocation_id;
 	req->filed[LM_HOST] = s->node_trees;
 	req->ent.key = lm_request_key(priority, allocation_id);
@@ -43,8 +44,17 @@ static void drop_shape(struct lm_sched *s, struct lm_request_state *req)
 
 void lm_request_destroy(struct lm_sched *s, struct lm_request_state *req)
 {
+	struct lm_request_state **link = &req->original->next_twin;
 	struct lm_app *app = req->app;
 
+	while (req == req->original && *link)
+		lm_request_destroy(lm_sched_of(s, (*link)->app), *link);
+	for (; *link; link = &(*link)->next_twin) {
+		if (*link == req) {
+			*link = req->next_twin;
+			break;
+		}
+	}
 	lm_request_set_count(s, req, 0);
 	lm_request_clear_places(s, req);
 	lm_timeline_del(s->base, &app->requests, &req->ent);
@@ -81,10 +91,12 @@ void lm_request_set_shape(struct lm_sched *s, struct lm_request_state *req,
 }
 
 static void add_pending(struct lm_books *books, const struct lm_res *change,
-			s64 containers, u32 nr_res)
+			s64 containers, bool masters, u32 nr_res)
 {
 	books->nr_pending += containers;
 	lm_res_add(&books->pending, change, 1, nr_res);
+	if (unlikely(masters))
+		lm_res_add(&books->asked_masters, change, 1, nr_res);
 }
 
 void lm_request_set_count(struct lm_sched *s, struct lm_request_state *req,
@@ -104,12 +116,15 @@ void lm_request_set_count(struct lm_sched *s, struct lm_request_state *req,
 			      lm_demand(amount, req->count);
 	}
 	req->count = count;
-	add_pending(&app->books, &change, more, s->nr_res);
+	more *= !req->node; /* a growth is no further container */
+	add_pending(&app->books, &change, more, lm_request_is_master(req),
+		    s->nr_res);
 	if (likely(app->runnable))
 		lm_for_each_ancestor(q, app->group)
-			add_pending(&q->books, &change, more, s->nr_res);
-	if (unlikely(app->has_reservations))
-		lm_reservations_trim(s, req);
+			add_pending(&q->books, &change, more,
+				    lm_request_is_master(req), s->nr_res);
+	if (unlikely(req->nr_held > count))
+		lm_holds_trim(s, req);
 }
 
 static __always_inline void set_pref(struct lm_sched *s,
@@ -187,4 +202,29 @@ void lm_request_count_grant(struct lm_sched *s, struct lm_request_state *req,
 		add_to_place(s, req, node->host, change);
 	if (locality <= LM_RACK_LOCAL && likely(!req->steered))
 		add_to_place(s, req, node->rack, change);
+}
+
+void lm_twin_copy(struct lm_sched *s, struct lm_request_state *twin)
+{
+	const struct lm_request_state *req = twin->original;
+	const struct lm_pref *pref;
+
+	lm_request_clear_places(s, twin);
+	if (lm_request_reserve(s, twin, req->prefs.count)) {
+		lm_request_destroy(s, twin);
+		return;
+	}
+	twin->stamp = lm_next_seq(&s->global->last.stamp);
+	twin->strict = req->strict;
+	twin->app->ever_strict |= req->strict;
+	if (twin->shape != req->shape)
+		lm_request_set_shape(s, twin, req->shape);
+	lm_request_set_count(s, twin, req->count);
+	lm_prefs_for_each(pref, &req->prefs)
+		lm_request_set_places(s, twin,
+				      &(struct lm_count){ pref->place,
+							  pref->count,
+							  pref->strict },
+				      !req->steered, 0);
+	lm_request_requeue(s, twin);
 }

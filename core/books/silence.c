@@ -5,44 +5,49 @@
  */
 #include "core/books/books.h"
 
-/* A longer gap between passes is the host's pause, not the nodes' silence. */
+/* A longer gap with no heartbeat and no pass is the host's pause, not the nodes'. */
 #define LONGEST_STEP_MS 1000
 
-void lm_node_heard(struct lm_sched *s, struct lm_node *node)
+static s64 tick(struct lm_sched *s)
 {
-	if (lm_node_is_silent(node)) {
-		lm_room_touch(s->rooms, node);
-		s->cluster.room_generation++;
-	}
-	node->missed = 0;
+	struct lm_global *global = s->global;
+	s64 now = lm_now(s);
+
+	global->watch_ms += lm_min(now - global->ticked_ms, LONGEST_STEP_MS);
+	global->ticked_ms = now;
+	return global->watch_ms;
 }
 
-static void miss_roll_call(struct lm_sched *s, struct lm_node *node)
+static void set_silent(struct lm_sched *s, struct lm_node *node, bool silent)
 {
-	if (lm_node_is_silent(node))
-		return;
-	node->missed++;
-	if (!lm_node_is_silent(node))
-		return;
-	lm_node_drop_reservations(s, node);
-	lm_node_clear_idle(s, node);
+	node->silent = silent;
 	lm_room_touch(s->rooms, node);
 	s->cluster.room_generation++;
 }
 
-void lm_call_roll(struct lm_sched *s, s64 elapsed_ms)
+void lm_node_heard(struct lm_sched *s, struct lm_node *node)
 {
+	node->heard_ms = tick(s);
+	if (unlikely(node->silent))
+		set_silent(s, node, false);
+}
+
+void lm_call_roll(struct lm_sched *s)
+{
+	s64 watch_ms = tick(s), silence_ms = s->tun.silence_ms;
 	struct lm_node *node;
 	u32 steps = 0;
 
-	s->cluster.since_roll_call_ms += lm_min(
-		elapsed_ms, lm_max(s->tun.update_interval_ms, LONGEST_STEP_MS));
-	if (!s->tun.silence_ms ||
-	    s->cluster.since_roll_call_ms * LM_ROLL_CALLS < s->tun.silence_ms)
+	if (!silence_ms ||
+	    (watch_ms - s->cluster.roll_call_ms) * LM_ROLL_CALLS < silence_ms)
 		return;
-	s->cluster.since_roll_call_ms = 0;
+	s->cluster.roll_call_ms = watch_ms;
 	lm_for_each_node(node, s) {
-		miss_roll_call(s, node);
+		if (!node->silent && watch_ms - node->heard_ms > silence_ms) {
+			set_silent(s, node, true);
+			lm_node_drop_holds(s, node);
+			lm_node_set_idle(s, node, false);
+		}
 		lm_lock_break(s, &steps);
 	}
 }

@@ -26,7 +26,7 @@ static void announce(struct lm_sched *s, struct lm_posted *posted,
 		[LM_CAUSE_SHARE] = "which is short of its share",
 		[LM_CAUSE_PRIORITY] = "which has a higher priority",
 		[LM_CAUSE_OVERRUN] =
-			"whose gang lent the room until a limit that has passed",
+			"whose gang it was to make way for by a limit that has passed",
 		[LM_CAUSE_GUEST] = "whose partition had lent the room",
 	};
 

@@ -78,10 +78,15 @@ struct lm_queue_conf {
 	struct lm_res max_container;
 };
 
+static inline bool lm_conf_divides_users(const struct lm_queue_conf *conf)
+{
+	return conf->user_min && conf->user_min < 1;
+}
+
 static inline bool lm_conf_limits_users(const struct lm_queue_conf *conf)
 {
 	return conf->user_max || conf->user_max_mb ||
-	       (conf->user_min && conf->user_min < 1);
+	       lm_conf_divides_users(conf);
 }
 
 /* @known are the @nr_known resources that the scheduler has already. */

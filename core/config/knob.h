@@ -39,6 +39,7 @@ struct lm_tunables {
 	s64 node_delay_ms;
 	s64 rack_delay_ms;
 	s64 replica_hosts;
+	double master_nodes;
 	double reserve_nodes;
 	s64 reserve_min_mb;
 	s64 reserve_min_vcores;

@@ -127,10 +127,12 @@ void lm_group_sort(struct lm_sched *s, struct lm_queue *group);
  */
 typedef bool (*lm_visit_fn)(struct lm_app *app, u32 buckets, void *ctx);
 
-/* Visits those that pass @filter, in order. Return: the one that stopped it. */
-struct lm_app *lm_walk_apps(const struct lm_sched *s, const struct lm_queue *q,
-			    struct lm_filter filter, lm_visit_fn visit,
-			    void *ctx);
+/*
+ * Visits those that pass @filter, in order. After a stop it may yet visit one of the
+ * same leaf that is before the one that stopped it.
+ */
+void lm_walk_apps(const struct lm_sched *s, struct lm_filter filter,
+		  lm_visit_fn visit, void *ctx);
 
 /* The first that wants any of @buckets, or NULL. */
 struct lm_app *lm_front_app(struct lm_sched *s, u32 buckets);

@@ -15,18 +15,6 @@ static bool is_queue(const struct lm_sched *s, const struct lm_entity *ent)
 	return (uintptr_t)ent - (uintptr_t)queues->start < queues->committed;
 }
 
-/* What the order goes by: a container that is referred counts as granted. */
-static const struct lm_res *usage_of(const struct lm_sched *s,
-				     const struct lm_books *books,
-				     struct lm_res *buffer)
-{
-	if (likely(!books->nr_referred))
-		return &books->used;
-	*buffer = books->used;
-	lm_res_add(buffer, &books->referred, 1, s->nr_res);
-	return buffer;
-}
-
 /*
  * Hierarchical DRF. A parent is not measured in resources that its neediest leaf
  * hardly needs, so that this leaf does not pay for a sibling's use of them.
@@ -36,8 +24,7 @@ static double queue_usage(const struct lm_sched *s, const struct lm_queue *q)
 	const struct lm_order *order = q->parent->order;
 	const struct lm_queue *leaf = q;
 	const struct lm_entity *first;
-	struct lm_res buffer;
-	const struct lm_res *used = usage_of(s, &q->books, &buffer);
+	const struct lm_res *used = &q->books.used;
 	double least, usage = 0;
 
 	while (order->dominant &&
@@ -55,24 +42,28 @@ static double queue_usage(const struct lm_sched *s, const struct lm_queue *q)
 	return usage;
 }
 
-static u64 queue_key(const struct lm_sched *s, const struct lm_queue *q)
+static u64 queue_key(struct lm_sched *s, struct lm_queue *q)
 {
 	const struct lm_order *order = q->parent->order;
-	double usage = queue_usage(s, q);
 
+	if (q->transparent) {
+		lm_group_sort(s, q);
+		return q->timeline.top ?
+			       lm_entity_at(s->base, q->timeline.leftmost)
+				       ->key :
+			       0;
+	}
 	if (unlikely(order->queue_key))
 		return order->queue_key(s, q);
 	if (unlikely(q->has_min)) {
 		double min = lm_measure(s, order, &q->min);
-		struct lm_res buffer;
-		double whole = lm_measure(s, order,
-					  usage_of(s, &q->books, &buffer));
+		double whole = lm_measure(s, order, &q->books.used);
 
 		if (whole < min)
 			return (s64)(whole / min * UNDER_MIN_SCALE);
 	}
 	return (u64)q->tier << LM_KEY_BITS |
-	       lm_usage_key(&q->standing, usage, LM_KEY_BITS);
+	       lm_usage_key(&q->standing, queue_usage(s, q), LM_KEY_BITS);
 }
 
 bool lm_queue_requeue(struct lm_sched *s, struct lm_queue *q)
@@ -91,6 +82,9 @@ bool lm_queue_requeue(struct lm_sched *s, struct lm_queue *q)
 		for (int i = LM_MASK_ALL; i <= LM_MASK_OFF_RACK; i++)
 			masks.mask[i] &= fitting;
 	}
+	/* Its guests have only what it leaves of its limits. */
+	if (unlikely(s->guests) && !q->guest && q->twin && q->twin->limited)
+		lm_queue_requeue_up(s, q->twin, false);
 	if (!q->parent) {
 		q->ent.own = masks;
 		return false;
@@ -148,14 +142,12 @@ void lm_queues_apply_size(struct lm_sched *s)
 u64 lm_app_key(const struct lm_sched *s, struct lm_app *app)
 {
 	const struct lm_order *order = app->group->order;
-	struct lm_res buffer;
 
 	if (unlikely(s->tun.size_based_weight))
 		lm_app_weigh(s, app);
 	if (!order->key)
 		return order->rank(app);
-	return order->key(app, lm_measure(s, order,
-					  usage_of(s, &app->books, &buffer)));
+	return order->key(app, lm_measure(s, order, &app->books.used));
 }
 
 void lm_app_requeue(struct lm_sched *s, struct lm_app *app, bool usage_changed)
@@ -164,7 +156,8 @@ void lm_app_requeue(struct lm_sched *s, struct lm_app *app, bool usage_changed)
 
 	if (likely(app->runnable)) {
 		masks = lm_timeline_masks(s->base, &app->requests);
-		masks.mask[LM_MASK_ACCEPT] = ~app->blacklist_bits;
+		masks.mask[LM_MASK_ACCEPT] |= LM_PLACE_BITS &
+					      ~app->blacklist_bits;
 	}
 	if (lm_app_position(s, app, lm_app_key(s, app), &masks) ||
 	    usage_changed)
@@ -179,11 +172,13 @@ void lm_app_rekey(struct lm_sched *s, struct lm_app *app)
 struct lm_masks lm_request_masks(const struct lm_request_state *req)
 {
 	bool prefers = req->nr_places[LM_HOST] || req->nr_places[LM_RACK];
+	const struct lm_constraint *rules = req->shape->form.constraint;
 	u32 bit = 1U << req->shape->bucket;
 	struct lm_masks masks = { 0 };
 
-	if (req->count == req->nr_referred || lm_request_is_gated(req))
+	if (!req->count || req->node || lm_request_is_gated(req))
 		return masks;
+	masks.mask[LM_MASK_ACCEPT] = rules ? rules->bit : LM_NO_RULES;
 	masks.mask[LM_MASK_ALL] = bit;
 	if ((!prefers || (req->nearest == LM_OFF_RACK && !req->steered)) &&
 	    !req->strict)

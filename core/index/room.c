@@ -33,26 +33,20 @@ LM_RB_INLINE bool summarise(void *base, struct lm_rb_node *rb)
 	return true;
 }
 
-static struct lm_room_entry *entry_of(const struct lm_node *node,
-				      enum lm_room_kind kind)
+static struct lm_rb_root *tree_of(const struct lm_sched *s,
+				  enum lm_room_kind kind, u32 tier)
 {
-	return (struct lm_room_entry *)&node
-		->rooms[lm_min(kind, LM_ROOM_ORDINARY)];
+	return kind == LM_ROOM_FREE ? &s->rooms->by_free[tier] :
+				      &s->rooms->by_capacity;
 }
 
 /* Return: NULL if it does not belong in that tree. */
 static const struct lm_res *room_of(const struct lm_node *node,
-				    enum lm_room_kind kind,
-				    struct lm_res *buffer)
+				    enum lm_room_kind kind)
 {
 	if (kind == LM_ROOM_CAPACITY)
 		return node->draining ? NULL : &node->capacity;
-	if (!lm_node_in_service(node) || (kind != LM_ROOM_FREE && node->late))
-		return NULL;
-	*buffer = node->free;
-	lm_res_add(buffer, &node->referred, -(kind != LM_ROOM_FREE),
-		   LM_MAX_RESOURCES);
-	return buffer;
+	return lm_node_in_service(node) ? &node->free : NULL;
 }
 
 static bool is_filed_at(const struct lm_room_entry *entry,
@@ -65,9 +59,9 @@ static bool is_filed_at(const struct lm_room_entry *entry,
 static void file(struct lm_sched *s, struct lm_node *node,
 		 enum lm_room_kind kind, const struct lm_res *room)
 {
-	struct lm_room_entry *entry = entry_of(node, kind);
-	struct lm_rb_root *tree = &s->rooms->trees[kind];
-	bool empty = kind >= LM_ROOM_ORDINARY && lm_node_is_empty(node);
+	struct lm_room_entry *entry = &node->rooms[kind];
+	struct lm_rb_root *tree = tree_of(s, kind, node->tier);
+	bool empty = kind == LM_ROOM_FREE && !node->nr_containers;
 
 	if (is_filed_at(entry, room) && entry->empty == empty)
 		return;
@@ -78,31 +72,37 @@ static void file(struct lm_sched *s, struct lm_node *node,
 		return;
 	entry->empty = empty;
 	entry->room = *room;
-	entry->tie_break = (u64)node->place_in_rack << 32 | node->seq;
+	entry->tie_break = (u64)(u16)node->place_in_rack << 32 | node->seq;
+	if (kind == LM_ROOM_CAPACITY)
+		entry->tie_break |= (u64)lm_attributes_hash(node) << 48;
 	lm_rb_insert(s->base, tree, &entry->rb, has_less_room, summarise);
 }
 
-static enum lm_room_kind tier_of(const struct lm_sched *s,
-				 const struct lm_node *node)
+static u32 tier_of(const struct lm_sched *s, const struct lm_node *node)
 {
+	const struct lm_shapes *shapes = &s->global->shapes;
+	u32 bit, tier = 0;
+
+	lm_for_each_bit(bit, shapes->rule_bits)
+		if (shapes->rules[bit]->nr_value_rules &&
+		    !lm_value_rule_broken(shapes->rules[bit], node))
+			tier = LM_NODE_WANTED;
 	if (lm_res_has_named(&node->capacity))
-		return LM_ROOM_SPECIAL;
+		return tier | LM_NODE_SPECIAL;
 	lm_for_each_res(r, LM_USUAL_RES)
 		if (node->capacity.v[r] &&
 		    node->capacity.v[r] * s->cluster.nr_nodes >=
 			    2 * s->cluster.capacity.v[r])
-			return LM_ROOM_LARGE;
-	return LM_ROOM_ORDINARY;
+			tier |= LM_NODE_LARGE;
+	return tier;
 }
 
-static bool set_tier(struct lm_sched *s, struct lm_node *node,
-		     enum lm_room_kind tier)
+static bool set_tier(struct lm_sched *s, struct lm_node *node, u32 tier)
 {
 	if (tier == node->tier)
 		return false;
-	file(s, node, node->tier, NULL);
-	s->cluster.nr_scarce += (tier > LM_ROOM_ORDINARY) -
-				(node->tier > LM_ROOM_ORDINARY);
+	file(s, node, LM_ROOM_FREE, NULL);
+	s->cluster.nr_scarce += !!tier - !!node->tier;
 	node->tier = tier;
 	lm_room_touch(s->rooms, node);
 	return true;
@@ -123,31 +123,19 @@ bool lm_room_set_tiers(struct lm_sched *s)
 
 void lm_room_resized(struct lm_sched *s, struct lm_node *node)
 {
-	file(s, node, LM_ROOM_CAPACITY, room_of(node, LM_ROOM_CAPACITY, NULL));
+	file(s, node, LM_ROOM_CAPACITY, NULL);
+	file(s, node, LM_ROOM_CAPACITY, room_of(node, LM_ROOM_CAPACITY));
 	set_tier(s, node, tier_of(s, node));
 	lm_room_touch(s->rooms, node);
 }
 
 void lm_room_remove(struct lm_sched *s, struct lm_node *node)
 {
-	set_tier(s, node, LM_ROOM_ORDINARY);
+	set_tier(s, node, 0);
 	lm_list_del(&node->stale_link);
 	node->room_stale = false;
-	for (int kind = 0; kind <= LM_ROOM_ORDINARY; kind++)
+	for (int kind = 0; kind < LM_NR_ROOM_KINDS; kind++)
 		file(s, node, kind, NULL);
-}
-
-static void refile_stale(struct lm_sched *s)
-{
-	struct lm_node *node;
-	struct lm_res room;
-
-	lm_list_for_each_safe(node, &s->rooms->stale, stale_link) {
-		lm_list_del(&node->stale_link);
-		node->room_stale = false;
-		file(s, node, LM_ROOM_FREE, room_of(node, LM_ROOM_FREE, &room));
-		file(s, node, node->tier, room_of(node, node->tier, &room));
-	}
 }
 
 /* The first entry of a subtree, from its @side, in which @size fits. */
@@ -169,18 +157,40 @@ static struct lm_room_entry *first_below(const struct lm_sched *s, u32 ref,
 static struct lm_node *node_of(struct lm_room_entry *entry,
 			       enum lm_room_kind kind)
 {
-	return entry ? container_of(entry - lm_min(kind, LM_ROOM_ORDINARY),
-				    struct lm_node, rooms) :
-		       NULL;
+	return entry ? container_of(entry - kind, struct lm_node, rooms) : NULL;
+}
+
+static struct lm_node *first_from(const struct lm_sched *s, u32 tier,
+				  const struct lm_res *size, int side)
+{
+	struct lm_room_entry *found = NULL;
+
+	for (; !found && tier < LM_NR_TIERS; tier++)
+		found = first_below(s, s->rooms->by_free[tier].top, size, side);
+	return node_of(found, LM_ROOM_FREE);
+}
+
+struct lm_node *lm_room_from_tier(struct lm_sched *s, u32 tier,
+				  const struct lm_res *size,
+				  enum lm_room_order order)
+{
+	struct lm_node *node;
+
+	lm_list_for_each_safe(node, &s->rooms->stale, stale_link) {
+		lm_list_del(&node->stale_link);
+		node->room_stale = false;
+		file(s, node, LM_ROOM_FREE, room_of(node, LM_ROOM_FREE));
+	}
+	return first_from(s, tier, size, order);
 }
 
 struct lm_node *lm_room_first(struct lm_sched *s, enum lm_room_kind kind,
 			      const struct lm_res *size,
 			      enum lm_room_order order)
 {
-	if (kind != LM_ROOM_CAPACITY)
-		refile_stale(s);
-	return node_of(first_below(s, s->rooms->trees[kind].top, size, order),
+	if (kind == LM_ROOM_FREE)
+		return lm_room_from_tier(s, 0, size, order);
+	return node_of(first_below(s, s->rooms->by_capacity.top, size, order),
 		       kind);
 }
 
@@ -189,13 +199,15 @@ struct lm_node *lm_room_next(const struct lm_sched *s, enum lm_room_kind kind,
 			     const struct lm_res *size,
 			     enum lm_room_order order)
 {
-	const struct lm_rb_node *at = &entry_of(node, kind)->rb;
+	const struct lm_rb_node *at = &node->rooms[kind].rb;
 	struct lm_room_entry *found, *above;
 
 	while (!(found = first_below(s, at->child[!order], size, order))) {
 		while ((above = entry_at(s->base, lm_rb_parent(at))) &&
 		       above->rb.child[!order] == lm_rb_ref(s->base, at))
 			at = &above->rb;
+		if (!above && kind == LM_ROOM_FREE)
+			return first_from(s, node->tier + 1, size, order);
 		if (!above || lm_res_fits(size, &above->room, s->nr_res))
 			return node_of(above, kind);
 		at = &above->rb;
@@ -205,20 +217,9 @@ struct lm_node *lm_room_next(const struct lm_sched *s, enum lm_room_kind kind,
 
 struct lm_res lm_room_most(const struct lm_sched *s)
 {
-	u32 top = s->rooms->trees[LM_ROOM_CAPACITY].top;
+	u32 top = s->rooms->by_capacity.top;
 
 	return top ? entry_at(s->base, top)->most : (struct lm_res){ 0 };
-}
-
-bool lm_room_fits_empty(struct lm_sched *s, const struct lm_form *form)
-{
-	struct lm_node *node;
-
-	lm_for_each_node_with_room(node, s, LM_ROOM_CAPACITY, &form->peak,
-				   LM_MOST_ROOM_FIRST)
-		if (lm_attributes_allow(form, node))
-			break;
-	return node;
 }
 
 struct lm_node *lm_find_named_node(struct lm_sched *s,
@@ -228,6 +229,8 @@ struct lm_node *lm_find_named_node(struct lm_sched *s,
 	struct lm_pref *pref;
 	struct lm_node *node;
 
+	if (req->node)
+		return test(s, req->node, req, ctx) ? req->node : NULL;
 	for (int type = LM_HOST; type <= LM_RACK; type++) {
 		lm_prefs_for_each(pref, &req->prefs) {
 			if ((int)lm_place_type(pref->place) != type ||
@@ -272,20 +275,19 @@ bool lm_rooms_are_true(struct lm_sched *s)
 {
 	struct lm_node *node;
 
-	for (int kind = 0; kind < LM_NR_ROOM_KINDS; kind++) {
-		long left = lm_rb_check(s->base, &s->rooms->trees[kind],
+	for (u32 tree = 0; tree <= LM_NR_TIERS; tree++) {
+		int kind = tree < LM_NR_TIERS ? LM_ROOM_FREE : LM_ROOM_CAPACITY;
+		long left = lm_rb_check(s->base, tree_of(s, kind, tree),
 					has_less_room, summarise);
 
 		lm_for_each_node(node, s) {
-			struct lm_res room;
-
-			if (kind >= LM_ROOM_ORDINARY && kind != node->tier)
+			if (kind == LM_ROOM_FREE && tree != node->tier)
 				continue;
 			if ((kind == LM_ROOM_CAPACITY || !node->room_stale) &&
-			    !is_filed_at(entry_of(node, kind),
-					 room_of(node, kind, &room)))
+			    !is_filed_at(&node->rooms[kind],
+					 room_of(node, kind)))
 				return false;
-			left -= entry_of(node, kind)->filed;
+			left -= node->rooms[kind].filed;
 		}
 		if (left)
 			return false;

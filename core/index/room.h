@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /*
- * Nodes by room: one tree by what is free, one by capacity, and for each tier one
- * by what is free and not referred.
+ * Nodes by room: one tree by capacity, and for each tier one by what is free.
  *
  * The order is by named resources, then memory, then vcores; equal nodes take
  * turns by rack. Each entry also records the most of every resource below it,
@@ -22,7 +21,7 @@ enum lm_room_order {
 
 /* Guarded by lm_global.lock. @stale has the nodes that are marked. */
 struct lm_rooms {
-	struct lm_rb_root trees[LM_NR_ROOM_KINDS];
+	struct lm_rb_root by_capacity, by_free[LM_NR_TIERS];
 	struct lm_list stale;
 };
 
@@ -35,23 +34,26 @@ static inline void lm_room_touch(struct lm_rooms *rooms, struct lm_node *node)
 	lm_list_add(&node->stale_link, &rooms->stale);
 }
 
-/* After a change to its capacity, or to whether it is draining. */
+/* After a change to its capacity, its attributes or whether it is draining. */
 void lm_room_resized(struct lm_sched *s, struct lm_node *node);
 void lm_room_remove(struct lm_sched *s, struct lm_node *node);
 
-/* After a change to the mean node. It drops the lock. Return: whether any moved. */
+/* After a change to the mean node or the rules. It drops the lock. Return: whether any moved. */
 bool lm_room_set_tiers(struct lm_sched *s);
 
 /*
- * The nodes where @size fits, ignoring reservations and earmarks. A draining node
- * is in no tree, and a silent one only in that by capacity.
+ * The nodes where @size fits, ignoring holds; by free room, tier after tier. A
+ * draining node is in no tree, and a silent one only in that by capacity.
  *
- * Only lm_room_first() moves nodes, so a walk may grant but not start another.
+ * Only the start of a walk moves nodes, so a walk may grant but not start another.
  * Return: NULL at the end.
  */
 struct lm_node *lm_room_first(struct lm_sched *s, enum lm_room_kind kind,
 			      const struct lm_res *size,
 			      enum lm_room_order order);
+struct lm_node *lm_room_from_tier(struct lm_sched *s, u32 tier,
+				  const struct lm_res *size,
+				  enum lm_room_order order);
 struct lm_node *lm_room_next(const struct lm_sched *s, enum lm_room_kind kind,
 			     const struct lm_node *node,
 			     const struct lm_res *size,
@@ -63,9 +65,6 @@ struct lm_node *lm_room_next(const struct lm_sched *s, enum lm_room_kind kind,
 
 /* The most of each resource that any node has, unless it is draining. */
 struct lm_res lm_room_most(const struct lm_sched *s);
-
-/* Whether @form would fit some node, with the right attributes, if that were empty. */
-bool lm_room_fits_empty(struct lm_sched *s, const struct lm_form *form);
 
 typedef bool (*lm_node_test_fn)(struct lm_sched *s, struct lm_node *node,
 				struct lm_request_state *req, void *ctx);

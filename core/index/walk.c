@@ -2,29 +2,40 @@
 /* Applications in order, across the whole hierarchy. */
 #include "core/index/index.h"
 
-struct lm_app *lm_walk_apps(const struct lm_sched *s, const struct lm_queue *q,
-			    struct lm_filter filter, lm_visit_fn visit,
-			    void *ctx)
+/*
+ * Transparent groups take turns in one order, so the answer in one is only a
+ * @bound: another may still have an application before it.
+ */
+static struct lm_app *walk(const struct lm_sched *s, const struct lm_queue *q,
+			   struct lm_filter filter, lm_visit_fn visit,
+			   void *ctx, struct lm_app *bound)
 {
 	struct lm_entity *ent;
 
 	filter.buckets &= lm_entity_wants(&q->ent);
 	if (!lm_masks_pass(&q->ent.own, filter))
-		return NULL;
+		return bound;
 	lm_for_each_child(ent, s->base, q, filter) {
-		struct lm_app *app;
-
-		if (!lm_queue_holds_apps(q))
-			app = lm_walk_apps(s, lm_queue_of(ent), filter, visit,
-					   ctx);
-		else if (visit(lm_app_of(ent), filter.buckets, ctx))
-			app = lm_app_of(ent);
-		else
-			app = NULL;
-		if (app)
-			return app;
+		if (lm_queue_holds_apps(q)) {
+			if (bound && !lm_sibling_before(lm_app_of(ent), bound))
+				break;
+			if (visit(lm_app_of(ent), filter.buckets, ctx))
+				return lm_app_of(ent);
+		} else if (bound && (!lm_queue_of(ent)->transparent ||
+				     lm_queue_of(ent)->key >= bound->key)) {
+			break;
+		} else {
+			bound = walk(s, lm_queue_of(ent), filter, visit, ctx,
+				     bound);
+		}
 	}
-	return NULL;
+	return bound;
+}
+
+void lm_walk_apps(const struct lm_sched *s, struct lm_filter filter,
+		  lm_visit_fn visit, void *ctx)
+{
+	walk(s, s->root, filter, visit, ctx, NULL);
 }
 
 struct lm_queue *lm_front_group(const struct lm_sched *s,

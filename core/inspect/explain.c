@@ -101,17 +101,16 @@ static void count_free(struct lm_sched *s, struct survey *v,
 {
 	const struct lm_form *form = &req->shape->form;
 	int locality = lm_request_match(req, node);
-	struct lm_res room = lm_node_room_for(s, node, req->app);
+	struct lm_res room = lm_node_room(node, LM_AS_PICK, req->app);
 
 	v->free.large++;
 	v->free.accepted += !lm_app_refuses(req->app, node);
 	if (!lm_request_may_use(req, node))
 		return;
 	v->free.matching++;
-	if (node->capped)
-		lm_res_lower(&room, &node->allowance);
+
 	if (!lm_res_fits(&form->size, &room, s->nr_res) ||
-	    !lm_classes_admit(s, node, form)) {
+	    !lm_node_suits(s, node, req, LM_AS_PICK)) {
 		v->kept = node;
 		return;
 	}
@@ -287,16 +286,17 @@ static bool explain_refusal(struct lm_sched *s,
 	return false;
 }
 
-static const char *kept_for(const struct lm_node *node)
+static const char *kept_for(struct lm_sched *s, const struct lm_node *node,
+			    const struct lm_request_state *req)
 {
-	if (!lm_list_empty(&node->earmarks))
-		return "an application for which others were preempted";
-	if (node->reservation)
+	if (lm_hold_find(&node->holds, LM_HOLD_GATHER))
 		return "a larger container";
-	if (node->capped)
+	if (lm_hold_find(&node->holds, LM_HOLD_GANG))
 		return "a gang";
-	return node->reserved ?
-		       "a container that starts at the next heartbeat" :
+	if (node->held)
+		return "an application for which others were preempted";
+	return lm_request_is_master(req) && !lm_master_may_use(s, node, req) ?
+		       "tasks that need a node with no master on it (sched.master_nodes)" :
 		       "tasks that will grow";
 }
 
@@ -305,23 +305,23 @@ static bool explain_reservations(struct lm_sched *s,
 				 const struct survey *v, struct lm_why *why)
 {
 	struct lm_res_text size = __lm_res_text(s, lm_request_size(req));
-	struct lm_node *node;
+	struct lm_hold *hold;
 
 	if (v->unreserved)
 		return false;
-	lm_list_for_each(node, &req->app->reservations, reservation_link)
-		if (node->reservation == req)
+	lm_list_for_each(hold, &req->app->holds[LM_HOLD_GATHER], app_link)
+		if (hold->req == req)
 			return lm_because(
 				why, LM_WAIT_RESERVED,
 				"Node %s is reserved for it, and it starts there once %s is free.",
-				node->host->name, size.text);
+				hold->node->host->name, size.text);
 	return v->kept &&
 	       lm_because(
 		       why, LM_WAIT_RESERVED,
 		       "%s is free on %s, but is kept there for others: on %s, for %s.",
 		       size.text,
 		       nodes(v->free.matching, v->partial.free, "node"),
-		       v->kept->host->name, kept_for(v->kept));
+		       v->kept->host->name, kept_for(s, v->kept, req));
 }
 
 static bool explain_locality(struct lm_sched *s,
@@ -389,7 +389,7 @@ static void add_preemption(struct lm_sched *s, const struct lm_app *app,
 	if (!s->cluster.preempts)
 		lm_and(why,
 		       "Preemption is off in leftmost (preempt.enabled), so it takes nothing back for it.");
-	else if (s->cluster.nr_guests &&
+	else if (lm_nr_guests(s) &&
 		 lm_measure(s, app->group->order, &app->books.used) <
 			 lm_app_share(s, app))
 		lm_and(why,
@@ -424,9 +424,7 @@ static bool explain_order(struct lm_sched *s,
 	struct lm_res free = lm_cluster_free(s);
 	struct lm_line line = v->line;
 
-	if (v->allowed &&
-	    (line.place == 1 ||
-	     lm_res_fits(&s->root->books.pending, &free, s->nr_res)))
+	if (v->allowed && (line.place == 1 || !lm_has_backlog(s)))
 		return lm_because(
 			why, LM_WAIT_HEARTBEAT,
 			"There is room for it on %s, and it waits only for a heartbeat from there.",
@@ -478,14 +476,7 @@ static bool explain(struct lm_sched *s, struct lm_app *app, struct lm_why *why)
 
 	if (lm_explain_admission(s, app, why))
 		return true;
-	if (app->books.nr_referred)
-		return lm_because(
-			why, LM_WAIT_RESERVED,
-			"Room is held for it on %s, which suits it best. It starts at that node's next heartbeat.",
-			container_of(app->referrals.next, struct lm_referral,
-				     app_link)
-				->node->host->name);
-	while (req && !lm_request_is_open(req))
+	while (req && !(lm_request_is_open(req) && !req->node))
 		req = lm_request_next(s, req);
 	lm_for_each_class(class, s, active, explain) {
 		if (!class->explain(s, app, req, why))
@@ -515,7 +506,7 @@ static bool explain(struct lm_sched *s, struct lm_app *app, struct lm_why *why)
 	}
 	if (why->reason == LM_WAIT_NO_ROOM ||
 	    why->reason == LM_WAIT_FAIR_ORDER ||
-	    (why->reason == LM_WAIT_RESERVED && s->cluster.nr_guests) ||
+	    (why->reason == LM_WAIT_RESERVED && lm_nr_guests(s)) ||
 	    (why->reason == LM_WAIT_QUEUE_MAX && s->cluster.preempts))
 		add_preemption(s, app, why);
 	return true;
@@ -525,15 +516,16 @@ static bool explain(struct lm_sched *s, struct lm_app *app, struct lm_why *why)
 static struct lm_app *most_in_need(struct lm_app *app)
 {
 	lm_for_each_presence(other, app) {
-		if (other->books.nr_pending ?
-			    !app->books.nr_pending ||
-				    lm_max(other->asking_ms,
-					   other->granted_ms) <
-					    lm_max(app->asking_ms,
-						   app->granted_ms) :
-			    !app->books.nr_pending &&
-				    other->books.containers >
-					    app->books.containers)
+		if (other->guest ? false :
+		    other->books.nr_pending ?
+				   !app->books.nr_pending ||
+					   lm_max(other->asking_ms,
+						  other->granted_ms) <
+						   lm_max(app->asking_ms,
+							  app->granted_ms) :
+				   !app->books.nr_pending &&
+					   other->books.containers >
+						   app->books.containers)
 			app = other;
 	}
 	return app;

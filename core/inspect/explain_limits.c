@@ -149,9 +149,11 @@ static bool explain_maximum(struct lm_sched *s, const struct lm_queue *q,
 		lm_res_text(s, &q->max), lm_res_text(s, &form->peak),
 		q->books.nr_earmarked ?
 			"room is kept there for an application for which others are preempted" :
-		q->nr_set_aside ? "room is kept there for a waiting gang" :
-		q->keeps	? "room is kept there for a larger container" :
-				  "tasks that will grow count at their peak");
+		lm_hold_find(&q->holds, LM_HOLD_GANG) ?
+			"room is kept there for a waiting gang" :
+		!lm_list_empty(&q->holds) ?
+			"room is kept there for a larger container" :
+			"tasks that will grow count at their peak");
 }
 
 static bool explain_masters(struct lm_sched *s, const struct lm_queue *q,
@@ -161,6 +163,14 @@ static bool explain_masters(struct lm_sched *s, const struct lm_queue *q,
 	struct lm_res limit = lm_queue_master_limit(s, q);
 	u32 r = lm_res_first_over(s, &q->books.masters, size, &limit);
 
+	if (q->limited && (r == s->nr_res || !lm_queue_limits_masters(q)))
+		return lm_because(
+			why, LM_WAIT_MASTER_SHARE,
+			"Masters may take %g%% of each limit of %s %s, so that their tasks can run. There are %" PRId64
+			" there, which hold %s.",
+			100 * q->master_part, q->user ? "user" : "queue",
+			q->user ? q->user->name : named->name,
+			q->books.nr_masters, lm_res_text(s, &q->books.masters));
 	if (r < s->nr_res)
 		return lm_because(
 			why, LM_WAIT_MASTER_SHARE,
@@ -198,7 +208,7 @@ static bool explain_user(struct lm_sched *s, const struct lm_queue *group,
 static bool explain_queue(struct lm_sched *s, const struct lm_queue *q,
 			  const struct lm_form *form, struct lm_why *why)
 {
-	switch (lm_queue_objection(s, q, form)) {
+	switch (lm_queue_objection(s, q, form, LM_AS_PICK)) {
 	case LM_WAIT_QUEUE_MAX:
 		return explain_maximum(s, q, form, why);
 	case LM_WAIT_USER_MAX:

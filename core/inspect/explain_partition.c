@@ -2,60 +2,42 @@
 /* What partitions add to an explanation. The rest of it is about one of them. */
 #include "core/inspect/explain.h"
 
-static bool would_do(const struct lm_request_state *req,
-		     const struct lm_node *node)
-{
-	return lm_request_match(req, node) != LM_NOWHERE &&
-	       lm_attributes_allow(&req->shape->form, node) &&
-	       lm_tags_allow(req, node);
-}
-
-static bool may_be_guest(const struct lm_request_state *req)
-{
-	return !lm_request_is_master(req) && !lm_app_awaits_gang(req->app);
-}
-
-/* Whether @other lends, and has a node on which @req could run once it had the room. */
-static bool could_borrow(struct lm_sched *other,
+/* Whether a node of @other, by its room of this @kind, would do for @req. */
+static bool has_node_for(struct lm_sched *other, enum lm_room_kind kind,
 			 const struct lm_request_state *req)
 {
 	struct lm_node *node;
 	int left = LM_MOST_COUNTED;
 
-	if (!other->lends || !may_be_guest(req))
-		return false;
-	lm_for_each_node_with_room(node, other, LM_ROOM_CAPACITY,
-				   &req->shape->form.peak, LM_MOST_ROOM_FIRST) {
-		if (would_do(req, node))
-			return true;
-		if (!--left)
+	lm_for_each_node_with_room(node, other, kind, lm_request_size(req),
+				   LM_MOST_ROOM_FIRST)
+		if (!left-- || (lm_request_match(req, node) != LM_NOWHERE &&
+				lm_attributes_allow(&req->shape->form, node) &&
+				lm_tags_allow(req, node)))
 			break;
-	}
-	return false;
+	return node && left >= 0;
 }
 
-/* Return: what keeps @req from the free room of @other, or NULL if there is none. */
-static const char *obstacle(struct lm_sched *s, struct lm_sched *other,
+/* Return: what keeps @req from the free room of @other, or NULL if nothing does. */
+static const char *obstacle(struct lm_sched *other,
 			    const struct lm_request_state *req)
 {
-	struct lm_node *node;
-	int left = LM_MOST_COUNTED;
-
-	lm_for_each_node_with_room(node, other, LM_ROOM_FREE,
-				   lm_request_size(req), LM_MOST_ROOM_FIRST) {
-		if (!left--)
-			break;
-		if (!would_do(req, node))
+	if (!has_node_for(other, LM_ROOM_FREE, req))
+		return NULL;
+	if (!lm_lends(other))
+		return "is exclusive";
+	lm_for_each_twin(twin, req)
+	{
+		if (twin->app->partition != other->partition)
 			continue;
-		if (!other->lends)
-			return "is exclusive";
-		if (!may_be_guest(req))
-			return "lends none to masters or gangs";
-		if (node->reserved || node->capped ||
-		    !lm_classes_admit(s, node, &req->shape->form))
-			return "it is held first for that partition's own work";
+		if (!lm_queues_admit(other, twin->app->group,
+				     &twin->shape->form, LM_AS_PICK))
+			return "its queue or its user is at a limit there";
+		return lm_best_node(other, twin, NULL, LM_NR_TIERS) ?
+			       NULL :
+			       "it is held first for other work";
 	}
-	return NULL;
+	return "lends none to masters or gangs";
 }
 
 static void add_room_elsewhere(struct lm_sched *s,
@@ -66,12 +48,13 @@ static void add_room_elsewhere(struct lm_sched *s,
 	int left = 3;
 
 	lm_for_each_partition(other, s) {
-		const char *text = other == s ? NULL : obstacle(s, other, req);
+		const char *text = other == s ? NULL : obstacle(other, req);
 
 		if (text)
 			lm_and(why, "Partition %s has room, but %s.",
 			       other->name, text);
-		else if (could_borrow(other, req))
+		else if (req->next_twin && lm_lends(other) &&
+			 has_node_for(other, LM_ROOM_CAPACITY, req))
 			lm_and(why, "It may also borrow room in partition %s.",
 			       other->name);
 		else

@@ -16,8 +16,8 @@ static void add_partition(struct lm_sched *s, struct lm_stats *stats)
 {
 	lm_res_add(&stats->capacity, &s->cluster.capacity, 1, s->nr_res);
 	lm_res_add(&stats->used, &s->cluster.used, 1, s->nr_res);
-	stats->pending += s->root->books.nr_pending;
-	stats->reservations += s->counts.nr_reservations;
+	stats->pending += lm_own_pending(s, &(struct lm_res){ 0 });
+	stats->reservations += s->root->books.nr_gathering;
 	stats->releases += s->counts.releases;
 	stats->preempted += s->root->preempted;
 	stats->bytes += sizeof(*s) + LM_MAX_APPS / 8;
@@ -56,6 +56,18 @@ int lm_stats(struct lm_sched *s, struct lm_stats *out)
 	return lm_sized_write(out, &stats);
 }
 
+static struct lm_res borrowed_by(const struct lm_sched *s)
+{
+	struct lm_res sum = { 0 };
+	struct lm_sched *each;
+
+	lm_for_each_partition(each, s)
+		if (each->guests && !s->partition)
+			lm_res_add(&sum, &each->guests->books.used, 1,
+				   s->nr_res);
+	return sum;
+}
+
 int lm_partition_walk(struct lm_sched *s, lm_partition_fn fn, void *ctx)
 {
 	struct lm_sched *each;
@@ -64,15 +76,15 @@ int lm_partition_walk(struct lm_sched *s, lm_partition_fn fn, void *ctx)
 		return -EINVAL;
 	lm_lock(s);
 	lm_for_each_partition(each, s) {
-		struct lm_partition_stats stats =
-			LM_INIT(lm_partition_stats,
-				.flags = each->lends ? LM_PARTITION_LENDS : 0,
-				.nodes = each->cluster.nr_nodes,
-				.capacity = each->cluster.capacity,
-				.used = each->cluster.used,
-				.borrowed = each->cluster.borrowed,
-				.guests = each->cluster.nr_guests,
-				.pending = each->root->books.nr_pending);
+		struct lm_partition_stats stats = LM_INIT(
+			lm_partition_stats,
+			.flags = lm_lends(each) ? LM_PARTITION_LENDS : 0,
+			.nodes = each->cluster.nr_nodes,
+			.capacity = each->cluster.capacity,
+			.used = each->cluster.used,
+			.borrowed = borrowed_by(each),
+			.guests = lm_nr_guests(each),
+			.pending = lm_own_pending(each, &LM_RES(0, 0)));
 		int ret;
 
 		copy_name(stats.name, each->name);
@@ -118,6 +130,19 @@ void lm_queue_describe(const struct lm_sched *s, const struct lm_queue *q,
 	}
 	copy_name(stats->name, q->name);
 	memcpy(stats->grants, q->grants, sizeof(stats->grants));
+	/* What guests hold counts here, and what they ask for in the default partition. */
+	if (q->twin) {
+		lm_res_add(&stats->used, &q->twin->books.used, 1, s->nr_res);
+		lm_res_add(&stats->demand, &q->twin->books.used, 1, s->nr_res);
+		stats->containers += q->twin->books.containers;
+		stats->preempted += q->twin->preempted;
+		for (size_t i = 0; i < ARRAY_SIZE(stats->grants); i++)
+			stats->grants[i] += q->twin->grants[i];
+	} else if (!q->parent && s->guests) {
+		lm_res_add(&stats->demand, &s->guests->books.pending, -1,
+			   s->nr_res);
+		stats->pending -= s->guests->books.nr_pending;
+	}
 }
 
 static int queue_stats(struct lm_sched *s, const char *name,
@@ -169,7 +194,7 @@ static int list_queues(struct lm_sched *s, struct queue_name **names,
 
 	lm_lock(s);
 	lm_pool_for_each(q, &s->global->pools[LM_POOL_QUEUES], name) {
-		if (q->partition != s->partition)
+		if (q->partition != s->partition || q->guest)
 			continue;
 		err = lm_array_reserve(names, &capacity,
 				       lm_max(*nr + 1, s->counts.nr_queues));
@@ -221,18 +246,13 @@ struct lm_res lm_app_blacklisted_room(const struct lm_sched *s,
 
 	for (u32 i = 0; i < app->nr_blacklisted; i++) {
 		enum lm_place_type type = lm_place_type(app->blacklist[i]);
-		struct lm_list *nodes =
-			&lm_place_at(s, app->blacklist[i])->nodes;
+		struct lm_node *node;
 
-		for (struct lm_list *at = nodes->next; at != nodes;
-		     at = at->next) {
-			const struct lm_node *node = lm_node_of(at, type);
-
+		lm_for_each_node_at(node, lm_place_at(s, app->blacklist[i]))
 			if (node->partition == s->partition &&
 			    (type == LM_RACK ||
 			     !lm_app_blacklists(app, node->rack->id)))
 				lm_res_add(&room, &node->free, 1, s->nr_res);
-		}
 	}
 	return room;
 }
@@ -261,20 +281,22 @@ static struct lm_res app_headroom(struct lm_sched *s, const struct lm_app *app)
 		      blacklisted = lm_app_blacklisted_room(s, app);
 
 	lm_queues_apply_size(s);
-	return headroom(lm_queue_headroom(s, app->queue), &free, blacklisted.v,
+	return headroom(lm_queue_headroom(s, app->group), &free, blacklisted.v,
 			s->nr_res);
 }
 
 static void add_presence(const struct lm_sched *s, const struct lm_app *app,
 			 struct lm_app_stats *stats)
 {
-	struct lm_res demand = demand_of(s, &app->books),
-		      share = lm_app_share_amounts(s, app);
+	struct lm_res share = lm_app_share_amounts(s, app);
 
 	lm_res_add(&stats->used, &app->books.used, 1, s->nr_res);
-	lm_res_add(&stats->demand, &demand, 1, s->nr_res);
+	lm_res_add(&stats->demand, &app->books.used, 1, s->nr_res);
 	lm_res_add(&stats->share, &share, 1, s->nr_res);
 	stats->containers += app->books.containers;
+	if (app->guest)
+		return;
+	lm_res_add(&stats->demand, &app->books.pending, 1, s->nr_res);
 	stats->pending += app->books.nr_pending;
 	stats->waiting_ms = lm_max(stats->waiting_ms, waiting_ms(s, app));
 }
@@ -283,11 +305,12 @@ static void describe_app(struct lm_sched *s, const struct lm_app *app,
 			 struct lm_app_stats *stats)
 {
 	struct lm_sched *own = s->global->partitions[app->own_partition];
+	const struct lm_app *there = lm_app_in(app, own->partition, false);
 
 	*stats = (struct lm_app_stats)LM_INIT(
 		lm_app_stats, .app = app->id, .priority = app->priority,
-		.runnable = app->runnable,
-		.headroom = app_headroom(own, lm_app_in(app, own->partition)));
+		.runnable = app->runnable, .headroom = app_headroom(own, there),
+		.allowed = lm_queues_allow(own, there->group));
 	lm_for_each_presence(each, app)
 		add_presence(s, each, stats);
 	copy_name(stats->partition, own->name);

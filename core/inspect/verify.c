@@ -6,6 +6,12 @@
 
 #define FAULT(err, ...) lm_fail(err, -EUCLEAN, __VA_ARGS__)
 
+/* What all partitions are found to have. */
+struct tally {
+	u64 entries;
+	s64 nodes, containers, holds;
+};
+
 static bool entry_is_true(struct lm_sched *s, struct lm_request_state *req,
 			  const struct lm_pref *pref)
 {
@@ -41,7 +47,8 @@ static bool request_is_true(struct lm_sched *s, struct lm_request_state *req,
 			return false;
 	}
 	return nr_prefs == req->prefs.count && req->count >= 0 &&
-	       lm_request_unreserved(req) >= 0 &&
+	       req->nr_held <= req->count &&
+	       req->count == req->original->count &&
 	       !memcmp(nr_places, req->nr_places, sizeof(nr_places)) &&
 	       lm_masks_equal(&masks, &req->ent.own);
 }
@@ -69,35 +76,18 @@ static void count_containers(struct lm_sched *s, struct lm_app *app,
 	}
 }
 
-static void count_reservations(struct lm_sched *s, struct lm_app *app,
-			       struct lm_books *books)
+static void count_holds(struct lm_sched *s, struct lm_app *app,
+			struct lm_books *books, s64 *holds)
 {
-	struct lm_referral *referral;
-	struct lm_earmark *earmark;
-	struct lm_node *node;
+	struct lm_hold *hold;
 
-	lm_list_for_each(node, &app->reservations, reservation_link)
-		lm_res_add(&books->reserved, lm_request_size(node->reservation),
-			   1, s->nr_res);
-	lm_list_for_each(referral, &app->referrals, app_link) {
-		const struct lm_form *form = &referral->req->shape->form;
-		bool master = form->flags & LM_FORM_MASTER;
-
-		books->nr_referred++;
-		books->nr_expected_masters += master;
-		lm_res_add(&books->referred, &form->peak, 1, s->nr_res);
-		lm_res_add(&books->expected_masters, &form->size, master,
-			   s->nr_res);
-	}
-	lm_list_for_each(earmark, &app->earmarks, app_link) {
-		const struct lm_form *form = &earmark->req->shape->form;
-		bool master = form->flags & LM_FORM_MASTER;
-
-		books->nr_earmarked++;
-		books->nr_expected_masters += master;
-		lm_res_add(&books->earmarked, &form->peak, 1, s->nr_res);
-		lm_res_add(&books->expected_masters, &form->size, master,
-			   s->nr_res);
+	for (enum lm_strength at = 0; at < LM_NR_STRENGTHS; at++) {
+		lm_list_for_each(hold, &app->holds[at], app_link) {
+			*holds += hold->strength == at &&
+				  (hold->queue || hold->node->held);
+			if (hold->req)
+				lm_books_enter_hold(books, hold, 1, s->nr_res);
+		}
 	}
 }
 
@@ -110,7 +100,7 @@ static bool is_placed(const struct lm_sched *s, const struct lm_app *app)
 	return listed == app->unsorted && (listed || app->key == app->ent.key);
 }
 
-static int verify_app(struct lm_sched *s, struct lm_app *app, u64 *entries,
+static int verify_app(struct lm_sched *s, struct lm_app *app, struct tally *all,
 		      struct lm_error *err)
 {
 	struct lm_masks masks = lm_timeline_masks(s->base, &app->requests);
@@ -121,24 +111,30 @@ static int verify_app(struct lm_sched *s, struct lm_app *app, u64 *entries,
 			     "application %s: its tree of requests is broken",
 			     app->name);
 	lm_for_each_request(req, s, app) {
-		if (!request_is_true(s, req, entries))
+		if (!request_is_true(s, req, &all->entries))
 			return FAULT(
 				err,
 				"application %s: the request at priority %d is not filed as it asks",
 				app->name, lm_request_priority(req));
-		books.nr_pending += req->count;
-		lm_for_each_res(r, s->nr_res)
-			books.pending.v[r] += lm_demand(
-				lm_request_size(req)->v[r], req->count);
+		books.nr_pending += req->count * !req->node;
+		lm_for_each_res(r, s->nr_res) {
+			s64 amount = lm_demand(lm_request_size(req)->v[r],
+					       req->count);
+
+			books.pending.v[r] += amount;
+			books.asked_masters.v[r] += amount *
+						    lm_request_is_master(req);
+		}
 	}
 	count_containers(s, app, &books);
-	count_reservations(s, app, &books);
+	count_holds(s, app, &books, &all->holds);
+	books.growing = app->books.growing;
 	if (memcmp(&books, &app->books, sizeof(books)) != 0)
 		return FAULT(
 			err,
 			"application %s: its books differ from its containers and requests",
 			app->name);
-	masks.mask[LM_MASK_ACCEPT] = ~app->blacklist_bits;
+	masks.mask[LM_MASK_ACCEPT] |= LM_PLACE_BITS & ~app->blacklist_bits;
 	if (!app->runnable || !masks.mask[LM_MASK_ALL])
 		masks = (struct lm_masks){ 0 };
 	if (!lm_masks_equal(&masks, &app->ent.own) || !is_placed(s, app) ||
@@ -151,7 +147,7 @@ static int verify_app(struct lm_sched *s, struct lm_app *app, u64 *entries,
 			     app->name);
 	if (app->runnable != app->home->runnable ||
 	    app->blacklist != app->home->blacklist ||
-	    lm_app_in(app, s->partition) != app ||
+	    lm_app_in(app, s->partition, app->guest) != app ||
 	    app->group->partition != s->partition ||
 	    strcmp(app->queue->name, app->home->queue->name) != 0)
 		return FAULT(err,
@@ -171,8 +167,9 @@ static bool is_in_order(const struct lm_queue *q)
 
 	if (ahead == q)
 		return lm_entity_wants(&q->ent);
-	return q->key == q->ent.key && !(ahead && lm_entity_wants(&q->ent) &&
-					 lm_group_before(q, ahead));
+	return q->key == q->ent.key &&
+	       !(ahead && lm_entity_wants(&q->ent) &&
+		 lm_key_before(q->key, q->ent.seq, ahead->key, ahead->ent.seq));
 }
 
 static int verify_queue(struct lm_sched *s, struct lm_queue *q, long *queued,
@@ -213,19 +210,9 @@ static int verify_queue_books(struct lm_sched *s, struct lm_error *err)
 	return ret;
 }
 
-/* What the nodes of all partitions are found to have. */
-struct tally {
-	u64 entries;
-	s64 nodes, containers, idle_lenders;
-	struct {
-		s64 containers;
-		struct lm_res borrowed;
-	} of[LM_MAX_PARTITIONS];
-};
-
 /* Return: whether its books are true. */
 static bool count_node(struct lm_sched *s, struct lm_node *node,
-		       struct lm_cluster *sum, struct tally *all)
+		       struct lm_cluster *sum, s64 *booked)
 {
 	struct lm_res free = node->capacity, leaving = { 0 };
 	struct lm_container *c;
@@ -233,16 +220,10 @@ static bool count_node(struct lm_sched *s, struct lm_node *node,
 
 	lm_list_for_each(c, &node->containers, node_link) {
 		const struct lm_res *size = lm_container_size(c);
-		bool guest = c->app && c->app->partition != s->partition;
 
 		count += c->node == node && lm_container_find(s, c->id) == c &&
-			 (!c->app || guest == lm_container_is_guest(c));
-		if (c->app) {
-			all->of[c->app->partition].containers++;
-			lm_res_add(&all->of[c->app->partition].borrowed, size,
-				   guest, s->nr_res);
-		}
-		sum->nr_guests += guest;
+			 (!c->app || c->app->partition == s->partition);
+		*booked += c->app != NULL;
 		lm_res_add(&leaving, size,
 			   !c->app || lm_container_is_evicting(c), s->nr_res);
 		lm_res_add(&free, size, -1, s->nr_res);
@@ -252,8 +233,6 @@ static bool count_node(struct lm_sched *s, struct lm_node *node,
 	sum->nr_nodes++;
 	sum->idle_nodes += node->idle;
 	sum->nr_draining += node->draining;
-	all->idle_lenders += node->idle_for_guests;
-	all->containers += count;
 	return count == node->nr_containers &&
 	       lm_res_equal(&leaving, &node->leaving) &&
 	       lm_res_equal(&free, &node->free) &&
@@ -268,41 +247,26 @@ static int verify_nodes(struct lm_sched *s, struct tally *all,
 	const struct lm_cluster *kept = &s->cluster;
 	struct lm_cluster sum = { 0 };
 	struct lm_node *node;
+	s64 booked = 0;
 
-	lm_for_each_node(node, s)
-		if (!count_node(s, node, &sum, all))
+	lm_for_each_node(node, s) {
+		all->containers += node->nr_containers;
+		if (!count_node(s, node, &sum, &booked))
 			return FAULT(err,
 				     "node %" PRIu64
 				     ": its books differ from its containers",
 				     node->id);
-	if (!lm_res_equal(&sum.capacity, &kept->capacity) ||
+	}
+	if (booked != s->root->books.containers ||
+	    !lm_res_equal(&sum.capacity, &kept->capacity) ||
 	    !lm_res_equal(&sum.used, &kept->used) ||
 	    sum.nr_nodes != kept->nr_nodes ||
 	    sum.idle_nodes != kept->idle_nodes ||
-	    sum.nr_guests != kept->nr_guests ||
 	    sum.nr_draining != kept->nr_draining)
 		return FAULT(err,
 			     "a partition's totals differ from its nodes'");
 	all->nodes += sum.nr_nodes;
 	return 0;
-}
-
-static int verify_tally(struct lm_sched *s, const struct tally *all,
-			struct lm_error *err)
-{
-	bool same = all->containers ==
-			    s->global->pools[LM_POOL_CONTAINERS].count &&
-		    all->nodes == s->global->find.nodes.count &&
-		    all->idle_lenders == s->cluster.idle_lenders;
-	struct lm_sched *each;
-
-	lm_for_each_partition(each, s)
-		same &= all->of[each->partition].containers ==
-				each->root->books.containers &&
-			lm_res_equal(&all->of[each->partition].borrowed,
-				     &each->cluster.borrowed);
-	return same ? 0 :
-		      FAULT(err, "the cluster's totals differ from its nodes'");
 }
 
 static int verify_places(struct lm_sched *s, u64 entries, struct lm_error *err)
@@ -337,7 +301,7 @@ static int verify_partition(struct lm_sched *s, struct tally *all,
 
 	lm_queues_apply_size(s);
 	lm_for_each_app(app, s) {
-		if (verify_app(s, app, &all->entries, err))
+		if (verify_app(s, app, all, err))
 			return -EUCLEAN;
 		queued -= lm_entity_wants(&app->ent) != 0;
 	}
@@ -364,7 +328,13 @@ static int verify(struct lm_sched *s, struct lm_error *err)
 	lm_for_each_partition(each, s)
 		if (verify_partition(each, &all, err))
 			return -EUCLEAN;
-	return verify_tally(s, &all, err) ?: verify_places(s, all.entries, err);
+	if (all.containers != s->global->pools[LM_POOL_CONTAINERS].count ||
+	    all.holds != s->global->pools[LM_POOL_HOLDS].count ||
+	    all.nodes != s->global->find.nodes.count)
+		return FAULT(
+			err,
+			"there are containers, holds or nodes that belong nowhere");
+	return verify_places(s, all.entries, err);
 }
 
 int lm_verify(struct lm_sched *s, struct lm_error *err)

@@ -20,6 +20,17 @@ struct lm_user {
 #define LM_GATE_MASTER	(1U << 1)
 
 /**
+ * struct lm_gang_terms - what all of the core knows of a gang; guarded by lm_global.lock
+ * @need:  Its workers' peaks, summed.
+ * @ready: It lacks nothing but room, and @need is up to date.
+ */
+struct lm_gang_terms {
+	s64 size;
+	struct lm_res need;
+	bool ready;
+};
+
+/**
  * struct lm_app - guarded by lm_global.lock
  * @key:          For comparisons. @ent.key lags while it is @unsorted.
  * @requests:     All of them, by priority, even those with a count of 0.
@@ -34,14 +45,15 @@ struct lm_user {
  * @asking_ms:    When it began to ask, and @granted_ms, when it last got a container.
  * @blacklist_bits:        Those of the places in @blacklist.
  * @blacklist:    Sorted places.
- * @reservations: The nodes that are reserved for it.
- * @has_reservations: Of those, or @earmarks.
+ * @guest:        It is the proxy that borrows in its partition; see sched/lend.c.
+ * @holds:        By strength, oldest first.
+ * @gang:         NULL unless it has one in this partition.
  * @priority:     @asked_priority, within its queue's limit.
  * @held:         LM_APP_HELD.
  * @limit_ms:     Its promise to end that long after it starts, or 0.
  * @deadline_ms:  Its place under the deadline policy.
  * @home:         Itself in the default partition, where it is admitted. In each other
- *                partition that it has used it has a proxy, with books of its own.
+ *                partition that it has used it has a proxy or two, with their own books.
  * @own_partition: For its requests that name none.
  * @in_user:      In its user's @waiting while over a running-application limit,
  * @in_line:      and, if it is first there for its leaf, in that limit's @line.
@@ -59,7 +71,7 @@ struct lm_app {
 	u8 reach;
 	bool runnable;
 	u8 gates;
-	bool has_reservations;
+	bool guest;
 	bool ever_strict;
 	u8 partition;
 	u8 own_partition;
@@ -75,12 +87,10 @@ struct lm_app {
 	s64 granted_ms;
 	struct lm_books books;
 
-	struct lm_list reservations;
-	struct lm_list earmarks;
-	struct lm_list referrals;
+	struct lm_list holds[LM_NR_STRENGTHS];
+	struct lm_gang_terms *gang;
 	s64 limit_ms;
 
-	u32 nr_reservations;
 	int16_t asked_priority;
 	bool held;
 	u32 *blacklist;
@@ -107,13 +117,25 @@ static inline bool lm_app_is_proxy(const struct lm_app *app)
 	return app->partition;
 }
 
-/* Return: NULL if it has not used @partition. */
-static inline struct lm_app *lm_app_in(const struct lm_app *app, u8 partition)
+/* Return: NULL if it has no such presence. */
+static inline struct lm_app *lm_app_in(const struct lm_app *app, u8 partition,
+				       bool guest)
 {
 	lm_for_each_presence(each, app)
-		if (each->partition == partition)
+		if (each->partition == partition && each->guest == guest)
 			return each;
 	return NULL;
+}
+
+/* Return: NULL if it has none of that @strength. */
+static inline struct lm_hold *lm_app_last_hold(const struct lm_app *app,
+					       enum lm_strength strength)
+{
+	const struct lm_list *head = &app->holds[strength];
+
+	return lm_list_empty(head) ?
+		       NULL :
+		       container_of(head->prev, struct lm_hold, app_link);
 }
 
 static inline bool lm_sibling_before(const struct lm_app *a,
@@ -138,6 +160,14 @@ static inline void lm_app_prefetch(const struct lm_app *app)
 static inline bool lm_app_awaits_gang(const struct lm_app *app)
 {
 	return unlikely(app->gates & LM_GATE_WORKERS);
+}
+
+/* Return: NULL unless it waits with a gang that lacks nothing but room. */
+static inline const struct lm_res *lm_gang_need(const struct lm_app *app)
+{
+	return lm_app_awaits_gang(app) && app->runnable && app->gang->ready ?
+		       &app->gang->need :
+		       NULL;
 }
 
 bool lm_app_blacklists(const struct lm_app *app, u32 place);

@@ -41,15 +41,12 @@ enum lm_slot {
  * @recovered:   Before a recovered container is booked, with the host's @flags.
  *
  * Called only for the active:
- * @app_asked:   After an ask, for each presence of an application that has several.
- * @app_changed: A gated application has new asks, state, queue or blacklist.
+ * @app_changed: It has new asks, state, queue or blacklist. Only if it is gated,
+ *               or has just asked and is in several partitions.
  * @host_counted: @req's count at a host has been set. Not with node trees.
- * @app_leaving: Before it leaves its group, for another or for good.
  * @app_ending:  Before its requests and containers go.
  * @container_ending: Before its application is credited.
  * @take_back:   Return: 1 if it has undone @c, 0 if @c is not its own, or -errno.
- * @gang_size:   How many workers of @app must start together, or 0. If they lack
- *               nothing but room, it points *@need to the sum of their peaks.
  * @heartbeat:   Runs before the ordinary pick, and may grant.
  * @admits:      Whether @node may start a container that fits its room.
  * @update:      The end of an update pass. It may drop the lock.
@@ -75,21 +72,17 @@ struct lm_class {
 			  u32 flags);
 	void (*stats)(struct lm_sched *s, struct lm_stats *stats);
 
-	void (*app_asked)(struct lm_sched *s, struct lm_app *app);
 	void (*app_changed)(struct lm_sched *s, struct lm_app *app);
 	void (*host_counted)(struct lm_sched *s, struct lm_request_state *req,
 			     const struct lm_pref *pref);
-	void (*app_leaving)(struct lm_sched *s, struct lm_app *app);
 	void (*app_ending)(struct lm_sched *s, struct lm_app *app);
 	void (*container_started)(struct lm_sched *s, struct lm_container *c);
 	void (*container_ending)(struct lm_sched *s, struct lm_container *c,
 				 u32 flags);
 	int (*take_back)(struct lm_sched *s, struct lm_container *c);
-	s64 (*gang_size)(const struct lm_sched *s, const struct lm_app *app,
-			 const struct lm_res **need);
 	int (*heartbeat)(struct lm_sched *s, struct lm_turn *turn);
 	bool (*admits)(struct lm_sched *s, struct lm_node *node,
-		       const struct lm_form *form, enum lm_asker asker);
+		       const struct lm_form *form, enum lm_strength asker);
 	void (*update)(struct lm_sched *s);
 	s64 (*next_timer)(struct lm_sched *s);
 	bool (*explain)(struct lm_sched *s, struct lm_app *app,

@@ -2,6 +2,24 @@
 /* Whether a node meets a request's rules. */
 #include "core/objects/sched.h"
 
+void lm_constraint_join(struct lm_shapes *shapes, struct lm_constraint *c,
+			int sign)
+{
+	u32 spare = ~(shapes->rule_bits | (2 * LM_OTHER_RULES - 1));
+
+	if (!c || (c->shapes += sign) != (sign > 0))
+		return;
+	if (sign > 0)
+		c->bit = c->nr_value_rules + c->nr_tag_rules ?
+				 (spare & -spare) ?: LM_OTHER_RULES :
+				 LM_NO_RULES;
+	if (c->bit <= LM_OTHER_RULES)
+		return;
+	shapes->rule_bits ^= c->bit;
+	shapes->rules[__builtin_ctz(c->bit)] = c;
+	shapes->rules_generation += c->nr_value_rules > 0;
+}
+
 void lm_constraint_put(struct lm_sched *s, struct lm_constraint *c)
 {
 	if (!c || --c->refs)
@@ -59,8 +77,8 @@ const struct lm_value_rule *lm_value_rule_broken(const struct lm_constraint *c,
 s64 lm_count_tagged(void *ctx, struct lm_node *node, const char *tag,
 		    const struct lm_app *app)
 {
-	struct lm_earmark *earmark;
 	struct lm_container *c;
+	struct lm_hold *hold;
 	s64 count = 0;
 
 	if (node->nr_constrained)
@@ -69,14 +87,11 @@ s64 lm_count_tagged(void *ctx, struct lm_node *node, const char *tag,
 				 lm_constraint_has_tag(
 					 c->shape->form.constraint, tag) &&
 				 (!app || c->app->home == app->home);
-	if (node->reserved)
-		lm_list_for_each(earmark, &node->earmarks, node_link)
-			count += earmark->req->app != ctx &&
-				 (!app ||
-				  earmark->req->app->home == app->home) &&
-				 lm_constraint_has_tag(
-					 earmark->req->shape->form.constraint,
-					 tag);
+	lm_list_for_each(hold, &node->holds, link)
+		count += lm_hold_is_earmark(hold) && hold->app != ctx &&
+			 (!app || hold->app->home == app->home) &&
+			 lm_constraint_has_tag(
+				 hold->req->shape->form.constraint, tag);
 	return count;
 }
 
@@ -117,7 +132,10 @@ const struct lm_tag_rule *lm_tag_rule_broken(const struct lm_request_state *req,
 	return NULL;
 }
 
-/* What all applications together lack, each of them does. */
+/*
+ * Whether the tags around @node break @c whoever asks. If all applications together
+ * have too few of a tag, then so has any one of them.
+ */
 static bool rules_out_all(const struct lm_constraint *c,
 			  const struct lm_node *node)
 {
@@ -135,18 +153,15 @@ static bool rules_out_all(const struct lm_constraint *c,
 	return false;
 }
 
-u32 __lm_buckets_allowed(const struct lm_sched *s, const struct lm_node *node,
-			 u32 buckets)
+u32 lm_rules_refused(const struct lm_sched *s, const struct lm_node *node,
+		     u32 bits)
 {
-	u32 bucket;
+	const struct lm_shapes *shapes = &s->global->shapes;
+	u32 bit, refused = 0;
 
-	lm_for_each_bit(bucket, buckets & s->global->shapes.constrained) {
-		const struct lm_constraint *c =
-			s->global->shapes.floor[bucket].constraint;
-
-		if (c &&
-		    (lm_value_rule_broken(c, node) || rules_out_all(c, node)))
-			buckets &= ~(1U << bucket);
-	}
-	return buckets;
+	lm_for_each_bit(bit, bits & shapes->rule_bits)
+		if (lm_value_rule_broken(shapes->rules[bit], node) ||
+		    rules_out_all(shapes->rules[bit], node))
+			refused |= 1U << bit;
+	return refused;
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /*
- * A request's tags and rules. They are part of its form, so requests that are
- * constrained alike share a size bucket, and a node rules out the whole bucket.
+ * A request's tags and rules. Each set of rules in use has a bit in
+ * LM_MASK_ACCEPT, so a pick passes over all the requests that the node's attributes
+ * and tags rule out. When the bits run out, further sets share LM_OTHER_RULES.
  */
 #ifndef CORE_OBJECTS_CONSTRAINT_H
 #define CORE_OBJECTS_CONSTRAINT_H
@@ -11,6 +12,7 @@
 struct lm_app;
 struct lm_node;
 struct lm_request_state;
+struct lm_shapes;
 
 /* @values are @nr_values strings, one after another. */
 struct lm_value_rule {
@@ -21,11 +23,12 @@ struct lm_value_rule {
 };
 
 /**
- * struct lm_constraint - interned and immutable; @refs is guarded by lm_global.lock
+ * struct lm_constraint - interned; the first three are guarded by lm_global.lock
+ * @shapes: Those that have it and some request. While there are any, it has @bit.
  * @bytes: All of the rest, written out. The strings point into it.
  */
 struct lm_constraint {
-	u32 refs;
+	u32 refs, shapes, bit;
 	u32 nr_tags, nr_value_rules, nr_tag_rules;
 	const char *tags[LM_MAX_TAGS];
 	struct lm_value_rule value_rules[LM_MAX_REQUEST_RULES];
@@ -36,6 +39,7 @@ struct lm_constraint {
 
 /* A node's. @pairs are a name, then its value, and so on. */
 struct lm_attributes {
+	u16 hash;
 	size_t nr;
 	char pairs[];
 };
@@ -45,7 +49,9 @@ static inline const char *lm_next_string(const char *string)
 	return string + strlen(string) + 1;
 }
 
-/* @c may be NULL, here and in the next. */
+/* @c may be NULL, here and in the next two. */
+void lm_constraint_join(struct lm_shapes *shapes, struct lm_constraint *c,
+			int sign);
 void lm_constraint_put(struct lm_sched *s, struct lm_constraint *c);
 bool lm_constraint_has_tag(const struct lm_constraint *c, const char *tag);
 
@@ -69,13 +75,8 @@ const struct lm_tag_rule *lm_tag_rule_broken(const struct lm_request_state *req,
 					     const struct lm_node *node,
 					     lm_tag_count_fn count, void *ctx);
 
-/* Those of @buckets of which some request may be allowed on @node. */
-u32 __lm_buckets_allowed(const struct lm_sched *s, const struct lm_node *node,
-			 u32 buckets);
-
-#define lm_buckets_allowed(s, node, buckets)                     \
-	(unlikely((s)->global->shapes.constrained & (buckets)) ? \
-		 __lm_buckets_allowed(s, node, buckets) :        \
-		 (buckets))
+/* Those of the @bits of rules that no request could meet on @node. */
+u32 lm_rules_refused(const struct lm_sched *s, const struct lm_node *node,
+		     u32 bits);
 
 #endif

@@ -8,7 +8,8 @@
 #define LM_RELEASE_FLAGS (LM_RELEASE_LINGER | LM_RELEASE_FINISHED)
 
 /* Beside the public LM_CONTAINER_* flags. */
-#define LM_CONTAINER_LENT      (1U << 8) /* it is outside its node's allowance */
+#define LM_CONTAINER_BACKFILL \
+	(1U << 8) /* it is on room that is held for a gang */
 #define LM_CONTAINER_RECOVERED (1U << 9) /* the host chose its id */
 #define LM_CONTAINER_UNDONE    (1U << 10) /* it is being taken back */
 #define LM_CONTAINER_EVICTING  (1U << 11) /* its room is counted on */
@@ -19,7 +20,7 @@ struct lm_victim;
  * struct lm_container - guarded by lm_global.lock
  * @id:       If we chose it, its low bits are its index in the pool.
  * @app:      NULL while it lingers.
- * @req:      What it was granted for, as long as that still has @stamp.
+ * @req:      The original request, as long as that still has @stamp.
  * @serial:   Higher is newer.
  * @victim:   Set once it has been warned, even if it was then spared.
  * @host:     Its node's, so that a release can fetch both at once.
@@ -54,11 +55,6 @@ static inline const struct lm_res *lm_container_size(
 static inline bool lm_container_is_evicting(const struct lm_container *c)
 {
 	return c->flags & LM_CONTAINER_EVICTING;
-}
-
-static inline bool lm_container_is_guest(const struct lm_container *c)
-{
-	return c->flags & LM_CONTAINER_GUEST;
 }
 
 #endif

@@ -16,9 +16,16 @@ enum lm_mask {
 	LM_MASK_UNCONSTRAINED, /* with no preference */
 	LM_MASK_RACK, /* may run in their racks, and are not in those racks' trees */
 	LM_MASK_OFF_RACK, /* have a preference, but have waited enough for any node */
-	LM_MASK_ACCEPT, /* not buckets: the blacklist bits of the places accepted */
+	LM_MASK_ACCEPT, /* not buckets, but the bits below */
 	LM_NR_MASKS,
 };
+
+/* Places that many blacklist have one each. An entity has those that it accepts. */
+#define LM_PLACE_BITS ((1U << 12) - 1)
+
+/* A request has one of the rest, by its rules; see constraint.h. */
+#define LM_NO_RULES    (1U << 12)
+#define LM_OTHER_RULES (1U << 13)
 
 struct lm_masks {
 	u32 mask[LM_NR_MASKS];
@@ -43,17 +50,19 @@ struct lm_entity {
  * struct lm_filter - which entities a search stops at
  * @first, @last: The masks to look in; three at most.
  * @buckets:      One of these must be there.
- * @accept:       All of these must be in LM_MASK_ACCEPT.
+ * @accept:       All of these must be in LM_MASK_ACCEPT,
+ * @refused:      and some rules other than these.
  */
 struct lm_filter {
 	u8 first, last;
 	u32 buckets;
 	u32 accept;
+	u32 refused;
 };
 
 static inline struct lm_filter lm_filter_all(u32 buckets)
 {
-	return (struct lm_filter){ LM_MASK_ALL, LM_MASK_ALL, buckets, 0 };
+	return (struct lm_filter){ LM_MASK_ALL, LM_MASK_ALL, buckets, 0, 0 };
 }
 
 static inline struct lm_entity *lm_entity_at(void *base, u32 ref)
@@ -91,7 +100,9 @@ static inline bool lm_masks_pass(const struct lm_masks *masks,
 		      masks->mask[(filter.first + filter.last) / 2];
 
 	return (buckets & filter.buckets) &&
-	       !(filter.accept & ~masks->mask[LM_MASK_ACCEPT]);
+	       !(filter.accept & ~masks->mask[LM_MASK_ACCEPT]) &&
+	       (!filter.refused || (masks->mask[LM_MASK_ACCEPT] &
+				    ~filter.refused & ~LM_PLACE_BITS));
 }
 
 /* The union over a whole timeline. */

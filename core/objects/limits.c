@@ -92,41 +92,71 @@ static bool admits_master(const struct lm_sched *s, const struct lm_queue *q,
 	return within || first;
 }
 
+/* Masters stay until their tasks have run, so they leave those a part of each limit. */
+static bool leaves_room_for_tasks(const struct lm_sched *s,
+				  const struct lm_queue *q,
+				  const struct lm_res *size,
+				  bool with_earmarked)
+{
+	s64 nr = nr_masters(&q->books, with_earmarked);
+
+	if (!nr)
+		return true;
+	lm_for_each_res(r, s->nr_res)
+		if (size->v[r] && q->master_part < 1 &&
+		    masters(&q->books, r, with_earmarked) + size->v[r] >
+			    q->master_part *
+				    lm_min(q->max.v[r], q->user_max.v[r]))
+			return false;
+	return nr + 1 <= lm_fmin(q->master_part * q->max_containers,
+				 q->max_containers - 1);
+}
+
 /* A phased task counts at its peak, or tasks could all wait to grow. */
-s64 lm_queue_load(const struct lm_sched *s, const struct lm_queue *q,
-		  enum lm_asker asker, struct lm_res *load)
+s64 lm_queue_room(const struct lm_sched *s, const struct lm_queue *q,
+		  enum lm_strength asker, const struct lm_res *size,
+		  struct lm_res *room)
 {
 	const struct lm_books *books = &q->books;
-	s64 containers = books->containers;
+	struct lm_res load = books->used;
+	s64 count = books->containers;
+	struct lm_hold *hold;
 
-	*load = books->used;
-	lm_res_add(load, &books->promised, 1, s->nr_res);
-	if (unlikely(books->nr_earmarked) && asker != LM_ASKER_FIRM_EARMARK) {
-		lm_res_add(load, &books->earmarked, 1, s->nr_res);
-		containers += books->nr_earmarked;
+	lm_res_add(&load, &books->promised, 1, s->nr_res);
+	if (unlikely(books->nr_earmarked) &&
+	    asker < (books->nr_firm ? LM_HOLD_FIRM : LM_HOLD_WARNED)) {
+		lm_res_add(&load, &books->earmarked, 1, s->nr_res);
+		count += books->nr_earmarked;
 	}
-	if (unlikely(books->nr_referred)) {
-		lm_res_add(load, &books->referred, 1, s->nr_res);
-		containers += books->nr_referred;
+	if (asker == LM_AS_PLAN) {
+		lm_res_add(&load, &books->evicting_peak, -1, s->nr_res);
+		count -= books->nr_evicting;
 	}
-	if (unlikely(q->nr_set_aside) && asker == LM_ASKER_PICK) {
-		lm_res_add(load, &q->set_aside, 1, s->nr_res);
-		containers += q->nr_set_aside;
+	if (unlikely(q->guest) && q->twin) {
+		lm_res_add(&load, &q->twin->books.used, 1, s->nr_res);
+		count += q->twin->books.containers;
 	}
-	if (asker == LM_ASKER_PREEMPTION) {
-		lm_res_add(load, &books->evicting_peak, -1, s->nr_res);
-		containers -= books->nr_evicting;
+	lm_list_for_each(hold, &q->holds, link) {
+		/* Room that is gathered for a container goes to any as large. */
+		if (hold->strength <= asker ||
+		    (hold->strength == LM_HOLD_GATHER &&
+		     lm_res_fits(&hold->amount, size, s->nr_res)))
+			continue;
+		lm_res_add(&load, &hold->amount, 1, s->nr_res);
+		count += hold->count;
 	}
-	return containers;
+	*room = q->max;
+	lm_res_add(room, &load, -1, s->nr_res);
+	return q->max_containers - count;
 }
 
 static enum lm_reason limit_in_the_way(const struct lm_sched *s,
 				       const struct lm_queue *q,
 				       const struct lm_form *form,
-				       enum lm_asker asker)
+				       enum lm_strength asker)
 {
-	struct lm_res load;
-	s64 containers = lm_queue_load(s, q, asker, &load);
+	struct lm_res room;
+	s64 places = lm_queue_room(s, q, asker, &form->size, &room);
 
 	if (q->state == LM_QUEUE_STOPPED)
 		return LM_WAIT_QUEUE_STOPPED;
@@ -134,38 +164,38 @@ static enum lm_reason limit_in_the_way(const struct lm_sched *s,
 		return LM_WAIT_PARTITION;
 	if (q->user && !lm_res_fits(&q->books.used, &q->user_max, s->nr_res))
 		return LM_WAIT_USER_MAX;
-	if (unlikely(q->keeps) && asker == LM_ASKER_PICK &&
-	    !lm_res_fits(&q->kept, &form->size, s->nr_res))
-		lm_res_add(&load, &q->kept, 1, s->nr_res);
 	lm_for_each_res(r, s->nr_res)
-		if (load.v[r] + form->peak.v[r] > q->max.v[r])
+		if (form->peak.v[r] > room.v[r])
 			return LM_WAIT_QUEUE_MAX;
-	return containers < q->max_containers ? LM_WAIT_NOTHING :
-						LM_WAIT_QUEUE_CONTAINERS;
+	return places > 0 ? LM_WAIT_NOTHING : LM_WAIT_QUEUE_CONTAINERS;
 }
 
-enum lm_reason lm_queue_objection_for(const struct lm_sched *s,
-				      const struct lm_queue *q,
-				      const struct lm_form *form,
-				      enum lm_asker asker)
+enum lm_reason lm_queue_objection(const struct lm_sched *s,
+				  const struct lm_queue *q,
+				  const struct lm_form *form,
+				  enum lm_strength asker)
 {
 	enum lm_reason reason = q->limited ?
 					limit_in_the_way(s, q, form, asker) :
 					LM_WAIT_NOTHING;
+	bool with_earmarked = asker < (s->root->books.nr_firm ? LM_HOLD_FIRM :
+								LM_HOLD_WARNED);
 
-	if (reason == LM_WAIT_NOTHING && (form->flags & LM_FORM_MASTER) &&
-	    lm_queue_limits_masters(q) &&
-	    !admits_master(s, q, &form->size, asker != LM_ASKER_FIRM_EARMARK))
+	if (reason != LM_WAIT_NOTHING || !(form->flags & LM_FORM_MASTER))
+		return reason;
+	if ((q->limited &&
+	     !leaves_room_for_tasks(s, q, &form->size, with_earmarked)) ||
+	    (lm_queue_limits_masters(q) &&
+	     !admits_master(s, q, &form->size, with_earmarked)))
 		return LM_WAIT_MASTER_SHARE;
-	return reason;
+	return LM_WAIT_NOTHING;
 }
 
-bool lm_queues_admit_for(const struct lm_sched *s, struct lm_queue *group,
-			 const struct lm_form *form, enum lm_asker asker)
+bool lm_queues_admit(const struct lm_sched *s, struct lm_queue *group,
+		     const struct lm_form *form, enum lm_strength asker)
 {
 	lm_for_each_ancestor(q, group)
-		if (lm_queue_objection_for(s, q, form, asker) !=
-		    LM_WAIT_NOTHING)
+		if (lm_queue_objection(s, q, form, asker) != LM_WAIT_NOTHING)
 			return false;
 	return true;
 }
@@ -178,25 +208,44 @@ u32 lm_queue_fitting(const struct lm_sched *s, const struct lm_queue *q,
 	lm_for_each_bit(bucket, q->limited ?
 					buckets :
 					buckets & s->global->shapes.masters)
-		if (lm_queue_objection(s, q,
-				       &s->global->shapes.floor[bucket]) !=
-		    LM_WAIT_NOTHING)
+		if (lm_queue_objection(s, q, &s->global->shapes.floor[bucket],
+				       LM_AS_PICK) != LM_WAIT_NOTHING)
 			buckets &= ~(1U << bucket);
 	return buckets;
 }
 
-struct lm_res lm_queue_headroom(const struct lm_sched *s, struct lm_queue *leaf)
+struct lm_res lm_queues_allow(const struct lm_sched *s, struct lm_queue *group)
 {
-	struct lm_res room = { 0 };
+	struct lm_res room = lm_res_all(LM_UNLIMITED);
 
-	lm_for_each_res(r, s->nr_res) {
-		room.v[r] = LM_UNLIMITED;
-		if (r == LM_MEMORY_MB || leaf->fair_share.v[r])
-			room.v[r] = leaf->fair_share.v[r] -
-				    leaf->books.used.v[r];
-		lm_for_each_ancestor(q, leaf)
-			room.v[r] = lm_min(room.v[r],
-					   q->max.v[r] - q->books.used.v[r]);
+	lm_for_each_ancestor(q, group) {
+		if (!q->limited)
+			continue;
+		if (q->state == LM_QUEUE_STOPPED ||
+		    q->books.containers >= q->max_containers)
+			return (struct lm_res){ 0 };
+		lm_for_each_res(r, s->nr_res) {
+			s64 most = lm_min(q->max.v[r], q->user_max.v[r]);
+
+			if (most != LM_UNLIMITED)
+				room.v[r] = lm_clamp(most - q->books.used.v[r],
+						     0, room.v[r]);
+		}
 	}
+	return room;
+}
+
+struct lm_res lm_queue_headroom(const struct lm_sched *s,
+				struct lm_queue *group)
+{
+	const struct lm_queue *leaf = lm_queue_named(group);
+	struct lm_res room = lm_queues_allow(s, group);
+
+	lm_for_each_res(r, LM_MAX_RESOURCES)
+		if (r == LM_MEMORY_MB || leaf->fair_share.v[r] ||
+		    r >= s->nr_res)
+			room.v[r] = lm_min(room.v[r],
+					   leaf->fair_share.v[r] -
+						   leaf->books.used.v[r]);
 	return room;
 }

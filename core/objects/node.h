@@ -1,68 +1,22 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* Nodes, and the room that is reserved on them. */
+/* Nodes, and which requests may use them. */
 #ifndef CORE_OBJECTS_NODE_H
 #define CORE_OBJECTS_NODE_H
 
 #include "core/objects/request.h"
 
-/**
- * struct lm_earmark - room that kills are making for one container, at its peak
- * @expires_ms: 0 while its victims are only warned. Once they are killed it is
- *              firm, and goes before those that are not.
- * @app_link:   In the application's, oldest first.
- *
- * It is kept on its node and under its queues' limits, so that nothing else can
- * take it on the way. Guarded by lm_global.lock.
- */
-struct lm_earmark {
-	struct lm_request_state *req;
-	struct lm_node *node;
-	s64 expires_ms;
-	struct lm_list node_link;
-	struct lm_list app_link;
-};
+enum lm_room_kind { LM_ROOM_CAPACITY, LM_ROOM_FREE, LM_NR_ROOM_KINDS };
 
-static inline bool lm_earmark_is_firm(const struct lm_earmark *earmark)
-{
-	return earmark->expires_ms;
-}
-
-/* Return: NULL if it has none. */
-static inline struct lm_earmark *lm_app_last_earmark(const struct lm_app *app)
-{
-	return lm_list_empty(&app->earmarks) ?
-		       NULL :
-		       container_of(app->earmarks.prev, struct lm_earmark,
-				    app_link);
-}
-
-/**
- * struct lm_referral - a container that the pick chose on one node, and left to a better
- * @heartbeat: lm_global.counts.heartbeats when it was made.
- *
- * Until @node's next heartbeat it counts as granted, for the order and for the
- * limits. Guarded by lm_global.lock.
- */
-struct lm_referral {
-	struct lm_request_state *req;
-	struct lm_node *node;
-	u64 heartbeat;
-	struct lm_list link, node_link, app_link;
-};
-
-/* The last three are tiers, from common to scarce. A node is in one of them. */
-enum lm_room_kind {
-	LM_ROOM_FREE,
-	LM_ROOM_CAPACITY,
-	LM_ROOM_ORDINARY,
-	LM_ROOM_LARGE, /* twice the mean node, in memory or vcores */
-	LM_ROOM_SPECIAL, /* with a named resource, such as GPUs */
-	LM_NR_ROOM_KINDS,
-};
+/* A node's tier is a set of these. Work that has a choice takes the lowest. */
+#define LM_NODE_LARGE (1U << 0) /* twice the mean node, in memory or vcores */
+#define LM_NODE_WANTED \
+	(1U << 1) /* some request's rules on attributes allow it */
+#define LM_NODE_SPECIAL (1U << 2) /* with a named resource, such as GPUs */
+#define LM_NR_TIERS	8
 
 /**
  * struct lm_room_entry - a node in one of the trees of index/room.h
- * @empty: In a tier, nodes that run nothing come after all the others.
+ * @empty: By free room, nodes that run nothing come after all the others.
  * @room: As it was when it was @filed.
  * @most: Of each resource, in this subtree.
  */
@@ -75,24 +29,20 @@ struct lm_room_entry {
 	struct lm_res most;
 };
 
-/* There are this many in sched.silence_ms. */
+/* Silent nodes are looked for this many times in sched.silence_ms. */
 #define LM_ROLL_CALLS 4
 
 /**
  * struct lm_node - guarded by lm_global.lock
  * @containers: Oldest first.
  * @idle:       Its last heartbeat left room that some request would fit.
- * @idle_for_guests: The same, for a request of the partition that it lends to.
- * @reserved:   It has a @reservation, @earmarks or @referrals.
- * @earmarked:  The sum of the last two; @referred is that of the last.
- * @late:       It let a referral lapse, and has sent no heartbeat since; it gets no more.
- * @tier:       An enum lm_room_kind.
- * @capped:     A class lets the pick grant no more here than @allowance.
+ * @held:       It has @holds.
+ * @silent:     It has sent no heartbeat for sched.silence_ms.
  * @room_stale: It is in lm_rooms.stale, by @stale_link.
- * @missed:     Roll calls since its last heartbeat.
  * @free:       Negative after it has shrunk.
+ * @heard_ms:   lm_global.watch_ms at its last heartbeat.
  * @leaving:    What its containers that linger, or are being evicted, hold.
- * @reservation: The request for which it waits for room, or NULL.
+ * @master_link: In lm_sched.master_nodes, while it runs a master.
  * @attributes: NULL if it was never given any.
  * @nr_constrained: Its containers that have tags or rules.
  * @place_in_rack: How many nodes its rack had when it joined.
@@ -105,34 +55,27 @@ struct lm_node {
 	struct lm_list containers;
 	u32 nr_containers;
 	bool idle : 1;
-	bool idle_for_guests : 1;
 	bool draining : 1;
-	bool reserved : 1;
-	bool capped : 1;
-	bool late : 1;
+	bool held : 1;
+	bool silent : 1;
 	bool room_stale;
-	u8 missed;
 	u8 partition;
+	u8 tier;
 	struct lm_res free;
+	s64 heard_ms;
 
 	struct lm_res capacity;
 	struct lm_res masters;
-	struct lm_res allowance;
 	struct lm_res leaving;
-	struct lm_res earmarked;
-	struct lm_res referred;
-	struct lm_list earmarks;
-	struct lm_list referrals;
-	struct lm_request_state *reservation;
-	struct lm_list reservation_link;
+	struct lm_list holds;
+	struct lm_list master_link;
 	struct lm_list stale_link;
-	struct lm_room_entry rooms[LM_ROOM_ORDINARY + 1];
+	struct lm_room_entry rooms[LM_NR_ROOM_KINDS];
 	struct lm_list place_link[2];
 	u32 seq;
 	struct lm_attributes *attributes;
 	u32 nr_constrained;
 	u32 place_in_rack;
-	u8 tier;
 	u64 slots[];
 } __cacheline;
 
@@ -140,19 +83,14 @@ struct lm_node {
 	lm_list_for_each(node, &(place)->nodes, \
 			 place_link[lm_place_type((place)->id)])
 
-static inline bool lm_node_is_empty(const struct lm_node *node)
-{
-	return !node->nr_containers && lm_list_empty(&node->referrals);
-}
-
-static inline bool lm_node_is_silent(const struct lm_node *node)
-{
-	return node->missed > LM_ROLL_CALLS;
-}
-
 static inline bool lm_node_in_service(const struct lm_node *node)
 {
-	return !node->draining && !lm_node_is_silent(node);
+	return !node->draining && !node->silent;
+}
+
+static inline u16 lm_attributes_hash(const struct lm_node *node)
+{
+	return node->attributes ? node->attributes->hash : 0;
 }
 
 static inline bool lm_attributes_allow(const struct lm_form *form,
@@ -179,10 +117,6 @@ static inline bool lm_request_could_use(const struct lm_request_state *req,
 	       lm_attributes_allow(&req->shape->form, node);
 }
 
-/*
- * The one test for all who look for a node, rather than being offered one. They
- * look only in their own partition: a guest takes what it is offered.
- */
 static inline bool lm_request_may_use(const struct lm_request_state *req,
 				      const struct lm_node *node)
 {
@@ -198,17 +132,15 @@ static inline struct lm_res lm_node_beside_masters(const struct lm_node *node)
 	return room;
 }
 
+/* The room on @node that an @asker may use. Holds for @app, if any, are its own. */
+struct lm_res lm_node_room(const struct lm_node *node, enum lm_strength asker,
+			   const struct lm_app *app);
+
 static inline bool lm_app_refuses(const struct lm_app *app,
 				  const struct lm_node *node)
 {
 	return lm_app_blacklists(app, node->host->id) ||
 	       lm_app_blacklists(app, node->rack->id);
-}
-
-static inline struct lm_node *lm_node_of(struct lm_list *link,
-					 enum lm_place_type type)
-{
-	return container_of(link - type, struct lm_node, place_link);
 }
 
 #endif

@@ -4,8 +4,8 @@
 #define CORE_OBJECTS_QUEUE_H
 
 #include "core/config/config.h"
-#include "core/lib/list.h"
 #include "core/objects/entity.h"
+#include "core/objects/hold.h"
 #include "core/objects/order.h"
 #include "core/objects/shape.h"
 
@@ -21,31 +21,34 @@ struct lm_waiter {
 /**
  * struct lm_books - what an application or a subtree holds and asks for
  * @promised:  What its containers may still grow by, up to their peaks.
- * @reserved:  What nodes are reserved for.
- * @earmarked: What kills are making room for, at its peak.
- * @referred:  What better nodes are about to grant. Masters among it are also in
- *             @expected_masters.
+ * @growing:   The part of @promised for which a request of their own waits.
+ * @asked_masters: The part of @pending that is for masters.
+ * @gathering: What nodes are held for, until large containers fit.
+ * @earmarked: What kills are making room for, at its peak. Masters among it are
+ *             also in @expected_masters.
  * @evicting:   The part of @used that is to be killed; @evicting_peak has the
  *             same containers at their peaks.
  *
- * A queue counts only what runnable applications ask for.
+ * A queue counts only what runnable applications ask for. All members are s64.
  */
 struct lm_books {
 	s64 containers;
 	s64 nr_pending;
 	s64 nr_masters;
-	s64 nr_referred;
+	s64 nr_earmarked;
 	struct lm_res used;
 	struct lm_res pending;
 	struct lm_res masters;
 	struct lm_res promised;
-	struct lm_res reserved;
+	struct lm_res growing;
+	struct lm_res asked_masters;
+	struct lm_res gathering;
 	struct lm_res earmarked;
 	struct lm_res expected_masters;
-	struct lm_res referred;
 	struct lm_res evicting;
 	struct lm_res evicting_peak;
-	s64 nr_earmarked;
+	s64 nr_gathering;
+	s64 nr_firm;
 	s64 nr_expected_masters;
 	s64 nr_evicting;
 };
@@ -54,7 +57,12 @@ struct lm_books {
  * A timeline holds queues or applications, never both. So applications sit in
  * a group also when a reload leaves them beside child queues.
  */
-enum lm_grouping { LM_UNGROUPED, LM_ONE_GROUP, LM_GROUP_BY_USER };
+enum lm_grouping {
+	LM_UNGROUPED,
+	LM_ONE_GROUP,
+	LM_GROUP_BY_USER,
+	LM_GROUP_FOR_LIMITS, /* by user too, in groups that are transparent */
+};
 
 /**
  * struct lm_queue - a queue or a group; guarded by lm_global.lock
@@ -73,10 +81,12 @@ enum lm_grouping { LM_UNGROUPED, LM_ONE_GROUP, LM_GROUP_BY_USER };
  * @user_max:    A group that holds more than this gets no further container.
  * @state:       Its own or a stricter ancestor's.
  * @fair_share:  FairScheduler's, as of the last pass.
- * @kept:        If it @keeps, room below @max for a large container that waits.
- * @next_kept:   During a pass, what @kept is to become,
- * @kept_want:   and the part of its share that this one's application lacks.
- * @set_aside:   Room below @max that a class keeps, for @nr_set_aside containers.
+ * @transparent: A group that only limits. It has its first application's key,
+ *               so the leaf's order is what it would be with no groups.
+ * @holds:       On room under its limits.
+ * @master_part: Of each of its limits, what masters may take.
+ * @guest:       It is, or lies below, lm_sched.guests.
+ * @twin:        The queue of the same name that differs in @guest, or NULL.
  * @reordered:   Its applications need new keys or groups after a reload.
  * @name:        NULL in a group, which has a @user instead.
  * @hash:        Its key in lm_sched.find.queues.
@@ -101,6 +111,8 @@ struct lm_queue {
 	u8 state;
 	u8 tier;
 	u8 nr_unsorted;
+	bool transparent;
+	bool guest;
 	struct lm_standing standing;
 
 	u64 grants[4];
@@ -112,12 +124,9 @@ struct lm_queue {
 	u32 nr_running;
 	struct lm_rb_root line;
 
-	bool keeps;
-	double kept_want;
-	struct lm_res kept;
-	struct lm_res next_kept;
-	struct lm_res set_aside;
-	s64 nr_set_aside;
+	struct lm_list holds;
+	struct lm_queue *twin;
+	double master_part;
 	struct lm_res fair_share;
 	struct lm_res user_max;
 	u32 nr_children;
@@ -156,6 +165,12 @@ static inline bool lm_queue_within(struct lm_queue *inner,
 static inline const struct lm_queue *lm_queue_named(const struct lm_queue *q)
 {
 	return q->name ? q : q->parent;
+}
+
+/* The queue in whose order the applications of @group are siblings. */
+static inline const struct lm_queue *lm_group_line(const struct lm_queue *group)
+{
+	return group->transparent ? group->parent : group;
 }
 
 static inline bool lm_queue_holds_apps(const struct lm_queue *q)
@@ -203,35 +218,30 @@ static inline bool lm_queue_limits_masters(const struct lm_queue *q)
 	return q->name ? q->conf.is_leaf : !q->parent->conf.is_leaf;
 }
 
-/* Who asks whether there is room, and so what counts as being in the way. */
-enum lm_asker {
-	LM_ASKER_PICK, /* all that runs, and all that room is kept for */
-	LM_ASKER_FIRM_EARMARK, /* only what runs */
-	LM_ASKER_PREEMPTION, /* what is not being evicted, and earmarks */
-};
-
 /* Return: LM_WAIT_NOTHING, or why @q itself cannot take one more @form. */
-enum lm_reason lm_queue_objection_for(const struct lm_sched *s,
-				      const struct lm_queue *q,
-				      const struct lm_form *form,
-				      enum lm_asker asker);
-bool lm_queues_admit_for(const struct lm_sched *s, struct lm_queue *group,
-			 const struct lm_form *form, enum lm_asker asker);
+enum lm_reason lm_queue_objection(const struct lm_sched *s,
+				  const struct lm_queue *q,
+				  const struct lm_form *form,
+				  enum lm_strength asker);
+bool lm_queues_admit(const struct lm_sched *s, struct lm_queue *group,
+		     const struct lm_form *form, enum lm_strength asker);
 
-#define lm_queue_objection(s, q, form) \
-	lm_queue_objection_for(s, q, form, LM_ASKER_PICK)
-#define lm_queues_admit(s, group, form) \
-	lm_queues_admit_for(s, group, form, LM_ASKER_PICK)
-
-/* What counts against @q's maximum. Return: the number of containers. */
-s64 lm_queue_load(const struct lm_sched *s, const struct lm_queue *q,
-		  enum lm_asker asker, struct lm_res *load);
+/* The room under @q's limits for an @asker of @size. Return: in containers. */
+s64 lm_queue_room(const struct lm_sched *s, const struct lm_queue *q,
+		  enum lm_strength asker, const struct lm_res *size,
+		  struct lm_res *room);
 
 /* Those of @buckets that @q itself may have room for. */
 u32 lm_queue_fitting(const struct lm_sched *s, const struct lm_queue *q,
 		     u32 buckets);
 
-/* What a leaf has left of its fair share, and its queues of their maxima. */
+/* What the limits of @group, and of the queues above it, still allow. */
+struct lm_res lm_queues_allow(const struct lm_sched *s, struct lm_queue *group);
+
+/* The same, within what its leaf has left of its fair share. */
+struct lm_res lm_queue_headroom(const struct lm_sched *s,
+				struct lm_queue *group);
+
 /* What an update pass reads. */
 static inline void lm_queue_prefetch_all(const struct lm_queue *q)
 {
@@ -239,8 +249,5 @@ static inline void lm_queue_prefetch_all(const struct lm_queue *q)
 	prefetch_range(&q->max, offsetof(struct lm_queue, unsorted) -
 					offsetof(struct lm_queue, max));
 }
-
-struct lm_res lm_queue_headroom(const struct lm_sched *s,
-				struct lm_queue *leaf);
 
 #endif

@@ -41,7 +41,7 @@ struct lm_request_state *lm_request_find(const struct lm_sched *s,
 		ref = ent->rb.child[ent->key < key];
 	}
 	for (; req && req->ent.key == key; req = lm_request_next(s, req))
-		if (req->allocation_id == allocation_id)
+		if (req->allocation_id == allocation_id && !req->node)
 			return req;
 	return NULL;
 }
@@ -60,7 +60,7 @@ int lm_request_match(const struct lm_request_state *req,
 	if (rack)
 		return rack->strict ? LM_NOWHERE : LM_RACK_LOCAL;
 	if (req->strict)
-		return LM_NOWHERE;
+		return req->node == node ? LM_NO_PREFERENCE : LM_NOWHERE;
 	return req->nr_places[LM_HOST] || req->nr_places[LM_RACK] ?
 		       LM_OFF_RACK :
 		       LM_NO_PREFERENCE;
@@ -78,7 +78,8 @@ u8 lm_request_nearest(const struct lm_sched *s,
 		    s->global->find.places[LM_HOST].count +
 			    s->global->find.places[LM_RACK].count)
 		return req->nr_places[LM_HOST] ? LM_NODE_LOCAL : LM_RACK_LOCAL;
-	usable = s->cluster.roomy ? 1ULL << s->partition : s->cluster.usable;
+	/* A guest waits for its hosts in the default partition too. */
+	usable = 1ULL << s->partition | req->app->guest;
 	lm_prefs_for_each(pref, &req->prefs) {
 		if (!pref->count ||
 		    !(lm_place_at(s, pref->place)->partitions & usable))

@@ -30,7 +30,9 @@ struct lm_node;
  * @doubted:   A bit for each batch that a grant has drawn on: since the last
  *             ask, and between that one and the one before.
  * @batch:     Numbers its asks from 1 to LM_BATCHES, and round again.
- * @nr_reserved: Nodes reserved for it. With @nr_earmarked and @nr_referred, no more than @count.
+ * @nr_held:   Its holds, which are no more than @count; @nr_earmarked are among them.
+ * @node:      Set in the request of a container that waits to grow there.
+ * @original:  Itself, unless it is a guest's. Its twins follow by @next_twin.
  */
 struct lm_request_state {
 	struct lm_entity ent;
@@ -40,7 +42,7 @@ struct lm_request_state {
 	struct lm_hash prefs;
 	s64 allocation_id;
 	s32 count;
-	s32 nr_referred;
+	s32 nr_held;
 	u32 nr_places[2];
 	u32 stamp;
 	bool strict;
@@ -53,10 +55,16 @@ struct lm_request_state {
 	u8 batch;
 	u8 nearest;
 
-	u32 nr_reserved;
-	u32 nr_earmarked;
+	s32 nr_earmarked;
+	struct lm_node *node;
+	struct lm_request_state *original, *next_twin;
 	u64 slots[];
 };
+
+/* The request as it was asked, and then its copy in each partition that lends. */
+#define lm_for_each_twin(each, req)                                      \
+	for (struct lm_request_state * (each) = (req)->original; (each); \
+	     (each) = (each)->next_twin)
 
 static inline struct lm_request_state *lm_request_of(struct lm_entity *ent)
 {
@@ -98,17 +106,10 @@ static inline bool lm_request_is_gated_worker(
 	return lm_app_awaits_gang(req->app) && !lm_request_is_master(req);
 }
 
-static inline s64 lm_request_unreserved(const struct lm_request_state *req)
-{
-	return (s64)req->count - req->nr_reserved - req->nr_earmarked -
-	       req->nr_referred;
-}
-
 /* Whether the ordinary pick may grant it. */
 static inline bool lm_request_is_open(const struct lm_request_state *req)
 {
-	return req->count > req->nr_referred && req->app->runnable &&
-	       !lm_request_is_gated(req);
+	return req->count && req->app->runnable && !lm_request_is_gated(req);
 }
 
 /* Whether it has waited long enough. It never waits for what no node can give. */

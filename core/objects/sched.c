@@ -72,8 +72,8 @@ bool lm_because(struct lm_why *why, enum lm_reason reason, const char *format,
 	return true;
 }
 
-bool lm_classes_admit_for(struct lm_sched *s, struct lm_node *node,
-			  const struct lm_form *form, enum lm_asker asker)
+bool lm_classes_admit(struct lm_sched *s, struct lm_node *node,
+		      const struct lm_form *form, enum lm_strength asker)
 {
 	const struct lm_class *class;
 
@@ -83,13 +83,19 @@ bool lm_classes_admit_for(struct lm_sched *s, struct lm_node *node,
 	return true;
 }
 
-s64 lm_gang_size(const struct lm_sched *s, const struct lm_app *app,
-		 const struct lm_res **need)
+s64 lm_own_pending(const struct lm_sched *s, struct lm_res *pending)
 {
-	const struct lm_class *class;
-	s64 size = 0;
+	*pending = s->root->books.pending;
+	if (!s->guests)
+		return s->root->books.nr_pending;
+	lm_res_add(pending, &s->guests->books.pending, -1, s->nr_res);
+	return s->root->books.nr_pending - s->guests->books.nr_pending;
+}
 
-	lm_for_each_class(class, s, active, gang_size)
-		size = size ?: class->gang_size(s, app, need);
-	return size;
+bool lm_has_backlog(const struct lm_sched *s)
+{
+	struct lm_res pending, free = lm_cluster_free(s);
+
+	lm_own_pending(s, &pending);
+	return !lm_res_fits(&pending, &free, s->nr_res);
 }

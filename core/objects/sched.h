@@ -30,20 +30,18 @@ enum lm_pool_id {
 	LM_POOL_HOSTS,
 	LM_POOL_RACKS,
 	LM_POOL_CONTAINERS,
+	LM_POOL_HOLDS,
 	LM_NR_POOLS,
 };
 
 /**
  * struct lm_cluster - one partition's nodes, summed; guarded by lm_global.lock
- * @used:            With what its @nr_guests hold.
- * @borrowed:        What its own containers hold as guests elsewhere.
  * @dominance:       The megabytes that are the same part of it as one of each.
  * @idle_nodes:      Those that are lm_node.idle.
- * @idle_lenders:    Those of other partitions that are lm_node.idle_for_guests.
  * @nr_scarce:       Nodes above the ordinary tier.
- * @usable:          A bit for itself, and for each partition that lends to it.
- * @roomy:           Its shares leave room to spare, so its work stays off those lenders.
- * @places_changed:  Since the last pass, a node has come, gone or been resized.
+ * @places_changed:  Since the last pass, a node has come, gone or changed.
+ * @rules_generation: lm_shapes.rules_generation, when the nodes' tiers were set.
+ * @master_ms:       When a master last started.
  * @unapplied:       Changes in size that the queues' limits do not show yet.
  * @generation:      Rises with each change to the nodes or the settings.
  * @room_generation: Rises with each change to the free room, other than a grant.
@@ -53,20 +51,17 @@ enum lm_pool_id {
 struct lm_cluster {
 	struct lm_res capacity;
 	struct lm_res used;
-	struct lm_res borrowed;
 	double dominance[LM_MAX_RESOURCES];
 	u32 nr_nodes;
 	u32 idle_nodes;
-	u32 idle_lenders;
 	u32 nr_draining;
 	u32 nr_scarce;
-	u32 nr_guests;
-	u64 usable;
 	u64 unapplied;
 	u64 generation;
 	u64 room_generation;
-	s64 since_roll_call_ms;
-	bool roomy;
+	u64 rules_generation;
+	s64 roll_call_ms;
+	s64 master_ms;
 	bool places_changed;
 	bool preempts;
 	bool order_moves;
@@ -75,7 +70,9 @@ struct lm_cluster {
 /**
  * struct lm_global - what the partitions share
  * @nr_places:      Hosts and racks that have a node.
- * @blacklist_bits: Those that are lent to places.
+ * @blacklist_bits: Those that places have.
+ * @watch_ms:       A clock for nodes' silence, which stands still while the host does.
+ * @lenders:        A bit for each partition that lends.
  * @shares:         Replaced under @lock; without it, read by RCU.
  * @partitions:     The default one first. None goes before the scheduler does.
  */
@@ -111,6 +108,8 @@ struct lm_global {
 	} find;
 	u32 nr_places;
 	u32 blacklist_bits;
+	s64 watch_ms, ticked_ms;
+	u64 lenders;
 	struct lm_pool pools[LM_NR_POOLS];
 	struct lm_shapes shapes;
 	struct lm_list notices;
@@ -144,18 +143,18 @@ struct lm_sched {
 	/* Guarded by lm_global.lock. The first two are alike in all partitions. */
 	u32 nr_res;
 	struct lm_tunables tun;
-	bool lends;
 	struct {
-		u64 releases, nr_queues, nr_reservations;
+		u64 releases, nr_queues, nr_apps;
 	} counts;
 	struct {
-		struct lm_hash apps; /* by id */
+		struct lm_hash apps; /* by id, in the default partition alone */
 		struct lm_hash queues, users; /* by name */
 	} find;
 	struct lm_cluster cluster;
 	struct lm_list queues; /* with groups; parents first */
 	struct lm_list master_queues; /* at least those where a master asks */
-	struct lm_list referrals; /* oldest first */
+	struct lm_list master_nodes; /* by when a master last started there */
+	struct lm_queue *guests; /* the root of their queues, or NULL */
 	u64 *awake; /* a bit for each application; see lm_app_wake() */
 
 	char name[LM_MAX_NAME]; /* of the partition; fixed at creation */
@@ -285,11 +284,10 @@ static inline struct lm_app *lm_app_find(const struct lm_sched *s, u64 id)
 	if (id < pool->top) {
 		struct lm_app *app = lm_pool_at(pool, id);
 
-		if (app->id == id && app->ent.seq &&
-		    app->partition == s->partition)
+		if (app->id == id && app->ent.seq && !app->partition)
 			return app;
 	}
-	return lm_map_find(&s->find.apps, id);
+	return lm_map_find(&lm_default_sched(s)->find.apps, id);
 }
 
 static inline struct lm_node *lm_node_find(const struct lm_sched *s, u64 id)
@@ -383,26 +381,30 @@ static inline void lm_node_set_idle(struct lm_sched *s, struct lm_node *node,
 	s->cluster.idle_nodes += idle ? 1 : -1;
 }
 
-static inline void lm_node_set_idle_for_guests(struct lm_sched *s,
-					       struct lm_node *node, bool idle)
+/* Whether another node's heartbeat may count on it. */
+static inline bool lm_node_is_fresh(const struct lm_sched *s,
+				    const struct lm_node *node)
 {
-	lm_default_sched(s)->cluster.idle_lenders += idle -
-						     node->idle_for_guests;
-	node->idle_for_guests = idle;
+	return !s->tun.silence_ms ||
+	       (s->global->watch_ms - node->heard_ms) * LM_ROLL_CALLS <=
+		       s->tun.silence_ms;
 }
 
-/* For a node that takes nothing more for now, or that leaves. */
-static inline void lm_node_clear_idle(struct lm_sched *s, struct lm_node *node)
+static inline bool lm_lends(const struct lm_sched *s)
 {
-	lm_node_set_idle(s, node, false);
-	lm_node_set_idle_for_guests(s, node, false);
+	return s->global->lenders >> s->partition & 1;
 }
 
-/* Nodes with room that some request of this partition passes up. */
-static inline u32 lm_nr_idle(const struct lm_sched *s)
+static inline s64 lm_nr_guests(const struct lm_sched *s)
 {
-	return s->cluster.idle_nodes + s->cluster.idle_lenders;
+	return s->guests ? s->guests->books.containers : 0;
 }
+
+/* What the partition's own work asks for. Return: the number of containers. */
+s64 lm_own_pending(const struct lm_sched *s, struct lm_res *pending);
+
+/* Whether that is more than is free. */
+bool lm_has_backlog(const struct lm_sched *s);
 
 static inline void *__lm_unlock_unless(struct lm_sched *s, void *found)
 {
@@ -439,12 +441,8 @@ static inline void lm_app_changed(struct lm_sched *s, struct lm_app *app)
 		lm_classes_call(s, active, app_changed, app);
 }
 
-bool lm_classes_admit_for(struct lm_sched *s, struct lm_node *node,
-			  const struct lm_form *form, enum lm_asker asker);
-#define lm_classes_admit(s, node, form) \
-	lm_classes_admit_for(s, node, form, LM_ASKER_PICK)
-s64 lm_gang_size(const struct lm_sched *s, const struct lm_app *app,
-		 const struct lm_res **need);
+bool lm_classes_admit(struct lm_sched *s, struct lm_node *node,
+		      const struct lm_form *form, enum lm_strength asker);
 
 __printf(3) void lm_log(const struct lm_sched *s, enum lm_log_level level,
 			const char *format, ...);

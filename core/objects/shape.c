@@ -6,7 +6,7 @@
 /* Past this many buckets, only a size unlike all the others opens a new one. */
 #define EXACT_BUCKETS 20
 
-/* Past this many, only other flags or rules do, which are UNLIKE apart or more. */
+/* Past this many, only other flags do, which are UNLIKE apart. */
 #define SIZE_BUCKETS 26
 #define UNLIKE	     32
 
@@ -58,15 +58,18 @@ void __lm_shape_free(struct lm_sched *s, struct lm_shape *shape)
 /* In doublings. Masters and workers meet different limits, so lie far apart. */
 static double distance(const struct lm_form *a, const struct lm_form *b)
 {
-	double sum = a->flags == b->flags ? 0 : 2 * UNLIKE;
+	double sum = a->flags == b->flags ? 0 : UNLIKE;
 
-	if (a->constraint != b->constraint)
-		sum += UNLIKE;
 	lm_for_each_res(r, LM_MAX_RESOURCES)
 		if (a->size.v[r] != b->size.v[r])
 			sum += fabs(log2((a->size.v[r] + 0.5) /
 					 (b->size.v[r] + 0.5)));
 	return sum;
+}
+
+static bool is_floor(const struct lm_form *form, const struct lm_form *floor)
+{
+	return !memcmp(form, floor, offsetof(struct lm_form, constraint));
 }
 
 /* Return: the bucket that @form should share, or -1 if it should have its own. */
@@ -79,6 +82,9 @@ static int bucket_to_share(const struct lm_shapes *shapes,
 					      INFINITY;
 	u32 bucket;
 
+	lm_for_each_bit(bucket, shapes->used)
+		if (is_floor(form, &shapes->floor[bucket]))
+			return bucket;
 	if (used < EXACT_BUCKETS)
 		return -1;
 	lm_for_each_bit(bucket, shapes->used) {
@@ -101,23 +107,21 @@ bool lm_shape_join(struct lm_sched *s, struct lm_shape *shape)
 
 	if (shape->requests++)
 		return false;
+	lm_constraint_join(shapes, shape->form.constraint, 1);
 	shared = bucket_to_share(shapes, &shape->form);
 	shape->bucket = shared < 0 ? __builtin_ctz(~shapes->used) : shared;
 	bit = 1U << shape->bucket;
 	floor = &shapes->floor[shape->bucket];
 	if (shared < 0)
 		*floor = shape->form;
-	else
+	else if (!is_floor(&shape->form, floor))
 		shapes->mixed |= bit;
+	floor->constraint = NULL;
 	shapes->used |= bit;
 	shapes->members[shape->bucket]++;
 
 	before = *floor;
 	floor->flags &= shape->form.flags;
-	if (floor->constraint != shape->form.constraint)
-		floor->constraint = NULL;
-	if (shape->form.constraint)
-		shapes->constrained |= bit;
 	lm_res_lower(&floor->size, &shape->form.size);
 	lm_res_lower(&floor->peak, &shape->form.peak);
 	shapes->masters &= ~bit;
@@ -128,14 +132,17 @@ bool lm_shape_join(struct lm_sched *s, struct lm_shape *shape)
 
 void lm_shape_leave(struct lm_sched *s, struct lm_shape *shape)
 {
+	struct lm_shapes *shapes = &s->global->shapes;
 	u32 bit = 1U << shape->bucket;
 
-	if (--shape->requests || --s->global->shapes.members[shape->bucket])
+	if (--shape->requests)
 		return;
-	s->global->shapes.used &= ~bit;
-	s->global->shapes.mixed &= ~bit;
-	s->global->shapes.constrained &= ~bit;
-	s->global->shapes.masters &= ~bit;
+	lm_constraint_join(shapes, shape->form.constraint, -1);
+	if (--shapes->members[shape->bucket])
+		return;
+	shapes->used &= ~bit;
+	shapes->mixed &= ~bit;
+	shapes->masters &= ~bit;
 }
 
 void lm_shapes_exit(struct lm_shapes *shapes)

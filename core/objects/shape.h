@@ -20,6 +20,7 @@
 
 #define LM_FORM_MASTER (1U << 0)
 #define LM_FORM_PHASED (1U << 1) /* it may pause until it can grow */
+#define LM_FORM_GROWTH (1U << 2) /* what a container waits to grow by */
 
 /* @peak is never below @size, and equals it unless the form is phased. */
 struct lm_form {
@@ -34,27 +35,36 @@ struct lm_form {
  * struct lm_shape - an interned form; guarded by lm_global.lock
  * @refs:     Requests and containers.
  * @requests: While this is not 0, the shape is a member of @bucket.
+ * @slots:    How many would fit the empty nodes that its rules allow, or with
+ *            @partial at least so many. It holds for the partition and
+ *            generation that are @counted.
  */
 struct lm_shape {
 	u32 refs;
 	u32 requests;
 	u32 bucket;
 	struct lm_form form;
+	s64 slots;
+	u64 counted;
+	bool partial;
 };
 
 /**
  * struct lm_shapes - guarded by lm_global.lock
  * @used:    Buckets that have members.
  * @mixed:   Those whose members may be larger than the floor.
- * @constrained: Those with a member that is. The floor has it if all are alike.
  * @masters: Those whose members are all masters.
+ * @rule_bits: Those that a constraint has to itself; @rules says which.
+ * @rules_generation: Rises when one with rules on attributes gains or loses its bit.
  */
 struct lm_shapes {
 	struct lm_hash by_form, constraints;
 	u32 used;
 	u32 mixed;
-	u32 constrained;
 	u32 masters;
+	u32 rule_bits;
+	u64 rules_generation;
+	const struct lm_constraint *rules[32];
 	u32 members[LM_NR_BUCKETS];
 	struct lm_form floor[LM_NR_BUCKETS];
 };

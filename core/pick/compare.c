@@ -34,8 +34,12 @@ static struct branch queue_branch(const struct lm_queue *q)
 
 static struct branch app_branch(const struct lm_app *app)
 {
-	return (struct branch){ app->key,    &app->ent,	 &app->standing,
-				&app->books, app->group, app };
+	return (struct branch){ app->key,
+				&app->ent,
+				&app->standing,
+				&app->books,
+				lm_group_line(app->group),
+				app };
 }
 
 static double share_of(const struct lm_sched *s, const struct branch *b)
@@ -59,20 +63,12 @@ static bool sibling_before(const struct branch *a, const struct branch *b)
 	return lm_key_before(a->key, a->ent->seq, b->key, b->ent->seq);
 }
 
-static bool branch_before(struct branch a, struct branch b)
-{
-	climb_to_siblings(&a, &b);
-	return sibling_before(&a, &b);
-}
-
 bool lm_app_before(const struct lm_app *a, const struct lm_app *b)
 {
-	return branch_before(app_branch(a), app_branch(b));
-}
+	struct branch ours = app_branch(a), theirs = app_branch(b);
 
-bool lm_group_before(const struct lm_queue *a, const struct lm_queue *b)
-{
-	return branch_before(queue_branch(a), queue_branch(b));
+	climb_to_siblings(&ours, &theirs);
+	return sibling_before(&ours, &theirs);
 }
 
 /* Whether @a is first by a minimum or a strict policy, which no tolerance outweighs. */
@@ -123,11 +119,11 @@ bool lm_front_may_lead(const struct lm_sched *s, struct lm_filter filter,
 		       const struct lm_request_state *rival)
 {
 	const struct lm_queue *front = lm_front_group(s, &filter);
-	const struct lm_queue *group = rival->app->group;
+	const struct lm_queue *group = lm_group_line(rival->app->group);
 
-	return !front || front == group ||
-	       far_before(s, queue_branch(front), queue_branch(group),
-			  lm_request_size(rival), 1);
+	return !front || lm_group_line(front) == group ||
+	       far_before(s, queue_branch(lm_group_line(front)),
+			  queue_branch(group), lm_request_size(rival), 1);
 }
 
 /* What @b holds beyond its share: bounded, so that it cannot unbalance those above. */
@@ -175,7 +171,10 @@ bool lm_group_may_be_needier(const struct lm_sched *s,
 			     const struct lm_queue *group,
 			     const struct lm_app *b)
 {
-	return surplus_over(s, queue_branch(group), app_branch(b)) <
+	if (lm_group_line(group) == lm_group_line(b->group))
+		return group->key <= b->key;
+	return surplus_over(s, queue_branch(lm_group_line(group)),
+			    app_branch(b)) <
 	       USUAL_DEFICIT * group->standing.quantum;
 }
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
-/* One heartbeat: referrals, reservations, the classes, then pick and grant until full. */
+/* One heartbeat: those that hold room here, the classes, and then the pick. */
 #include "core/pick/pick.h"
 
-/* Each costs a few microseconds, and leaves the room here to be offered again. */
-#define MAX_REFERRALS 1024
+/* Requests that may not gather room, which one pick passes over. */
+#define MAX_REFUSALS 8
 
 const struct lm_knob lm_heartbeat_knobs[] = {
 	{
@@ -33,62 +33,17 @@ const struct lm_knob lm_heartbeat_knobs[] = {
 		.max = 1,
 		.help = "End a heartbeat once it has given away more than half of the node's free room, like Hadoop's dynamic.max.assign.",
 	},
+	{
+		.name = "sched.master_nodes",
+		LM_TUNABLE(master_nodes),
+		.type = LM_KNOB_REAL,
+		.unit = "part",
+		.def = 0.5,
+		.max = 1,
+		.help = "Masters keep to this part of the nodes of each size while there is room on those, and never take the last whole node. With 1 they go anywhere.",
+	},
 	{ 0 },
 };
-
-int lm_grants_reserve(struct lm_sched *s, struct lm_beat *beat, size_t more)
-{
-	size_t need = beat->nr_grants + more;
-
-	if (unlikely(need > beat->capacity) &&
-	    lm_array_reserve(&beat->grants, &beat->capacity, need))
-		return -ENOMEM;
-	return lm_pool_reserve(&s->global->pools[LM_POOL_CONTAINERS], more);
-}
-
-void lm_grant(struct lm_sched *s, struct lm_beat *beat, struct lm_node *node,
-	      struct lm_request_state *req, int locality, u32 flags)
-{
-	struct lm_container *c = lm_container_grant(s, node, req, locality,
-						    flags);
-
-	if (locality <= LM_RACK_LOCAL && s->picker->granted)
-		s->picker->granted(s, c->app, locality);
-
-	beat->grants[beat->nr_grants++] = (struct lm_grant){
-		.container = c->id,
-		.app = c->app->id,
-		.node = node->id,
-		.allocation_id = req->allocation_id,
-		.priority = lm_request_priority(req),
-		.locality = c->locality,
-		.flags = c->flags & (LM_CONTAINER_MASTER | LM_CONTAINER_GANG |
-				     LM_CONTAINER_GUEST),
-		.size = *lm_container_size(c),
-	};
-}
-
-void lm_turn_grant(struct lm_sched *s, struct lm_turn *turn,
-		   struct lm_choice choice, u32 flags)
-{
-	const struct lm_res *size = lm_request_size(choice.req);
-	struct lm_node *node = turn->node;
-
-	lm_grant(s, turn->beat, node, choice.req, choice.locality, flags);
-	lm_res_add(&turn->given, size, 1, s->nr_res);
-	turn->scattered += choice.locality != LM_NODE_LOCAL;
-	turn->quota--;
-	if (choice.locality >= LM_OFF_RACK &&
-	    ++turn->remote == s->tun.max_remote_assign)
-		turn->quota = 0;
-	s->pick->round.grants++;
-	s->pick->round.memory_mb += size->v[LM_MEMORY_MB];
-	if (unlikely(node->capped) && !(flags & LM_CONTAINER_LENT))
-		lm_res_add(&node->allowance, size, -1, s->nr_res);
-	if (s->tun.assign_half &&
-	    !lm_res_fits(&turn->given, &node->free, s->nr_res))
-		turn->quota = 0;
-}
 
 /*
  * With room to spare, a node takes the same part of the pending containers as
@@ -98,145 +53,221 @@ void lm_turn_grant(struct lm_sched *s, struct lm_turn *turn,
 static bool has_its_part(const struct lm_sched *s, const struct lm_turn *turn,
 			 struct lm_choice choice)
 {
-	const struct lm_books *all = &s->root->books;
+	struct lm_res free, pending;
 	double ours, cluster;
-	struct lm_res free;
+	s64 nr_pending;
 
 	if (!turn->scattered || choice.locality == LM_NODE_LOCAL ||
 	    !s->tun.spread || s->tun.max_assign)
 		return false;
 	free = lm_cluster_free(s);
-	if (!lm_res_fits(&all->pending, &free, s->nr_res) ||
+	nr_pending = lm_own_pending(s, &pending);
+	if (choice.req->app->guest) {
+		nr_pending = s->root->books.nr_pending;
+		pending = s->root->books.pending;
+	}
+	if (!lm_res_fits(&pending, &free, s->nr_res) ||
 	    choice.req->app->queue->conf.placement == LM_PACK)
 		return false;
 	ours = turn->node->free.v[LM_MEMORY_MB] + turn->given.v[LM_MEMORY_MB];
 	cluster = free.v[LM_MEMORY_MB] + s->pick->round.memory_mb;
 	return turn->scattered * cluster >=
-	       (all->nr_pending + s->pick->round.grants) * ours;
+	       (nr_pending + s->pick->round.grants) * ours;
 }
 
-void lm_offer_init(struct lm_sched *s, struct lm_offer *offer,
-		   struct lm_node *node, const struct lm_res *room)
+static bool hold_stands(struct lm_sched *s, const struct lm_hold *hold)
 {
-	u32 bucket;
+	const struct lm_request_state *req = hold->req;
 
-	*offer = (struct lm_offer){ .node = node, .room = room };
-	offer->buckets = lm_shapes_fitting(&s->global->shapes,
-					   lm_entity_wants(&s->root->ent), room,
-					   s->nr_res);
-	offer->buckets = lm_buckets_allowed(s, node, offer->buckets);
-	if (unlikely(s->global->blacklist_bits))
-		offer->accept = node->host->blacklist_bit |
-				node->rack->blacklist_bit;
-	if (unlikely(s->global->classes.active))
-		lm_for_each_bit(bucket, offer->buckets)
-			if (!lm_classes_admit(s, node,
-					      &s->global->shapes.floor[bucket]))
-				offer->buckets &= ~(1U << bucket);
+	if (!req->app->runnable || req->app->queue->state == LM_QUEUE_STOPPED ||
+	    !lm_request_could_use(req, hold->node) ||
+	    !lm_res_fits(&req->shape->form.peak, &hold->node->capacity,
+			 s->nr_res))
+		return false;
+	if (hold->strength == LM_HOLD_GATHER)
+		return !lm_request_is_gated(req) &&
+		       lm_gathering_stands(s, hold);
+	return (!lm_request_is_gated(req) || lm_request_is_gated_worker(req)) &&
+	       (hold->strength != LM_HOLD_FIRM ||
+		lm_now(s) <= hold->expires_ms);
 }
 
-/* Picks as if large containers fitted too, so that one may reserve the node. */
-static struct lm_choice pick_with_oversize(struct lm_sched *s,
-					   struct lm_offer offer)
+/* A gang's workers, and a container that grows, are granted by their classes. */
+static bool hold_has_paid(struct lm_sched *s, const struct lm_hold *hold)
 {
-	u32 large = s->pick->reservable & lm_entity_wants(&s->root->ent);
-	struct lm_node *node = offer.node;
+	struct lm_res room = lm_node_room(hold->node, hold->strength, NULL);
+	const struct lm_request_state *req = hold->req;
+
+	return lm_entity_wants(&req->ent) &&
+	       lm_res_fits(lm_request_size(req), &room, s->nr_res) &&
+	       lm_queues_admit(s, hold->app->group, &req->shape->form,
+			       hold->strength) &&
+	       lm_node_suits(s, hold->node, req, hold->strength);
+}
+
+static struct lm_choice choose_holder(struct lm_sched *s, struct lm_turn *turn,
+				      struct lm_offer *offer)
+{
+	struct lm_hold *hold, *best = NULL;
 	struct lm_choice choice = { 0 };
 
-	large &= ~lm_shapes_fitting(&s->global->shapes,
-				    large & ~s->global->shapes.mixed,
-				    offer.room, s->nr_res);
-	offer.oversize = lm_shapes_fitting(&s->global->shapes, large,
-					   &node->capacity, s->nr_res);
-	offer.oversize = lm_buckets_allowed(s, node, offer.oversize);
-	offer.buckets |= offer.oversize;
-	if (offer.oversize)
-		choice = s->picker->pick(s, &offer);
+	lm_list_for_each(hold, &turn->node->holds, link)
+		if (hold->req && (!best || hold->strength > best->strength) &&
+		    hold_has_paid(s, hold))
+			best = hold;
+	if (best)
+		return (struct lm_choice){
+			best->req, lm_request_match(best->req, turn->node)
+		};
+	/* Gathering is no reason to keep its owner's more urgent requests waiting. */
+	hold = lm_hold_find(&turn->node->holds, LM_HOLD_GATHER);
+	if (hold && hold->req != lm_request_first(s, hold->app))
+		choice = lm_app_choose(s, offer, hold->app,
+				       lm_group_buckets(hold->app->group,
+							offer->buckets),
+				       choice);
+	if (choice.req &&
+	    lm_request_priority(choice.req) >= lm_request_priority(hold->req))
+		choice.req = NULL;
 	return choice;
 }
 
-static const struct lm_res *room_of(const struct lm_sched *s,
-				    const struct lm_node *node,
-				    struct lm_res *buffer)
+static int serve_holds(struct lm_sched *s, struct lm_turn *turn)
 {
-	if (likely(!node->reserved && !node->capped))
-		return &node->free;
-	*buffer = lm_node_unreserved(s, node);
-	if (node->capped)
-		lm_res_lower(buffer, &node->allowance);
-	return buffer;
+	struct lm_hold *hold;
+
+	lm_list_for_each_safe(hold, &turn->node->holds, link)
+		if (hold->req && !hold_stands(s, hold))
+			lm_hold_drop(s, hold);
+	return lm_turn_offer(s, turn, LM_HOLD_GATHER, choose_holder, 0);
 }
 
-/* Return: whether @choice was left to another node; *@err is set if that failed. */
-static bool referred(struct lm_sched *s, const struct lm_offer *offer,
-		     struct lm_choice choice, int *err)
+/* Picks as if larger containers fitted too, so that one may gather the room. */
+static struct lm_choice pick_with_oversize(struct lm_sched *s,
+					   struct lm_offer offer)
 {
-	int ret = choice.req && lm_may_refer(s, choice.req->app) ?
-			  lm_refer(s, offer->node, offer->room, choice) :
-			  0;
+	const struct lm_shapes *shapes = &s->global->shapes;
+	u32 large = s->pick->gatherable & lm_entity_wants(&s->root->ent);
+	struct lm_res most = s->tun.reserve_min_mb ?
+				     offer.node->capacity :
+				     lm_node_beside_masters(offer.node);
 
-	*err = lm_min(ret, 0);
-	return ret > 0;
+	large &= ~lm_shapes_fitting(shapes, large & ~shapes->mixed, &offer.room,
+				    s->nr_res);
+	offer.oversize = lm_shapes_fitting(shapes, large, &most, s->nr_res);
+	offer.buckets |= offer.oversize;
+	s->pick->refusals = MAX_REFUSALS;
+	return offer.oversize ? s->picker->pick(s, &offer) :
+				(struct lm_choice){ 0 };
 }
 
-static int fill(struct lm_sched *s, struct lm_turn *turn)
+/*
+ * Work is safer in its own partition, and cheaper on a node that is less scarce.
+ * If a guest could have such a node, that node's own pick says who gets it.
+ */
+static bool pick_elsewhere(struct lm_sched *s, struct lm_turn *turn,
+			   struct lm_choice *choice)
 {
-	struct lm_node *node = turn->node;
-	u32 spent = 0, referrals = 0;
-	bool idle = false;
-	int err = 0;
-
-	while (!err && lm_turn_open(turn) && referrals < MAX_REFERRALS) {
-		struct lm_choice choice = { 0 };
+	lm_for_each_twin(twin, choice->req)
+	{
+		struct lm_sched *in = lm_sched_of(s, twin->app);
+		struct lm_choice there = { 0 };
+		struct lm_node *node = NULL;
 		struct lm_offer offer;
-		struct lm_res room;
 
-		lm_offer_init(s, &offer, node, room_of(s, node, &room));
-		offer.buckets &= ~spent;
-		if (unlikely(s->pick->reservable) && !node->reserved &&
-		    !node->capped)
-			choice = pick_with_oversize(s, offer);
-		if (choice.req && !lm_res_fits(lm_request_size(choice.req),
-					       offer.room, s->nr_res)) {
-			if (referred(s, &offer, choice, &err)) {
-				referrals++;
-				continue;
-			}
-			if (err ||
-			    lm_reserve(s, node, choice.req, choice.locality))
-				continue;
-			choice.req = NULL;
-		}
-		if (!choice.req && offer.buckets)
-			choice = s->picker->pick(s, &offer);
-		idle = !choice.req && offer.buckets;
-		if (referred(s, &offer, choice, &err)) {
-			referrals++;
+		lm_queues_apply_size(in);
+		if (in != s && lm_group_buckets(twin->app->group,
+						lm_entity_wants(&twin->ent)))
+			node = lm_best_node(in, twin, NULL,
+					    twin->app->guest ?
+						    turn->node->tier :
+						    LM_NR_TIERS);
+		if (!node)
 			continue;
+		lm_offer_init(in, &offer, node, LM_AS_PICK);
+		offer.buckets &= ~turn->spent;
+		there = in->picker->pick(in, &offer);
+		/* It would rather stop waiting for its data there than borrow far from it. */
+		if (!there.req &&
+		    choice->locality >= lm_request_match(twin, node))
+			there = (struct lm_choice){ twin, lm_request_match(
+								  twin, node) };
+		if (there.req) {
+			*choice = there;
+			turn->to = node;
+			return true;
 		}
-		if (err || !choice.req)
-			break;
-		if (has_its_part(s, turn, choice)) {
-			turn->left_some = true;
-			break;
-		}
-		err = lm_grants_reserve(s, turn->beat, 1);
-		if (err)
-			break;
-		/* A container of size 0 always fits: grant one a heartbeat, not all. */
-		if (unlikely(!lm_request_size(choice.req)->v[LM_MEMORY_MB]) &&
-		    lm_res_is_zero(lm_request_size(choice.req)))
-			spent |= 1U << choice.req->shape->bucket;
-		lm_turn_grant(s, turn, choice, 0);
 	}
-	lm_node_set_idle(s, node, idle);
-	/* As after a grant, it succeeds with what it has done. */
-	return referrals ? 0 : err;
+	return false;
+}
+
+/* Return: whether @choice, which may then be another, goes to another node. */
+static bool goes_elsewhere(struct lm_sched *s, struct lm_turn *turn,
+			   struct lm_choice *choice, bool fits)
+{
+	const struct lm_request_state *req = choice->req;
+
+	if (unlikely(req->app->guest) && pick_elsewhere(s, turn, choice))
+		return true;
+	/* On a uniform cluster that spreads, no node is better than another for a task. */
+	if (likely(!s->cluster.nr_scarce && !lm_request_is_master(req) &&
+		   req->app->queue->conf.placement != LM_PACK) ||
+	    !s->node_trees)
+		return false;
+	turn->to = lm_place(s, turn->node, fits, *choice);
+	choice->locality = lm_request_match(req, turn->to);
+	return turn->to != turn->node;
+}
+
+/*
+ * Each hold leaves room idle. So one is placed only if the room would go to a
+ * @rival, and an application gets a second only if it is clearly the needier.
+ */
+static bool is_worth_a_hold(const struct lm_sched *s,
+			    const struct lm_request_state *req,
+			    const struct lm_request_state *rival)
+{
+	return s->tun.reserve_min_mb ||
+	       (rival && (!req->app->books.nr_gathering ||
+			  lm_app_far_before(s, req->app, rival->app,
+					    lm_request_size(rival), 1)));
+}
+
+static struct lm_choice choose_neediest(struct lm_sched *s,
+					struct lm_turn *turn,
+					struct lm_offer *offer)
+{
+	struct lm_choice large = { 0 }, choice = { 0 };
+	struct lm_node *node = turn->node;
+
+	if (unlikely(s->pick->gatherable) && !node->held &&
+	    (offer->buckets || s->tun.reserve_min_mb))
+		large = pick_with_oversize(s, *offer);
+	if (large.req &&
+	    lm_res_fits(lm_request_size(large.req), &offer->room, s->nr_res)) {
+		choice = large;
+		large.req = NULL;
+	} else if (large.req && goes_elsewhere(s, turn, &large, false)) {
+		return large;
+	} else if (offer->buckets) {
+		choice = s->picker->pick(s, offer);
+	}
+	if (large.req && is_worth_a_hold(s, large.req, choice.req) &&
+	    lm_gather(s, node, large.req) && choice.req &&
+	    !lm_node_can_take(s, node, choice.req))
+		choice.req = NULL;
+	else
+		turn->idle = !choice.req && offer->buckets;
+	if (choice.req && !goes_elsewhere(s, turn, &choice, true) &&
+	    has_its_part(s, turn, choice))
+		choice.req = NULL;
+	return choice;
 }
 
 static void report_reservation(const struct lm_node *node, struct lm_beat *beat)
 {
-	const struct lm_request_state *req = node->reservation;
+	const struct lm_hold *hold = lm_hold_find(&node->holds, LM_HOLD_GATHER);
+	const struct lm_request_state *req = hold ? hold->req : NULL;
 
 	if (req)
 		beat->reservation = (struct lm_reservation){
@@ -251,7 +282,7 @@ static void report_reservation(const struct lm_node *node, struct lm_beat *beat)
 int lm_node_heartbeat(struct lm_sched *s, struct lm_node *node,
 		      struct lm_beat *beat)
 {
-	struct lm_turn turn = { node, beat,
+	struct lm_turn turn = { node, .beat = beat,
 				.quota = s->tun.max_assign ?: LM_UNLIMITED };
 	const struct lm_class *class;
 	int err = 0;
@@ -259,27 +290,19 @@ int lm_node_heartbeat(struct lm_sched *s, struct lm_node *node,
 	prefetch(node->host);
 	if (unlikely(!lm_list_empty(&s->index->stale)))
 		lm_index_retry(s);
-	if (unlikely(node->missed))
-		lm_node_heard(s, node);
+	lm_node_heard(s, node);
 	if (node->draining)
 		turn.quota = 0;
-	if (unlikely(node->late)) {
-		node->late = false;
-		lm_room_touch(s->rooms, node);
-	}
-	if (unlikely(!lm_list_empty(&s->referrals)))
-		err = lm_referrals_serve(s, &turn);
-	if (unlikely(node->reserved) && !err)
-		err = lm_reservation_serve(s, &turn);
+	if (unlikely(node->held))
+		err = serve_holds(s, &turn);
 	lm_for_each_class(class, s, active, heartbeat)
 		err = err ?: class->heartbeat(s, &turn);
 	if (!err)
-		err = fill(s, &turn);
-	if (unlikely(s->lends) && !err)
-		err = lm_lend(s, &turn);
+		err = lm_turn_offer(s, &turn, LM_AS_PICK, choose_neediest, 0);
+	lm_node_set_idle(s, node, turn.idle);
 	if (err && !beat->nr_grants)
 		return err;
-	if (unlikely(node->reserved))
+	if (unlikely(node->held))
 		report_reservation(node, beat);
 	s->global->counts.heartbeats++;
 	/* It starts at a grant, so that idle heartbeats can be skipped. */

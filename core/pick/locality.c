@@ -71,10 +71,8 @@ void lm_app_set_credit(struct lm_sched *s, struct lm_app *app, s64 credit_ms)
 	lm_app_update_masks(s, app);
 }
 
-void lm_app_asked(struct lm_sched *s, struct lm_app *app, bool was_asking)
+void lm_app_began_asking(struct lm_sched *s, struct lm_app *app)
 {
-	if (was_asking)
-		return;
 	app->asking_ms = lm_now(s);
 	app->lacked = 0;
 	lm_app_set_credit(s, app, lm_min(app->credit_ms, 0));
@@ -82,7 +80,8 @@ void lm_app_asked(struct lm_sched *s, struct lm_app *app, bool was_asking)
 
 static bool is_starved(const struct lm_sched *s, const struct lm_app *app)
 {
-	return app->lacked >= STARVED || lm_queues_fall_behind(s, app->group);
+	return app->lacked >= STARVED ||
+	       lm_queues_fall_behind(s, lm_group_line(app->group));
 }
 
 void lm_app_granted_near(struct lm_sched *s, struct lm_app *app, int locality)
@@ -104,7 +103,8 @@ static s64 time_passed_over(const struct lm_sched *s, const struct lm_app *app,
 			   s->cluster.nr_nodes);
 	double enough = OFFERS_PER_HOST * hosts * elapsed / (double)ROUND_MS;
 	double pace = (freed + 1) / (enough + 1) +
-		      lm_nr_idle(s) / (MUCH_IDLE * s->cluster.nr_nodes + 1e-9);
+		      s->cluster.idle_nodes /
+			      (MUCH_IDLE * s->cluster.nr_nodes + 1e-9);
 
 	return pace >= 1 || is_starved(s, app) ? elapsed :
 						 (s64)ceil(pace * elapsed);
@@ -117,7 +117,7 @@ static void count_lack(const struct lm_sched *s, struct lm_app *app,
 	double lack = 1 - lm_measure(s, app->group->order, &app->books.used) /
 				  share;
 	double turnover = freed / (s->root->books.containers + 1.0) +
-			  (double)lm_nr_idle(s) * elapsed / ROUND_MS /
+			  (double)s->cluster.idle_nodes * elapsed / ROUND_MS /
 				  (s->cluster.nr_nodes + 1);
 
 	app->lacked = lm_fmin(lm_fmax(app->lacked + lack * turnover, 0),
@@ -134,7 +134,7 @@ s64 lm_app_wait(struct lm_sched *s, struct lm_app *app,
 	u8 before = app->reach;
 
 	/* A wait that restarted below 0 would only keep that much room idle for longer. */
-	if (lm_nr_idle(s) >= MUCH_IDLE * s->cluster.nr_nodes)
+	if (s->cluster.idle_nodes >= MUCH_IDLE * s->cluster.nr_nodes)
 		app->credit_ms = lm_max(app->credit_ms, 0);
 	if (wait->share > 0)
 		count_lack(s, app, wait->share, freed, elapsed);

@@ -46,17 +46,14 @@ bool __lm_offer_suits(struct lm_sched *s, const struct lm_offer *offer,
 {
 	const struct lm_form *form = &req->shape->form;
 
-	if (!lm_queues_admit(s, req->app->group, form) ||
-	    !lm_attributes_allow(form, offer->node) ||
-	    !lm_tags_allow(req, offer->node))
+	if (!lm_queues_admit(s, req->app->group, form, LM_AS_PICK))
 		return false;
-	if ((form->flags & LM_FORM_MASTER) &&
-	    offer->node->partition != s->partition)
-		return false;
-	if (lm_res_fits(&form->size, offer->room, s->nr_res))
-		return lm_classes_admit(s, offer->node, form);
+	if (lm_res_fits(&form->size, &offer->room, s->nr_res))
+		return lm_node_suits(s, offer->node, req, LM_AS_PICK);
 	return (offer->oversize & lm_entity_wants(&req->ent)) &&
-	       lm_res_fits(&form->peak, &offer->node->capacity, s->nr_res);
+	       (--s->pick->refusals < 0 ||
+		lm_may_gather(s, offer->node, req)) &&
+	       lm_node_suits(s, offer->node, req, LM_HOLD_GATHER);
 }
 
 static int remoteness(int locality)
@@ -85,9 +82,8 @@ static bool awaits_node(struct lm_sched *s, const struct lm_request_state *req,
 	const struct lm_form *form = &req->shape->form;
 
 	return !req->steered && lm_res_fits(&form->peak, &room, s->nr_res) &&
-	       lm_queues_admit(s, req->app->group, form) &&
-	       lm_classes_admit(s, node, form) &&
-	       lm_attributes_allow(form, node) && lm_tags_allow(req, node);
+	       lm_queues_admit(s, req->app->group, form, LM_AS_PICK) &&
+	       lm_node_suits(s, node, req, LM_AS_PICK);
 }
 
 static bool is_better(struct lm_choice a, struct lm_choice best)
@@ -103,7 +99,7 @@ struct lm_choice lm_app_choose(struct lm_sched *s, const struct lm_offer *offer,
 			       struct lm_app *app, u32 buckets,
 			       struct lm_choice best)
 {
-	struct lm_filter filter = lm_filter_all(buckets);
+	struct lm_filter filter = lm_offer_filter(offer, buckets);
 	u32 lowest = UINT32_MAX; /* the last priority that may have the node */
 	struct lm_entity *ent;
 	int probes = 0;
@@ -188,11 +184,14 @@ static bool displaces(const struct lm_sched *s, const struct lm_app *app,
 static bool visit_unconstrained(struct lm_app *app, u32 buckets, void *ctx)
 {
 	struct walk *w = ctx;
+	struct lm_choice choice;
 
 	if (w->local.req && !lm_app_before(app, w->local.req->app))
 		return true;
-	w->found = lm_app_choose(w->s, w->offer, app, buckets, no_choice);
-	return w->found.req;
+	choice = lm_app_choose(w->s, w->offer, app, buckets, no_choice);
+	if (choice.req)
+		w->found = choice;
+	return choice.req;
 }
 
 /*
@@ -203,7 +202,7 @@ static bool visit_unconstrained(struct lm_app *app, u32 buckets, void *ctx)
 static void count_misses(struct walk *w, struct lm_app *app, u32 buckets)
 {
 	struct lm_sched *s = w->s;
-	struct lm_filter near = { LM_MASK_RACK, LM_MASK_RACK, buckets, 0 };
+	struct lm_filter near = { LM_MASK_RACK, LM_MASK_RACK, buckets, 0, 0 };
 	struct lm_entity *ent;
 
 	lm_timeline_for_each(ent, s->base, &app->requests, near) {
@@ -246,14 +245,14 @@ static bool visit_remote(struct lm_app *app, u32 buckets, void *ctx)
 static void walk(struct walk *w, u8 first, u8 last, lm_visit_fn visit)
 {
 	struct lm_filter filter = { first, last, w->offer->buckets,
-				    w->offer->accept };
+				    w->offer->accept, w->offer->refused };
 
 	w->found = no_choice;
 	if (!lm_masks_pass(&w->s->root->ent.own, filter))
 		return;
 	if (first == LM_MASK_UNCONSTRAINED || !w->local.req ||
 	    lm_front_may_lead(w->s, filter, w->local.req))
-		lm_walk_apps(w->s, w->s->root, filter, visit, w);
+		lm_walk_apps(w->s, filter, visit, w);
 	for (u32 i = 0; i < w->nr_filed; i++)
 		lm_request_requeue(w->s, w->filed[i]);
 	w->nr_filed = 0;

@@ -12,16 +12,25 @@
  * struct lm_offer - a node, as the search sees it
  * @room:     What a container may take.
  * @buckets:  The size buckets to consider: those that fit, and @oversize.
- * @oversize: Those that do not fit, but for which the node may be reserved.
+ * @oversize: Those that do not fit, but for which room may be gathered.
  * @accept:   The blacklist bits of its host and rack.
+ * @refused:  The bits of the rules that it breaks.
  */
 struct lm_offer {
 	struct lm_node *node;
-	const struct lm_res *room;
+	struct lm_res room;
 	u32 buckets;
 	u32 oversize;
 	u32 accept;
+	u32 refused;
 };
+
+static inline struct lm_filter lm_offer_filter(const struct lm_offer *offer,
+					       u32 buckets)
+{
+	return (struct lm_filter){ LM_MASK_ALL, LM_MASK_ALL, buckets, 0,
+				   offer->refused };
+}
 
 /* @req is NULL if there is no answer. */
 struct lm_choice {
@@ -31,11 +40,13 @@ struct lm_choice {
 
 /**
  * struct lm_pick_state - guarded by lm_global.lock
- * @reservable: The buckets for which somebody may reserve a node.
+ * @gatherable: The buckets for which somebody may gather room.
+ * @refusals:   How many who may not the pick in progress may still pass over.
  * @round:      Totals over about one heartbeat from each node.
  */
 struct lm_pick_state {
-	u32 reservable;
+	u32 gatherable;
+	int refusals;
 	u64 releases_at_update;
 	struct {
 		u32 heartbeats;
@@ -75,7 +86,6 @@ extern const struct lm_knob lm_heartbeat_knobs[], lm_pick_knobs[],
 /* compare.c */
 
 bool lm_app_before(const struct lm_app *a, const struct lm_app *b);
-bool lm_group_before(const struct lm_queue *a, const struct lm_queue *b);
 
 /* Like lm_app_before(), but what each lacks below where their branches part counts too. */
 bool lm_app_needier(const struct lm_sched *s, const struct lm_app *a,
@@ -110,9 +120,11 @@ static inline bool lm_offer_suits(struct lm_sched *s,
 				  const struct lm_offer *offer,
 				  const struct lm_request_state *req)
 {
-	return likely(!((s->global->shapes.mixed |
-			 s->global->shapes.constrained) &
-			lm_entity_wants(&req->ent))) ||
+	const struct lm_shapes *shapes = &s->global->shapes;
+
+	return likely(!((shapes->mixed | shapes->masters | offer->oversize) &
+			lm_entity_wants(&req->ent)) &&
+		      req->ent.own.mask[LM_MASK_ACCEPT] == LM_NO_RULES) ||
 	       __lm_offer_suits(s, offer, req);
 }
 
@@ -135,34 +147,44 @@ struct lm_choice lm_search_place(struct lm_sched *s,
 /* locality.c: waiting for a better node. */
 
 void lm_app_set_credit(struct lm_sched *s, struct lm_app *app, s64 credit_ms);
-void lm_app_asked(struct lm_sched *s, struct lm_app *app, bool was_asking);
+void lm_app_began_asking(struct lm_sched *s, struct lm_app *app);
 void lm_app_granted_near(struct lm_sched *s, struct lm_app *app, int locality);
 s64 lm_app_wait(struct lm_sched *s, struct lm_app *app,
 		const struct lm_wait *wait);
 
-/* heartbeat.c */
+/* turn.c */
 
 /**
- * struct lm_turn - one heartbeat in progress
+ * struct lm_turn - one node's room being given out
+ * @to:        Where the container that has just been chosen goes.
  * @quota:     Containers that it may still grant.
- * @left_some: It stopped at its part of the pending work, and not for want of any.
- * @given:     What has been granted on this node.
- * @scattered: How many of those were not node-local; and @remote, nor rack-local.
+ * @given:     What has been granted on @node.
+ * @scattered: How many of those were not node-local.
+ * @remote:    Grants that were not even rack-local.
+ * @elsewhere: Grants on other nodes.
+ * @spent:     The buckets of size 0 that have had their grant.
+ * @idle:      The pick has left room that some request would fit.
  */
 struct lm_turn {
-	struct lm_node *node;
+	struct lm_node *node, *to;
 	struct lm_beat *beat;
 	s64 quota;
-	s64 scattered;
-	s64 remote;
+	s64 scattered, remote, elsewhere;
+	u32 spent;
+	bool idle;
 	struct lm_res given;
-	bool left_some;
 };
 
-static inline bool lm_turn_open(const struct lm_turn *turn)
-{
-	return turn->quota > 0;
-}
+/* It may set @turn->to. Return: no request, to end the offering. */
+typedef struct lm_choice (*lm_choose_fn)(struct lm_sched *s,
+					 struct lm_turn *turn,
+					 struct lm_offer *offer);
+
+/* Offers what an @asker may use, until none is chosen. Return: 0, -ENOMEM or -ENOSPC. */
+int lm_turn_offer(struct lm_sched *s, struct lm_turn *turn,
+		  enum lm_strength asker, lm_choose_fn choose, u32 flags);
+void lm_offer_init(struct lm_sched *s, struct lm_offer *offer,
+		   struct lm_node *node, enum lm_strength asker);
 
 /* After this, @more grants cannot fail. Return: 0, -ENOMEM or -ENOSPC. */
 int lm_grants_reserve(struct lm_sched *s, struct lm_beat *beat, size_t more);
@@ -171,61 +193,58 @@ int lm_grants_reserve(struct lm_sched *s, struct lm_beat *beat, size_t more);
 void lm_grant(struct lm_sched *s, struct lm_beat *beat, struct lm_node *node,
 	      struct lm_request_state *req, int locality, u32 flags);
 
-/* The same, on the turn's own node. */
-void lm_turn_grant(struct lm_sched *s, struct lm_turn *turn,
-		   struct lm_choice choice, u32 flags);
-void lm_offer_init(struct lm_sched *s, struct lm_offer *offer,
-		   struct lm_node *node, const struct lm_res *room);
-
-/* Return: the number of grants, or a negative errno. */
+/* heartbeat.c. Return: the number of grants, or a negative errno. */
 int lm_node_heartbeat(struct lm_sched *s, struct lm_node *node,
 		      struct lm_beat *beat);
 
-/* reserve.c */
+/* gather.c */
 
-/* Grants what the node is reserved for, if it fits now; or drops a stale one. */
-int lm_reservation_serve(struct lm_sched *s, struct lm_turn *turn);
-
-/* The buckets for which @app, with this @share, may reserve another node. */
-u32 lm_app_reservable(const struct lm_sched *s, const struct lm_app *app,
+/* The buckets for which @app, with this @share, may gather room on another node. */
+u32 lm_app_gatherable(const struct lm_sched *s, const struct lm_app *app,
 		      double share);
-void lm_reserve_in_queues(struct lm_sched *s, struct lm_app *app, u32 buckets,
-			  double usage, double share);
 
-/* Return: whether the rules let @req have @node. */
-bool lm_reserve(struct lm_sched *s, struct lm_node *node,
-		struct lm_request_state *req, int locality);
+/* Places or drops @app's holds under its queues' limits. Context: the update pass. */
+void lm_gather_in_queues(struct lm_sched *s, struct lm_app *app, u32 buckets,
+			 double share);
 
-/* refer.c */
+/* Whether @req may hold @node; the second also places the hold. */
+bool lm_may_gather(struct lm_sched *s, struct lm_node *node,
+		   const struct lm_request_state *req);
+bool lm_gather(struct lm_sched *s, struct lm_node *node,
+	       struct lm_request_state *req);
+bool lm_gathering_stands(struct lm_sched *s, const struct lm_hold *hold);
 
-/* On a uniform cluster that spreads, no node is better than another. */
-static inline bool lm_may_refer(const struct lm_sched *s,
-				const struct lm_app *app)
-{
-	return unlikely(s->cluster.nr_scarce ||
-			app->queue->conf.placement == LM_PACK) &&
-	       s->node_trees;
-}
+/* masters.c */
 
-/*
- * Refers @choice to a better node than @node, or if it does not fit @room, to any
- * that has the room. Return: 1 if so, 0 if not, or -ENOMEM.
- */
-int lm_refer(struct lm_sched *s, struct lm_node *node,
-	     const struct lm_res *room, struct lm_choice choice);
+/* Whether enough nodes like @node would stay whole; and whether any must. */
+bool lm_master_is_welcome(const struct lm_sched *s, const struct lm_node *node,
+			  const struct lm_res *size);
+bool lm_master_may_use(struct lm_sched *s, const struct lm_node *node,
+		       const struct lm_request_state *req);
 
-/* Whether some node of its own partition could take @req now. */
-bool lm_has_room_for(struct lm_sched *s, const struct lm_request_state *req);
+/* When the master of @app may have any node, as things stand. */
+s64 lm_master_patience_ends(const struct lm_sched *s, const struct lm_app *app);
 
-/* Grants what was referred to this node, and lets the overdue lapse on all. */
-int lm_referrals_serve(struct lm_sched *s, struct lm_turn *turn);
+/* place.c */
 
-/* lend.c */
+/* Whether @req may start on @node, if there is room there and in its queues. */
+bool lm_node_suits(struct lm_sched *s, struct lm_node *node,
+		   const struct lm_request_state *req, enum lm_strength asker);
 
-/* Sets lm_cluster.roomy, from the sum of the partition's new @shares. */
-void lm_judge_room(struct lm_sched *s, const struct lm_res *shares);
+/* The same with the room on the node, outside that node's heartbeat. */
+bool lm_node_can_take(struct lm_sched *s, struct lm_node *node,
+		      const struct lm_request_state *req);
 
-/* Offers what is left of the turn's node to the default partition. */
-int lm_lend(struct lm_sched *s, struct lm_turn *turn);
+/* These look in the lowest @nr_tiers. @here, if given, is known to take @req. */
+struct lm_node *lm_best_node(struct lm_sched *s,
+			     const struct lm_request_state *req,
+			     struct lm_node *here, u32 nr_tiers);
+struct lm_node *lm_best_in_rack(struct lm_sched *s,
+				const struct lm_request_state *req,
+				struct lm_place *rack, u32 nr_tiers);
+
+/* Return: a better node for @choice, or if it never @fits here, any; or else @here. */
+struct lm_node *lm_place(struct lm_sched *s, struct lm_node *here, bool fits,
+			 struct lm_choice choice);
 
 #endif

@@ -51,7 +51,7 @@ int lm_find_group(struct lm_sched *s, const char *name,
 	int ret = lm_queue_full_name(name ?: "default", full, err);
 
 	if (!ret)
-		ret = lm_queue_get(s, full, leaf);
+		ret = lm_queue_get(s, full, false, leaf);
 	if (!ret)
 		ret = check_leaf(*leaf, any_state, err);
 	return ret ?: lm_group_get(s, *leaf, (*leaf)->grouping, user, group);
@@ -104,11 +104,12 @@ static void app_start(struct lm_sched *s, struct lm_app *app,
 {
 	app->ent.seq = lm_next_seq(&s->global->last.seq);
 	lm_list_init(&app->containers);
-	lm_list_init(&app->reservations);
-	lm_list_init(&app->earmarks);
-	lm_list_init(&app->referrals);
+	for (int i = 0; i < LM_NR_STRENGTHS; i++)
+		lm_list_init(&app->holds[i]);
 	lm_list_add(&app->queue_link, &app->queue->apps);
-	lm_map_insert(&s->find.apps, app->id, app);
+	if (!lm_app_is_proxy(app))
+		lm_map_insert(&s->find.apps, app->id, app);
+	s->counts.nr_apps++;
 	lm_classes_call(s, all, app_start, app);
 	lm_app_join(s, app, group);
 	lm_app_set_credit(s, app, 0);
@@ -120,15 +121,17 @@ static void app_stop(struct lm_sched *s, struct lm_app *app, u32 flags)
 	struct lm_container *c;
 
 	lm_classes_call(s, active, app_ending, app);
-	while ((req = lm_request_first(s, app)))
-		lm_request_destroy(s, req);
 	lm_list_for_each_safe(c, &app->containers, app_link)
 		lm_container_release(s, c, flags & LM_RELEASE_LINGER);
+	while ((req = lm_request_first(s, app)))
+		lm_request_destroy(s, req);
 	lm_app_set_runnable(s, app, false);
 	lm_app_leave(s, app);
 	lm_list_del(&app->queue_link);
 	lm_list_del(&app->stale_link);
-	lm_map_remove(&s->find.apps, app->id, app);
+	if (!lm_app_is_proxy(app))
+		lm_map_remove(&s->find.apps, app->id, app);
+	s->counts.nr_apps--;
 }
 
 static void remove_newest_proxy(struct lm_sched *s, struct lm_app *app,
@@ -161,21 +164,23 @@ static void app_remove(struct lm_sched *s, struct lm_app *app, u32 flags)
 }
 
 int lm_find_proxy_group(struct lm_sched *s, const struct lm_queue *leaf,
-			const struct lm_user *user, struct lm_queue **own,
+			const struct lm_app *proxy, struct lm_queue **own,
 			struct lm_queue **group)
 {
-	return lm_queue_get(s, leaf->name, own) ?:
-		       lm_group_get(s, *own, (*own)->grouping, user, group);
+	return lm_queue_get(s, leaf->name, proxy->guest, own) ?:
+		       lm_group_get(s, *own, (*own)->grouping, proxy->user,
+				    group);
 }
 
-int lm_app_get_in(struct lm_sched *s, struct lm_app *app, struct lm_app **out)
+int lm_app_get_in(struct lm_sched *s, struct lm_app *app, bool guest,
+		  struct lm_app **out)
 {
 	const struct lm_app_opts opts = { .name = app->name,
 					  .user = app->user->name,
 					  .kind = app->kind };
 	u32 mark = lm_mark(s);
 	struct lm_queue *group;
-	struct lm_app *proxy = lm_app_in(app, s->partition);
+	struct lm_app *proxy = lm_app_in(app, s->partition, guest);
 	int err;
 
 	*out = proxy;
@@ -184,8 +189,8 @@ int lm_app_get_in(struct lm_sched *s, struct lm_app *app, struct lm_app **out)
 	err = app_create(s, app->id, &opts, &proxy);
 	if (err)
 		return err;
-	err = lm_find_proxy_group(s, app->queue, proxy->user, &proxy->queue,
-				  &group);
+	proxy->guest = guest;
+	err = lm_find_proxy_group(s, app->queue, proxy, &proxy->queue, &group);
 	if (err) {
 		lm_queues_undo(s, mark);
 		app_free(s, proxy);
@@ -226,7 +231,7 @@ static int enter_own_partition(struct lm_sched *s, struct lm_app *app,
 	if (!s)
 		return -ENXIO;
 	app->own_partition = s->partition;
-	ret = lm_app_get_in(s, app, &app);
+	ret = lm_app_get_in(s, app, false, &app);
 	/* One that ran before must be known, even if it can get no more there. */
 	if (ret || (opts->flags & LM_APP_RECOVERED))
 		return ret;
@@ -346,7 +351,6 @@ void lm_apps_exit(struct lm_sched *s)
 	lm_pool_for_each(app, &s->global->pools[LM_POOL_APPS], ent.seq) {
 		if (!lm_app_is_proxy(app))
 			lm_free(app->blacklist);
-		lm_earmarks_exit(app);
 		app_free(lm_sched_of(s, app), app);
 	}
 }

@@ -143,7 +143,7 @@ static int enter_partition(struct lm_sched *s, const struct batch *b,
 		   s->global->partitions[b->app->own_partition];
 	if (!s)
 		return -ENXIO;
-	err = lm_app_get_in(s, b->app, &step->app);
+	err = lm_app_get_in(s, b->app, false, &step->app);
 	if (err || (step->given->flags & LM_REQUEST_ADMITTED))
 		return err;
 	return lm_access_check(s, step->app->queue, b->err);
@@ -259,7 +259,7 @@ static void drop_elsewhere(struct lm_sched *s, const struct step *step)
 {
 	lm_for_each_presence(other, step->app) {
 		struct lm_request_state *req =
-			other == step->app ?
+			other == step->app || other->guest ?
 				NULL :
 				lm_request_find(s, other, step->given->priority,
 						step->given->allocation_id);
@@ -270,6 +270,10 @@ static void drop_elsewhere(struct lm_sched *s, const struct step *step)
 		if (req->preparing) {
 			lm_request_clear_places(s, req);
 			lm_request_set_count(s, req, 0);
+			while (req->next_twin)
+				lm_request_destroy(
+					lm_sched_of(s, req->next_twin->app),
+					req->next_twin);
 		} else {
 			lm_request_destroy(s, req);
 			lm_app_changed(s, other);
@@ -296,27 +300,53 @@ static void finish(struct lm_sched *s, const struct batch *b, bool committed)
 		}
 		lm_index_revive(s, req);
 		lm_request_requeue(s, req);
+		if (unlikely(s->global->lenders) && committed && !s->partition)
+			lm_request_lend(s, req);
 	}
+}
+
+/* One that has no memory for the new places goes, and is made again from its original. */
+static void commit_twin(struct lm_sched *s, struct step step,
+			struct lm_request_state *twin)
+{
+	if (!step.shape || lm_request_reserve(s, twin, step.given->nr_counts)) {
+		lm_request_destroy(s, twin);
+		return;
+	}
+	if (!twin->app->books.nr_pending)
+		lm_app_began_asking(s, twin->app);
+	step.req = twin;
+	commit(s, &step);
+	lm_index_revive(s, twin);
+	lm_request_requeue(s, twin);
 }
 
 static void commit_all(struct lm_sched *s, const struct batch *b)
 {
-	for (size_t i = 0; i < b->nr; i++) {
-		commit(lm_sched_of(s, b->steps[i].app), &b->steps[i]);
-		if (unlikely(b->spans))
-			drop_elsewhere(s, &b->steps[i]);
+	for (const struct step *step = b->steps; step < b->steps + b->nr;
+	     step++) {
+		commit(lm_sched_of(s, step->app), step);
+		if (likely(!b->spans))
+			continue;
+		for (struct lm_request_state *twin = step->req->next_twin,
+					     *next;
+		     twin; twin = next) {
+			next = twin->next_twin;
+			commit_twin(lm_sched_of(s, twin->app), *step, twin);
+		}
+		drop_elsewhere(s, step);
 	}
 }
 
 static void asked(struct lm_sched *s, const struct batch *b, struct lm_app *app,
-		  bool was_asking)
+		  u64 was_asking)
 {
-	if (unlikely(b->spans))
-		lm_classes_call(s, active, app_asked, app);
-	lm_app_asked(s, app, was_asking);
+	if (!(was_asking >> app->partition & 1) && !app->guest)
+		lm_app_began_asking(s, app);
 	if (unlikely(s->tun.size_based_weight))
 		lm_app_requeue(s, app, false);
-	lm_app_changed(s, app);
+	if (unlikely(b->spans || app->gates))
+		lm_classes_call(s, active, app_changed, app);
 }
 
 static int ask(struct lm_sched *s, struct batch *b,
@@ -336,7 +366,8 @@ static int ask(struct lm_sched *s, struct batch *b,
 	b->spans = s->global->nr_partitions > 1 && app->next_proxy;
 	for (struct lm_app *each = app; each;
 	     each = b->spans ? each->next_proxy : NULL)
-		was_asking |= (u64) !!each->books.nr_pending << each->partition;
+		was_asking |= (u64)(each->books.nr_pending && !each->guest)
+			      << each->partition;
 	if (!err)
 		commit_all(s, b);
 	finish(s, b, !err);
@@ -347,8 +378,7 @@ static int ask(struct lm_sched *s, struct batch *b,
 	}
 	for (struct lm_app *each = app; each;
 	     each = b->spans ? each->next_proxy : NULL)
-		asked(lm_sched_of(s, each), b, each,
-		      was_asking >> each->partition & 1);
+		asked(lm_sched_of(s, each), b, each, was_asking);
 	return 0;
 }
 

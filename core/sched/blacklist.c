@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 /*
  * Blacklists. Applications that want any node but this one would each have to
- * be asked in turn. So a place that many refuse is lent one of 32 bits, and
+ * be asked in turn. So a place that many refuse is given one of LM_PLACE_BITS, and
  * the timelines record which of those bits each subtree accepts.
  */
 #include <stdlib.h>
@@ -15,7 +15,8 @@ static u32 count_blacklist(struct lm_sched *s, struct lm_place *place)
 	if (++place->nr_blacklists >= MANY_BLACKLISTS &&
 	    !place->blacklist_bit) {
 		place->blacklist_bit = ~s->global->blacklist_bits &
-				       (s->global->blacklist_bits + 1);
+				       (s->global->blacklist_bits + 1) &
+				       LM_PLACE_BITS;
 		s->global->blacklist_bits |= place->blacklist_bit;
 	}
 	return place->blacklist_bit;

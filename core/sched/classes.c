@@ -12,6 +12,7 @@ FOR_EACH_CLASS(DECLARE)
 static struct lm_class *const classes[] = { FOR_EACH_CLASS(LIST) };
 
 #define MAX_ENTRIES   (1 << 26)
+#define MAX_HOLDS     (1 << 20)
 #define NR_OWN_TABLES 6
 
 /* Written once, by lay_out(). */
@@ -68,6 +69,7 @@ void lm_global_init_classes(struct lm_global *global)
 	pools[LM_POOL_RACKS] = POOL(sizeof(struct lm_place), LM_MAX_RACKS);
 	pools[LM_POOL_CONTAINERS] = POOL(WITH_SLOTS(lm_container, CONTAINER),
 					 LM_MAX_CONTAINERS);
+	pools[LM_POOL_HOLDS] = POOL(sizeof(struct lm_hold), MAX_HOLDS);
 }
 
 void lm_knobs_install(struct lm_sched *s, const struct lm_knobs *knobs)

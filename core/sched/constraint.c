@@ -302,7 +302,10 @@ int lm_node_set_attributes(struct lm_sched *s, uint64_t id,
 	if (!attributes)
 		return lm_fail_errno(err, -ENOMEM);
 	attributes->nr = nr;
-	write_pairs(attributes->pairs, given, nr);
+	attributes->hash =
+		lm_hash_bytes(attributes->pairs,
+			      write_pairs(attributes->pairs, given, nr)) *
+		!!nr;
 	node = lm_node_lock(s, id);
 	if (!node) {
 		lm_free(attributes);
@@ -311,6 +314,7 @@ int lm_node_set_attributes(struct lm_sched *s, uint64_t id,
 	lm_free(node->attributes);
 	node->attributes = attributes;
 	s = lm_sched_of(s, node);
+	lm_room_resized(s, node);
 	s->cluster.generation++;
 	s->cluster.room_generation++;
 	lm_unlock(s);

@@ -60,7 +60,7 @@ static int take_back(struct lm_sched *s, struct lm_container *c)
 
 	if (!c || !c->app)
 		return -ENOENT;
-	s = lm_sched_of(s, c->app);
+	s = lm_sched_of(s, c->node);
 	lm_for_each_class(class, s, active, take_back) {
 		err = class->take_back(s, c);
 		if (err)

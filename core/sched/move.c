@@ -27,7 +27,7 @@ static int check_move(struct lm_sched *s, struct lm_app *app,
 			       " applications",
 			       full->name, full->conf.max_running_apps);
 	if (!app->books.containers && !app->books.nr_pending &&
-	    app->partition != app->own_partition)
+	    (app->partition != app->own_partition || app->guest))
 		return 0;
 	for (struct lm_queue *q = to; q != end; q = q->parent) {
 		struct lm_res sum = q->books.used;
@@ -52,7 +52,7 @@ static int check_move(struct lm_sched *s, struct lm_app *app,
 	return lm_access_check(s, to, err);
 }
 
-/* Where one presence of an application is going. */
+/* Where one presence is going. They are in the order of lm_for_each_presence(). */
 struct destination {
 	struct lm_queue *leaf, *group;
 };
@@ -63,17 +63,17 @@ static int prepare_move(struct lm_sched *s, struct lm_app *app,
 {
 	int ret = lm_find_group(s, name, app->user, force, &to->leaf,
 				&to->group, err);
+	struct destination *own = to;
 
 	lm_for_each_presence(each, app) {
-		struct destination *own = &to[each->partition];
-
 		s = lm_sched_of(s, each);
 		lm_queues_apply_size(s);
 		if (!ret && lm_app_is_proxy(each))
-			ret = lm_find_proxy_group(s, to->leaf, each->user,
-						  &own->leaf, &own->group);
+			ret = lm_find_proxy_group(s, to->leaf, each, &own->leaf,
+						  &own->group);
 		if (!ret && !force)
 			ret = check_move(s, each, own->leaf, err);
+		own++;
 	}
 	return ret;
 }
@@ -92,7 +92,7 @@ static void move_to(struct lm_sched *s, struct lm_app *app,
 static int app_move(struct lm_sched *s, struct lm_app *app, const char *name,
 		    bool force, struct lm_error *err)
 {
-	struct destination to[LM_MAX_PARTITIONS];
+	struct destination to[2 * LM_MAX_PARTITIONS], *next = to;
 	struct lm_queue *from = app->queue;
 	u32 mark = lm_mark(s);
 	int ret;
@@ -104,7 +104,7 @@ static int app_move(struct lm_sched *s, struct lm_app *app, const char *name,
 	}
 	lm_app_stop_waiting(s, app);
 	lm_for_each_presence(each, app)
-		move_to(lm_sched_of(s, each), each, to[each->partition]);
+		move_to(lm_sched_of(s, each), each, *next++);
 	lm_app_admit(s, app);
 	lm_apps_admit(s, app->user, from);
 	return 0;

@@ -29,7 +29,11 @@ static void cluster_changed(struct lm_sched *s, bool shrank)
 				0;
 	s->cluster.generation++;
 	s->cluster.places_changed = true;
-	lm_default_sched(s)->cluster.places_changed |= s->lends;
+	/* Guests wait for hosts in the default partition. */
+	for (u64 rest = s->partition ? 0 : s->global->lenders; rest;
+	     rest &= rest - 1)
+		s->global->partitions[__builtin_ctzll(rest)]
+			->cluster.places_changed = true;
 	s->cluster.unapplied += shrank ? LM_MAX_NODES : 1;
 	if (s->counts.nr_queues <= FEW_QUEUES)
 		lm_queues_apply_size(s);
@@ -70,13 +74,12 @@ static void leave_place(struct lm_place *place, const struct lm_node *node)
 	place->partitions &= ~(1ULL << node->partition);
 }
 
-/* Undoes join(). Nothing may be reserved there. Return: the capacity that it had. */
+/* Undoes join(). It must have no holds. Return: the capacity that it had. */
 static struct lm_res leave(struct lm_sched *s, struct lm_node *node)
 {
 	struct lm_res capacity = node->capacity;
 
-	lm_node_clear_idle(s, node);
-	node->capped = false;
+	lm_node_set_idle(s, node, false);
 	add_capacity(s, node, &capacity, -1);
 	lm_room_remove(s, node);
 	leave_place(node->host, node);
@@ -112,9 +115,7 @@ static int node_add(struct lm_sched *s, u64 id, const struct lm_node_opts *opts)
 	node->host = host;
 	node->rack = rack;
 	lm_list_init(&node->containers);
-	lm_list_init(&node->earmarks);
-	lm_list_init(&node->referrals);
-	node->tier = LM_ROOM_ORDINARY;
+	lm_list_init(&node->holds);
 	node->partition = s->partition;
 	err = lm_containers_recover(s, node, opts->running, opts->nr_running);
 	if (err) {
@@ -122,6 +123,7 @@ static int node_add(struct lm_sched *s, u64 id, const struct lm_node_opts *opts)
 		return err;
 	}
 	node->id = id;
+	lm_node_heard(s, node);
 	node->seq = lm_next_seq(&s->global->last.seq);
 	set_rack(s, host, rack->id);
 	lm_list_add(&node->place_link[LM_HOST], &host->nodes);
@@ -176,7 +178,7 @@ int lm_node_remove(struct lm_sched *s, uint64_t id)
 	node = lock_node(&s, id);
 	if (!node)
 		return -ENOENT;
-	lm_node_drop_reservations(s, node);
+	lm_node_drop_holds(s, node);
 	lm_list_for_each_safe(c, &node->containers, node_link)
 		lm_container_release(s, c, 0);
 	leave(s, node);
@@ -191,17 +193,54 @@ int lm_node_remove(struct lm_sched *s, uint64_t id)
 	return 0;
 }
 
-static void move_node(struct lm_sched *from, struct lm_sched *to,
-		      struct lm_node *node)
+/* What the default partition asked for is a guest anywhere else. */
+static bool will_be_guest(const struct lm_container *c,
+			  const struct lm_sched *to)
 {
-	struct lm_res capacity;
+	return to->partition && (c->app->guest || !c->app->partition);
+}
 
-	lm_node_drop_reservations(from, node);
-	lm_containers_book(from, node, -1);
+/* Its containers go with it, as in YARN. */
+static int move_node(struct lm_sched *from, struct lm_sched *to,
+		     struct lm_node *node)
+{
+	u32 mark = lm_mark(from);
+	struct lm_container *c;
+	struct lm_res capacity;
+	struct lm_app *app;
+	int err = 0;
+
+	lm_list_for_each(c, &node->containers, node_link)
+		if (c->app && !err)
+			err = lm_app_get_in(to, c->app->home,
+					    will_be_guest(c, to), &app);
+	if (err) {
+		lm_list_for_each(c, &node->containers, node_link)
+			if (c->app)
+				lm_proxies_undo(from, c->app->home, mark);
+		lm_queues_undo(from, mark);
+		return err;
+	}
+	lm_node_drop_holds(from, node);
+	lm_list_for_each(c, &node->containers, node_link) {
+		if (c->app && c->victim && c->victim->beneficiary)
+			lm_victim_spare(from, c);
+		lm_container_book(from, c, -1);
+	}
 	capacity = leave(from, node);
 	node->partition = to->partition;
-	lm_containers_book(to, node, 1);
+	lm_list_for_each(c, &node->containers, node_link) {
+		if (c->app) {
+			c->app = lm_app_in(c->app, to->partition,
+					   will_be_guest(c, to));
+			lm_app_wake(to, c->app);
+		}
+		/* No gang of the old partition can take the room back any more. */
+		c->flags &= ~LM_CONTAINER_BACKFILL;
+		lm_container_book(to, c, 1);
+	}
 	join(to, node, capacity);
+	return 0;
 }
 
 int lm_node_set_partition(struct lm_sched *s, uint64_t id,
@@ -209,6 +248,7 @@ int lm_node_set_partition(struct lm_sched *s, uint64_t id,
 {
 	struct lm_node *node;
 	struct lm_sched *to;
+	int ret;
 
 	if (!s)
 		return lm_fail(err, -EINVAL, "the scheduler is missing");
@@ -216,10 +256,9 @@ int lm_node_set_partition(struct lm_sched *s, uint64_t id,
 	if (!node)
 		return lm_fail(err, -ENOENT, "there is no such node");
 	to = lm_partition_find(s, partition, err);
-	if (to && to != s)
-		move_node(s, to, node);
+	ret = !to ? -ENXIO : to == s ? 0 : move_node(s, to, node);
 	lm_unlock(s);
-	return to ? 0 : -ENXIO;
+	return lm_fail_errno(err, ret);
 }
 
 int lm_node_resize(struct lm_sched *s, uint64_t id,
@@ -259,8 +298,8 @@ int lm_node_drain(struct lm_sched *s, uint64_t id, bool draining)
 	node->draining = draining;
 	lm_room_resized(s, node);
 	if (draining) {
-		lm_node_drop_reservations(s, node);
-		lm_node_clear_idle(s, node);
+		lm_node_drop_holds(s, node);
+		lm_node_set_idle(s, node, false);
 	}
 	lm_unlock(s);
 	return 0;

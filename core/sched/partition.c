@@ -27,11 +27,10 @@ static void init(struct lm_sched *s, const struct lm_sched *like,
 	s->node_trees = like->node_trees;
 	s->nr_res = like->nr_res;
 	s->partition = s->global->nr_partitions;
-	s->cluster.usable = 1ULL << s->partition;
 	snprintf(s->name, sizeof(s->name), "%s", name);
 	lm_list_init(&s->queues);
 	lm_list_init(&s->master_queues);
-	lm_list_init(&s->referrals);
+	lm_list_init(&s->master_nodes);
 	s->global->partitions[s->partition] = s;
 	lm_classes_call(s, all, init);
 	lm_knobs_install(s, s->global->knobs);
@@ -50,7 +49,7 @@ int lm_partition_add(const struct lm_sched *like, const char *name,
 	s->rooms = lm_zalloc(sizeof(*s->rooms));
 	s->pick = lm_zalloc(sizeof(*s->pick));
 	if (s->awake && s->rooms && s->pick)
-		err = lm_queue_get(s, LM_ROOT, &s->root);
+		err = lm_queue_get(s, LM_ROOT, false, &s->root);
 	if (err) {
 		lm_partition_exit(s);
 		lm_free(s);
@@ -64,16 +63,14 @@ int lm_partition_add(const struct lm_sched *like, const char *name,
 
 static void set_lending(struct lm_sched *s, bool lends)
 {
-	struct lm_cluster *borrower = &lm_default_sched(s)->cluster;
-	struct lm_node *node;
+	struct lm_sched *home = lm_default_sched(s);
+	struct lm_app *app;
 
-	if (s->lends == lends)
+	if (lm_lends(s) == lends)
 		return;
-	s->lends = lends;
-	borrower->usable ^= 1ULL << s->partition;
-	borrower->places_changed = true;
-	lm_for_each_node(node, s)
-		lm_node_set_idle_for_guests(s, node, false);
+	s->global->lenders ^= 1ULL << s->partition;
+	lm_for_each_app(app, home)
+		lm_app_lend(home, app);
 }
 
 static int define(struct lm_sched *s, const char *name, u32 flags,

@@ -5,10 +5,9 @@
 #define RUNNING_FLAGS \
 	(LM_CONTAINER_MASTER | LM_CONTAINER_GANG | LM_CONTAINER_GUEST)
 
-static struct lm_sched *booked_in(struct lm_sched *s,
-				  const struct lm_running *running)
+static bool is_guest(const struct lm_sched *s, const struct lm_running *running)
 {
-	return running->flags & LM_CONTAINER_GUEST ? lm_default_sched(s) : s;
+	return s->partition && (running->flags & LM_CONTAINER_GUEST);
 }
 
 /* Makes the container and takes its id, but enters it in no books. */
@@ -28,12 +27,12 @@ static int prepare(struct lm_sched *s, const struct lm_running *running,
 	lm_res_add(total, &form.size, 1, s->nr_res);
 	if (!lm_res_valid(total, s->nr_res))
 		return -EINVAL;
-	app = lm_app_find(lm_default_sched(s), running->app);
+	app = lm_app_find(s, running->app);
 	if (!app)
 		return -ENOENT;
 	if (lm_container_find(s, running->container))
 		return -EEXIST;
-	err = lm_app_get_in(booked_in(s, running), app, &app);
+	err = lm_app_get_in(s, app, is_guest(s, running), &app);
 	if (err)
 		return err;
 	if (running->flags & LM_CONTAINER_MASTER)
@@ -65,10 +64,9 @@ static void commit(struct lm_sched *s, struct lm_node *node,
 		   const struct lm_running *running)
 {
 	struct lm_container *c = lm_container_find(s, running->container);
-	struct lm_app *app;
+	struct lm_app *app = lm_app_in(lm_app_find(s, running->app),
+				       s->partition, is_guest(s, running));
 
-	s = booked_in(s, running);
-	app = lm_app_find(s, running->app);
 	c->app = app;
 	c->node = node;
 	c->flags = LM_CONTAINER_RECOVERED;
@@ -112,8 +110,7 @@ int lm_containers_recover(struct lm_sched *s, struct lm_node *node,
 
 err_unprepare:
 	for (size_t i = 0; i <= done; i++) {
-		struct lm_app *app = lm_app_find(lm_default_sched(s),
-						 running[i].app);
+		struct lm_app *app = lm_app_find(s, running[i].app);
 
 		if (app)
 			lm_proxies_undo(s, app, mark);

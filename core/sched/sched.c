@@ -54,7 +54,7 @@ static int init_shared(struct lm_sched *s)
 		return -ENOMEM;
 	lm_list_init(&s->index->stale);
 	pthread_mutex_init(&s->updater->lock, NULL);
-	s->updater->updated_ms = lm_now(s);
+	s->updater->updated_ms = global->ticked_ms = lm_now(s);
 	s->updater->timer_ms = LM_UNLIMITED;
 	return lm_arena_init(&s->base, global->pools, LM_NR_POOLS) ?:
 		       lm_config_compile(&global->res_names, s->nr_res, &(struct lm_config){ 0 }, &global->config, NULL) ?:
@@ -138,8 +138,6 @@ void lm_sched_destroy(struct lm_sched *s)
 	if (!s)
 		return;
 	lm_thread_stop(s);
-	lm_for_each_partition(each, s)
-		lm_referrals_exit(each);
 	lm_apps_exit(s);
 	for (u32 i = s->global->nr_partitions; i--;) {
 		each = s->global->partitions[i];

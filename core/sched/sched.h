@@ -29,7 +29,7 @@ struct lm_updater {
 	s64 updated_ms;
 	s64 timer_ms;
 	struct lm_thread thread;
-	u64 last_state[5], rests_at;
+	u64 last_state[3], rests_at;
 };
 
 /* The first row is sched.update_interval_ms. */
@@ -73,14 +73,15 @@ int lm_find_group(struct lm_sched *s, const char *name,
 		  struct lm_queue **leaf, struct lm_queue **group,
 		  struct lm_error *err);
 int lm_find_proxy_group(struct lm_sched *s, const struct lm_queue *leaf,
-			const struct lm_user *user, struct lm_queue **own,
+			const struct lm_app *proxy, struct lm_queue **own,
 			struct lm_queue **group);
 
 /*
- * Finds @app's presence in the partition of @s, or makes a proxy there. If the call
+ * Finds @app's presence in the partition of @s, as a @guest or not, or makes it. If the call
  * fails later, undo the proxies and then the queues.
  */
-int lm_app_get_in(struct lm_sched *s, struct lm_app *app, struct lm_app **out);
+int lm_app_get_in(struct lm_sched *s, struct lm_app *app, bool guest,
+		  struct lm_app **out);
 void lm_proxies_undo(struct lm_sched *s, struct lm_app *app, u32 mark);
 
 /* Return: 0, or -EACCES if @leaf may not use its partition. */
@@ -101,6 +102,13 @@ int lm_containers_recover(struct lm_sched *s, struct lm_node *node,
 int lm_thread_start(struct lm_sched *s);
 void lm_thread_wake(struct lm_sched *s);
 void lm_thread_stop(struct lm_sched *s);
+
+/*
+ * lend.c. These give requests of the default partition the twins that they should
+ * have, and no others. If memory runs out, the next pass tries again.
+ */
+void lm_request_lend(struct lm_sched *s, struct lm_request_state *req);
+void lm_app_lend(struct lm_sched *s, struct lm_app *app);
 
 /* constraint.c. *@out is a reference, or NULL if @ext says nothing. */
 int lm_constraint_get(struct lm_sched *s, const struct lm_request_ext *ext,

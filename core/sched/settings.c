@@ -11,7 +11,7 @@ static int create_declared(struct lm_sched *s, const struct lm_compiled *config)
 	int err = 0;
 
 	for (size_t i = 0; !err && i < config->nr_queues; i++)
-		err = lm_queue_get(s, config->queues[i].name, &q);
+		err = lm_queue_get(s, config->queues[i].name, false, &q);
 	return err;
 }
 

@@ -58,8 +58,8 @@ struct pass {
 	struct lm_shares *next;
 	s64 now, elapsed, timer;
 	double kept, shortfall;
-	u32 reservable;
-	bool places_changed;
+	u32 gatherable;
+	bool places_changed, sizes_differ;
 	bool lags_move, any_want;
 };
 
@@ -71,7 +71,10 @@ static void advance(struct lm_standing *standing, struct pass *pass,
 	double excess = usage - lm_fmin(share, old_share ?: usage);
 	double lag = standing->lag * pass->kept + excess * (1 - pass->kept);
 
-	/* Or what is left of it would break ties by how many passes there were. */
+	/*
+	 * A lag that has all but settled does so exactly. Otherwise its remainder, which
+	 * depends on how many passes were run, would decide between equals.
+	 */
 	if (fabs(lag - excess) < REST_PART * bound)
 		lag = excess;
 	lag = pass->kept > 0 ? lm_fmin(lm_fmax(lag, -bound), bound) : 0;
@@ -85,6 +88,7 @@ static void update_app(struct lm_sched *s, struct pass *pass,
 	double usage = lm_measure(s, app->group->order, &app->books.used);
 	bool owed = usage < share * (1 - 1e-9);
 	s64 drift;
+	u32 large;
 
 	if (unlikely(pass->places_changed) && app->books.nr_pending) {
 		lm_for_each_request(req, s, app)
@@ -98,14 +102,19 @@ static void update_app(struct lm_sched *s, struct pass *pass,
 		      fabs((double)drift) > DRIFT_PART * app->standing.quantum *
 						    app->standing.scale))
 		lm_app_rekey(s, app);
-	if (owed) {
-		u32 large = lm_app_reservable(s, app, share);
-
+	if (owed)
 		pass->shortfall += share - usage;
-		pass->reservable |= large;
-		if (large)
-			lm_reserve_in_queues(s, app, large, usage, share);
-	}
+	large = owed && pass->sizes_differ ? lm_app_gatherable(s, app, share) :
+					     0;
+	pass->gatherable |= large;
+	if (large || !lm_list_empty(&app->holds[LM_HOLD_GATHER]))
+		lm_gather_in_queues(s, app, large, share);
+	if (unlikely(s->global->lenders) && !lm_app_is_proxy(app))
+		lm_app_lend(s, app);
+	if ((lm_entity_wants(&app->ent) & s->global->shapes.masters) &&
+	    lm_master_patience_ends(s, app) > pass->now - pass->elapsed)
+		pass->timer = lm_min(pass->timer,
+				     lm_master_patience_ends(s, app));
 	if (unlikely(app->nr_blacklisted))
 		memcpy(lm_shares_amounts(pass->next, app->index) +
 			       pass->next->nr_res,
@@ -114,7 +123,7 @@ static void update_app(struct lm_sched *s, struct pass *pass,
 	if (app->runnable && app->books.nr_pending && s->picker->wait) {
 		/* Room that stands idle is owed to whoever can use it. */
 		struct lm_wait wait = { pass->now, pass->elapsed, share,
-					owed || lm_nr_idle(s) };
+					owed || s->cluster.idle_nodes };
 		s32 credit_ms = app->credit_ms;
 
 		pass->timer = lm_min(pass->timer,
@@ -131,12 +140,6 @@ static void update_queue(struct lm_sched *s, struct pass *pass,
 	struct lm_queue_shares *next = &pass->next->queues[row->index];
 	u32 wanted = lm_entity_wants(&q->ent);
 
-	if (q->keeps != (q->kept_want > 0))
-		pass->timer = pass->now;
-	q->keeps = q->kept_want > 0;
-	if (q->keeps)
-		q->kept = q->next_kept;
-	q->kept_want = 0;
 	q->fair_share = row->whole[LM_FAIR_SHARE];
 	if (row->quantum > 0)
 		q->standing.quantum = row->quantum;
@@ -147,8 +150,9 @@ static void update_queue(struct lm_sched *s, struct pass *pass,
 	lm_queue_requeue_up(s, q, false);
 	if (lm_entity_wants(&q->ent) & ~wanted)
 		pass->timer = pass->now;
-	if (q->name) {
+	if (q->name)
 		lm_queue_describe(s, q, next, &next->stats);
+	if (row->holds_apps) {
 		next->headroom = lm_queue_headroom(s, q);
 		next->free = lm_cluster_free(s);
 	}
@@ -184,7 +188,7 @@ static void apply(struct lm_sched *s, const struct lm_calc *calc,
 		update_queue(s, pass, &calc->queues[i]);
 		lm_lock_break(s, &steps);
 	}
-	s->pick->reservable = pass->reservable;
+	s->pick->gatherable = pass->gatherable;
 	s->cluster.order_moves = pass->lags_move;
 }
 
@@ -192,38 +196,47 @@ static void apply(struct lm_sched *s, const struct lm_calc *calc,
 static void update_partition(struct lm_sched *s, const struct lm_calc *calc,
 			     struct pass *pass)
 {
-	pass->reservable = 0;
+	const struct lm_shapes *shapes = &s->global->shapes;
+	u32 buckets = shapes->used;
+
+	pass->sizes_differ = (buckets & (buckets - 1)) || shapes->mixed ||
+			     s->tun.reserve_min_mb;
+	pass->gatherable = 0;
 	pass->lags_move = false;
-	lm_judge_room(s, &pass->next->queues[s->root->index].amounts);
 	pass->places_changed = s->cluster.places_changed;
 	s->cluster.places_changed = false;
-	if (pass->places_changed && lm_room_set_tiers(s))
-		pass->timer = pass->now;
-	lm_call_roll(s, pass->elapsed);
+	if (pass->places_changed ||
+	    s->cluster.rules_generation != shapes->rules_generation) {
+		s->cluster.rules_generation = shapes->rules_generation;
+		if (lm_room_set_tiers(s))
+			pass->timer = pass->now;
+	}
+	lm_call_roll(s);
 	apply(s, calc, pass);
 }
 
 /*
- * Heartbeats and passes answer each other with no grant to show for it: a node is
- * reserved, or found idle. None may be skipped until a whole round changes nothing.
+ * Sets lm_updater.rests_at, before which a simulator may skip no heartbeat. A pass or
+ * a heartbeat can change what the next one will do without granting anything: it
+ * places a hold, say, or finds a node idle. So whenever such state differs from the
+ * last pass's, every node must beat once more.
  */
 static void note_unrest(struct lm_sched *s, const struct pass *pass)
 {
 	struct lm_global *global = s->global;
 	struct lm_updater *updater = s->updater;
-	u64 state[ARRAY_SIZE(updater->last_state)] = { global->last.serial +
-						       global->last.stamp };
+	u64 state[ARRAY_SIZE(updater->last_state)] = {
+		global->last.serial + global->last.stamp,
+		global->pools[LM_POOL_HOLDS].count
+	};
 	bool restless = pass->timer <= pass->now;
 	struct lm_sched *each;
 
 	lm_for_each_partition(each, s) {
 		state[0] += each->cluster.room_generation;
-		state[1] = state[1] * MIXING_PRIME + lm_nr_idle(each);
-		state[2] = state[2] * MIXING_PRIME +
-			   each->counts.nr_reservations;
-		state[3] = state[3] * MIXING_PRIME + each->pick->reservable;
-		state[4] = state[4] * MIXING_PRIME + each->root->nr_set_aside;
-		restless |= each->cluster.order_moves && each->pick->reservable;
+		state[1] = state[1] * MIXING_PRIME + each->cluster.idle_nodes;
+		state[2] = state[2] * MIXING_PRIME + each->pick->gatherable;
+		restless |= each->cluster.order_moves && each->pick->gatherable;
 	}
 	if (restless || (pass->any_want && memcmp(state, updater->last_state,
 						  sizeof(state)) != 0))
@@ -320,8 +333,6 @@ int64_t lm_next_timer(struct lm_sched *s)
 			0 :
 			s->updater->timer_ms;
 	lm_for_each_partition(each, s) {
-		if (!lm_list_empty(&each->referrals))
-			timer = 0;
 		lm_for_each_class(class, each, active, next_timer)
 			timer = lm_min(timer, class->next_timer(each));
 	}

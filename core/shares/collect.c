@@ -1,27 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 /* Copies queues and applications for the update pass, a slice at a time. */
-#include "core/index/room.h"
-#include "core/shares/shares.h"
+#include "core/shares/demand.h"
 
 #define PREFETCH_AHEAD 8
-#define FEW_PLACES     16
-
-static u32 hopeless_in(struct lm_sched *s, const struct lm_queue *q)
-{
-	u32 bucket, hopeless = 0;
-
-	lm_for_each_bit(bucket,
-			q->limited || !q->parent ? s->global->shapes.used : 0) {
-		const struct lm_res *peak =
-			&s->global->shapes.floor[bucket].peak;
-
-		if (!lm_res_fits(peak, &q->max, s->nr_res) ||
-		    (!q->parent &&
-		     !lm_room_fits_empty(s, &s->global->shapes.floor[bucket])))
-			hopeless |= 1U << bucket;
-	}
-	return hopeless;
-}
 
 static void copy_queue(struct lm_sched *s, struct lm_calc *calc,
 		       struct lm_queue *q)
@@ -37,10 +18,14 @@ static void copy_queue(struct lm_sched *s, struct lm_calc *calc,
 	row->parent = q->parent ? calc->row_of[q->parent->index] - 1 : 0;
 	row->nr_children = 0;
 	row->boosted = false;
-	row->hopeless = hopeless_in(s, q) |
-			(q->parent ? calc->queues[row->parent].hopeless : 0);
+	row->doubtful = lm_doubtful_buckets(s, q) |
+			(q->parent ? calc->queues[row->parent].doubtful : 0);
+	row->master_part = lm_masters_served(s, q) *
+			   (q->name ? 1 :
+				      calc->queues[row->parent].master_part);
+	row->transparent = q->transparent;
 	row->dominant = q->order->dominant;
-	row->is_group = !q->name;
+	row->is_group = !q->name || q->guest;
 	row->holds_apps = lm_queue_holds_apps(q);
 	row->active = q->nr_running;
 	row->weight = q->conf.weight;
@@ -59,53 +44,6 @@ static void copy_queue(struct lm_sched *s, struct lm_calc *calc,
 	lm_for_each_res(r, calc->nr_res)
 		row->used[r] = row->pending[r] = row->share[r] = 0;
 	calc->row_of[q->index] = calc->nr_queues;
-}
-
-/* Takes off *@left what fits @node beside its own application's containers. */
-static bool takes_the_rest(struct lm_sched *s, struct lm_node *node,
-			   struct lm_request_state *req, void *left)
-{
-	struct lm_res room = node->capacity;
-	struct lm_container *c;
-
-	if (!lm_request_could_use(req, node))
-		return false;
-	lm_list_for_each(c, &node->containers, node_link)
-		if (c->app == req->app)
-			lm_res_add(&room, lm_container_size(c), -1, s->nr_res);
-	*(s64 *)left -= lm_res_times(lm_request_size(req), &room, *(s64 *)left);
-	return !*(s64 *)left;
-}
-
-/*
- * What nothing could serve must not make others look over their shares. A strict
- * request that names many places is taken at its word, as counting costs too much.
- */
-static void drop_hopeless(struct lm_sched *s, const struct lm_app *app,
-			  u32 buckets, double *demand)
-{
-	lm_for_each_request(req, s, app) {
-		s64 left = lm_request_is_open(req) ? req->count : 0;
-
-		if (!(lm_entity_wants(&req->ent) & buckets) &&
-		    (!left || !req->strict || req->prefs.count > FEW_PLACES ||
-		     lm_find_named_node(s, req, takes_the_rest, &left)))
-			continue;
-		lm_for_each_res(r, s->nr_res)
-			demand[r] -= lm_demand(lm_request_size(req)->v[r],
-					       left);
-	}
-}
-
-/* A gang's workers start only where all of them could reach their peaks. */
-static void raise_to_peaks(const struct lm_sched *s, const struct lm_app *app,
-			   double *demand)
-{
-	const struct lm_res *need = NULL;
-
-	lm_gang_size(s, app, &need);
-	lm_for_each_res(r, need ? s->nr_res : 0)
-		demand[r] = lm_fmax(demand[r], need->v[r]);
 }
 
 static __always_inline void copy_app(struct lm_sched *s, struct lm_calc *calc,
@@ -128,8 +66,8 @@ static __always_inline void copy_app(struct lm_sched *s, struct lm_calc *calc,
 	row = &calc->apps[calc->nr_apps++];
 	row->id = app->id;
 	row->index = index;
-	row->own = app->partition == app->own_partition;
-	row->leaf = app->queue->index;
+	row->own = app->partition == app->own_partition && !app->guest;
+
 	row->seq = app->ent.seq;
 	row->parent = parent - calc->queues;
 	row->sibling.weight = LM_KEY_SCALE / app->standing.scale;
@@ -144,11 +82,8 @@ static __always_inline void copy_app(struct lm_sched *s, struct lm_calc *calc,
 		used[r] = app->books.used.v[r];
 		demand[r] = asks ? app->books.pending.v[r] : 0;
 	}
-	if (unlikely(lm_entity_wants(&app->ent) & parent->hopeless) ||
-	    unlikely(app->ever_strict && s->cluster.preempts && asks))
-		drop_hopeless(s, app, parent->hopeless, demand);
-	if (lm_app_awaits_gang(app))
-		raise_to_peaks(s, app, demand);
+	if (asks && unlikely(lm_demand_is_doubtful(s, app, parent)))
+		lm_demand_correct(s, app, parent, demand);
 	part = lm_part_that_fits(used, demand, &calc->capacity, nr_res);
 	lm_for_each_res_unrolled(r, nr_res) {
 		parent->used[r] += used[r];
@@ -166,7 +101,7 @@ static int make_room(struct lm_calc *c, size_t nr_slots, size_t nr_queues,
 	    lm_array_reserve(&c->row_of, &c->slots_capacity, nr_slots) ||
 	    lm_array_reserve(&c->apps, &c->apps_capacity, nr_apps) ||
 	    lm_array_reserve(&c->siblings, &c->siblings_capacity,
-			     nr_queues + nr_apps))
+			     nr_queues + 2 * nr_apps))
 		return -ENOMEM;
 	memset(c->row_of, 0, nr_slots * sizeof(*c->row_of));
 	c->nr_slots = nr_slots;
@@ -179,7 +114,7 @@ int lm_calc_collect(struct lm_sched *s, struct lm_calc *calc)
 	const struct lm_pool *apps = &s->global->pools[LM_POOL_APPS];
 	u32 nr_queues = s->find.queues.count, top = apps->top, steps = 0;
 	/* With room for some that arrive meanwhile, in slots that are yet to be read. */
-	u32 nr_apps = lm_min(top, 2 * s->find.apps.count + LM_SLICE);
+	u32 nr_apps = lm_min(top, 2 * s->counts.nr_apps + LM_SLICE);
 	struct lm_queue *q;
 	int err = make_room(calc, s->global->pools[LM_POOL_QUEUES].top,
 			    nr_queues, nr_apps);
@@ -189,7 +124,6 @@ int lm_calc_collect(struct lm_sched *s, struct lm_calc *calc)
 	calc->nr_res = s->nr_res;
 	calc->last_seq = s->global->last.seq + s->global->last.wake;
 	calc->capacity = s->cluster.capacity;
-	lm_res_add(&calc->capacity, &s->cluster.borrowed, 1, s->nr_res);
 	memcpy(calc->dominance, s->cluster.dominance,
 	       sizeof(s->cluster.dominance));
 	lm_list_for_each(q, &s->queues, link) {

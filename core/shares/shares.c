@@ -72,42 +72,79 @@ static struct lm_app_row *app_row_of(struct lm_sibling *sibling)
 	return container_of(sibling, struct lm_app_row, sibling);
 }
 
-/* Preemption goes by these, so that a priority never adds to the kills. */
-static void pour_plainly(struct lm_calc *calc, struct lm_queue_row *row)
+/* Preemption goes by the plain shares, so that a priority never adds to the kills. */
+static void pour(const struct lm_calc *calc, const struct lm_queue_row *row,
+		 struct lm_sibling **siblings, size_t nr, bool boosted)
 {
-	struct lm_sibling **siblings = calc->siblings + row->first;
+	if (boosted) {
+		for (size_t i = 0; i < nr; i++)
+			siblings[i]->weight =
+				ldexp(siblings[i]->weight,
+				      -app_row_of(siblings[i])->boost);
+		lm_fill(siblings, nr, row->budget, calc->nr_res);
+		for (size_t i = 0; i < nr; i++) {
+			struct lm_app_row *app = app_row_of(siblings[i]);
 
-	for (size_t i = 0; i < row->nr_children; i++)
-		siblings[i]->weight = ldexp(siblings[i]->weight,
-					    -app_row_of(siblings[i])->boost);
-	lm_fill(siblings, row->nr_children, row->budget, calc->nr_res);
-	for (size_t i = 0; i < row->nr_children; i++) {
-		struct lm_app_row *app = app_row_of(siblings[i]);
-
-		app->plain_share = app->sibling.got;
-		app->sibling.weight = ldexp(app->sibling.weight, app->boost);
+			app->plain_share = app->sibling.got;
+			app->sibling.weight = ldexp(app->sibling.weight,
+						    app->boost);
+		}
 	}
+	lm_fill(siblings, nr, row->budget, calc->nr_res);
+}
+
+static struct lm_queue_row *row_of_sibling(struct lm_sibling *sibling)
+{
+	return container_of(sibling, struct lm_queue_row, sibling);
+}
+
+/* Each user's limit is divided first, and then the leaf between all its applications. */
+static void pour_through_groups(struct lm_calc *calc,
+				const struct lm_queue_row *leaf)
+{
+	struct lm_sibling **groups = calc->siblings + leaf->first;
+	struct lm_sibling **all = calc->siblings + calc->nr_queues +
+				  calc->nr_apps;
+	bool boosted = false;
+	size_t nr = 0;
+
+	for (size_t i = 0; i < leaf->nr_children; i++) {
+		struct lm_queue_row *group = row_of_sibling(groups[i]);
+		struct lm_sibling **apps = calc->siblings + group->first;
+
+		group->sibling.got = 0;
+		lm_for_each_res(r, calc->nr_res)
+			group->budget[r] = group->max.v[r];
+		lm_fill(apps, group->nr_children, group->budget, calc->nr_res);
+		for (size_t j = 0; j < group->nr_children; j++) {
+			apps[j]->max = apps[j]->got;
+			all[nr++] = apps[j];
+		}
+		boosted |= group->boosted;
+	}
+	pour(calc, leaf, all, nr, boosted);
+	for (size_t i = 0; i < leaf->nr_children; i++)
+		row_of_sibling(groups[i])->boosted = boosted;
 }
 
 static void pour_down(struct lm_calc *calc)
 {
 	for (size_t i = 0; i < calc->nr_queues; i++) {
 		struct lm_queue_row *row = &calc->queues[i];
-		/* One application's wait for a GPU must not hold back its queue. */
-		u32 nr_res = row->holds_apps || row->dominant ? calc->nr_res :
-								LM_VCORES + 1;
+		struct lm_sibling **siblings = calc->siblings + row->first;
 
 		set_budget(calc, row);
-		if (row->boosted)
-			pour_plainly(calc, row);
-		lm_fill(calc->siblings + row->first, row->nr_children,
-			row->budget, nr_res);
+		if (!row->nr_children || row->transparent)
+			continue;
+		if (row->holds_apps)
+			pour(calc, row, siblings, row->nr_children,
+			     row->boosted);
+		else if (row_of_sibling(*siblings)->transparent)
+			pour_through_groups(calc, row);
+		else /* one application's wait for a GPU must not hold back its queue */
+			lm_fill(siblings, row->nr_children, row->budget,
+				row->dominant ? calc->nr_res : LM_USUAL_RES);
 	}
-}
-
-static struct lm_queue_row *row_of_sibling(struct lm_sibling *sibling)
-{
-	return container_of(sibling, struct lm_queue_row, sibling);
 }
 
 /* FairScheduler's share of resource @r. It runs before sum_demand(), whose fields it uses as scratch. */

@@ -14,7 +14,7 @@
  * struct lm_queue_shares - what the last pass gave a queue, and saw of it
  * @seq:      It is valid for the queue in this slot of the pool that has @seq.
  * @share:    Its entitlement, in its parent's measure; and in full, @amounts.
- * @headroom: Of a leaf. Like @stats and its partition's @free room, it is filled
+ * @headroom: Of a group. Like @stats and its partition's @free room, it is filled
  *            in just before publication.
  */
 struct lm_queue_shares {
@@ -25,7 +25,7 @@ struct lm_queue_shares {
 };
 
 /*
- * The same for an application. @queue is its leaf's index, and @plain_share what
+ * The same for an application. @queue is its group's index, and @plain_share what
  * it would get if priorities were no weights. It is @own in its own partition.
  */
 struct lm_app_shares {
@@ -104,7 +104,7 @@ static inline double lm_queue_share(const struct lm_sched *s,
 /* @parent is an index into lm_calc.queues. */
 struct lm_app_row {
 	u64 id;
-	u32 index, seq, parent, leaf;
+	u32 index, seq, parent;
 	int boost;
 	bool own;
 	double plain_share;
@@ -119,7 +119,8 @@ enum { LM_FAIR_SHARE, LM_STEADY_SHARE };
  * @pending: Of its children, each cut to what that child could be given.
  * @first:   Its @nr_children siblings start here in lm_calc.siblings.
  * @boosted: Priority changes the weight of one of its applications.
- * @hopeless: The size buckets that fit no node, or not under its maxima.
+ * @doubtful: The size buckets that may fit no node, or not under its maxima.
+ * @master_part: Of the masters that are asked for in it, the part that it has room for.
  * @whole:   FairScheduler's shares.
  */
 struct lm_queue_row {
@@ -127,9 +128,9 @@ struct lm_queue_row {
 	u64 hash;
 	u32 seq, index, parent;
 	u32 first, nr_children;
-	bool dominant, is_group, holds_apps, active, boosted;
-	u32 hopeless;
-	double weight, quantum, usable;
+	bool dominant, is_group, holds_apps, transparent, active, boosted;
+	u32 doubtful;
+	double weight, quantum, usable, master_part;
 	double used[LM_MAX_RESOURCES];
 	double pending[LM_MAX_RESOURCES];
 	double budget[LM_MAX_RESOURCES];
@@ -144,7 +145,8 @@ struct lm_queue_row {
  * @queues: Parents first.
  * @row_of: By a queue's index, one more than its row.
  * @nr_named: The rows of @queues that are not groups.
- * @capacity: With what the partition has borrowed.
+ * @siblings: With room at the end for all the applications once more.
+ 
  */
 struct lm_calc {
 	struct lm_queue_row *queues;

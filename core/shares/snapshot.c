@@ -66,7 +66,8 @@ static void write_partition(struct lm_shares *out, struct lm_calc *calc)
 		s64 *amounts = lm_shares_amounts(out, row->index);
 
 		out->apps[row->index] = (struct lm_app_shares){
-			row->seq, row->leaf, row->own, row->sibling.got,
+			row->seq, calc->queues[row->parent].index, row->own,
+			row->sibling.got,
 			calc->queues[row->parent].boosted ? row->plain_share :
 							    row->sibling.got
 		};

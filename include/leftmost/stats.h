@@ -105,10 +105,11 @@ LM_API int lm_queue_walk(struct lm_sched *s, lm_queue_fn fn, void *ctx);
  * struct lm_app_stats - one application, summed over the partitions
  * @runnable: Neither held by the host nor past a running-application limit.
  * @headroom: What it could still be given: the least of what its queue has left
- *            of its fair share, of what its queues have left of their maxima,
+ *            of its fair share, of what its queues have left of their limits,
  *            and of the free room that it has not blacklisted; in @partition.
  * @partition: That of its requests which name none.
  * @waiting_ms: If it wants a container, how long it has gone without a new one.
+ * @allowed:  What its limits alone still allow it in @partition, or LM_UNLIMITED.
  */
 struct lm_app_stats {
 	size_t struct_size;
@@ -126,6 +127,7 @@ struct lm_app_stats {
 	uint64_t pending;
 	int64_t waiting_ms;
 	char partition[LM_MAX_NAME];
+	struct lm_res allowed;
 };
 
 typedef int (*lm_app_fn)(void *ctx, const struct lm_app_stats *app);

@@ -121,6 +121,7 @@ struct model {
 	int nr_queues;
 	bool exhaustive;
 	bool at_rest;
+	bool masters_go_anywhere;
 	int64_t user_limit;
 	bool c_is_parent;
 	uint32_t places[M_PLACES];

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
 /* What a heartbeat may grant, and what it must. */
-#include "core/objects/sched.h"
 #include "tests/core/model.h"
 
 #define FORBIDDEN (-1)
 
 static const struct lm_res nothing;
 
-/* Before or after this heartbeat, room was held on a better node. */
-static bool referring;
+/* The node whose heartbeat is being judged. */
+static int beating;
 
 /* Return: the best enum lm_locality that @r can have on @node, or FORBIDDEN. */
 static int locality_on(const struct m_request *r, int node)
@@ -60,6 +59,23 @@ static bool fits_node(const struct lm_res *size, int node)
 	return fits(size, &m.nodes[node].used, &m.nodes[node].capacity);
 }
 
+static bool masters_have_their_part(int leaf, const struct lm_res *size)
+{
+	for_each_ancestor(q, leaf) {
+		struct lm_res half = queue_max(q);
+		int64_t nr = 1;
+
+		for_each_resource(i)
+			half.v[i] /= 2;
+		for (int i = 0; i < m.nr_containers; i++)
+			nr += !!(m.containers[i].flags & LM_CONTAINER_MASTER);
+		if (!fits(size, &m.queues[q].masters, &half) ||
+		    2 * nr > m.queues[q].opts.max_containers)
+			return false;
+	}
+	return true;
+}
+
 /*
  * Their share comes from the last pass, which the model does not repeat. They
  * never take the last of a resource, nor what a paused task may be waiting for.
@@ -75,7 +91,8 @@ static bool master_must_run(int leaf, const struct lm_res *size, int node)
 		if (m.containers[i].node == node &&
 		    m.containers[i].promise.v[LM_MEMORY_MB])
 			return false;
-	return !role_error(leaf) &&
+	return m.masters_go_anywhere && !role_error(leaf) &&
+	       masters_have_their_part(leaf, size) &&
 	       fits(size, &m.queues[leaf].masters, &share) &&
 	       fits(size, &m.queues[Q_ROOT].masters, &cluster);
 }
@@ -227,7 +244,8 @@ static void judge_order_within_app(const struct m_container *c)
 {
 	const struct m_app *app = &m.apps[c->app];
 
-	if (with(RESERVATIONS | PREEMPTION | GANGS | PHASES) || referring)
+	if (with(RESERVATIONS | PREEMPTION | GANGS | PHASES) ||
+	    c->node != beating)
 		return;
 	for (int key = 0; PRIORITY_OF(key) < PRIORITY_OF(c->key); key++)
 		expect(!must_run(app, &app->requests[key], c->node,
@@ -306,7 +324,6 @@ static void judge_reservation(const struct lm_reservation *kept, int node)
 /* Return: the number of grants. */
 int judge_heartbeat(int node)
 {
-	bool referred = !lm_list_empty(&world.s->referrals);
 	int nr = FALLIBLE(world.s, lm_heartbeat(world.s, node, &world.beat));
 	const struct lm_grant *grants = world.beat.grants;
 
@@ -314,7 +331,7 @@ int judge_heartbeat(int node)
 		expect_eq(nr, -ENOENT);
 		return 0;
 	}
-	referring = referred || !lm_list_empty(&world.s->referrals);
+	beating = node;
 	expect_eq(nr, world.beat.nr_grants);
 	for (int i = 0; i < nr;) {
 		if (grants[i].flags & LM_CONTAINER_GROWN) {
@@ -322,7 +339,7 @@ int judge_heartbeat(int node)
 		} else if (grants[i].flags & LM_CONTAINER_GANG) {
 			i += judge_gang(&grants[i], nr - i);
 		} else {
-			expect_eq(grants[i].node, node);
+
 			judge_grant(&grants[i++]);
 		}
 	}
@@ -330,7 +347,7 @@ int judge_heartbeat(int node)
 		return nr;
 	if (world.beat.reservation.active) {
 		judge_reservation(&world.beat.reservation, node);
-	} else if (!referring && !room_may_be_kept(node)) {
+	} else if (!room_may_be_kept(node)) {
 		expect_nothing_can_run(node, !with(DELAYS));
 		tally.idle_heartbeats_judged++;
 	}

@@ -194,6 +194,9 @@ void model_start(unsigned int features, int seed, enum lm_picker picker)
 	model_set("locality.node_delay_ms", with(DELAYS) ? "1000" : "0");
 	model_set("locality.rack_delay_ms", with(DELAYS) ? "1000" : "0");
 	model_set("reserve.nodes", with(RESERVATIONS) ? "0.3" : "0");
+	model_set("reserve.min_mb", one_in(2) ? "2048" : "0");
+	m.masters_go_anywhere = one_in(2);
+	model_set("sched.master_nodes", m.masters_go_anywhere ? "1" : "0.5");
 	model_set("preempt.enabled", with(PREEMPTION) ? "1" : "0");
 	model_set("preempt.grace_ms", "1000");
 	model_set("preempt.utilization", "0.3");

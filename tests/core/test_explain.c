@@ -204,6 +204,7 @@ SCENARIO(explain, a_node_is_kept_for_it)
 	place(OTHER, 0, SLOTS(7));
 	place(OTHER, 1, SLOTS(8));
 	ask(ASKER, 1, .size = GB(4));
+	ask(OTHER, 1);
 	run(1);
 	expect_reason(LM_WAIT_RESERVED, "4096");
 }

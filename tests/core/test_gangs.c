@@ -130,7 +130,7 @@ SCENARIO(gangs, a_refused_one_starts_no_master)
 	expect_eq(why(GANG).reason, LM_WAIT_GANG_REFUSED);
 
 	remove_app(SMALL);
-	add_nodes(1, SLOTS(8));
+	add_nodes(2, SLOTS(8));
 	run(10);
 	expect_eq(holds(GANG), 6);
 }

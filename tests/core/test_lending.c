@@ -100,8 +100,8 @@ SCENARIO(lending, a_backlog_behind_a_maximum_makes_nobody_a_guest)
 	run(2);
 	add_app(PLAIN, .queue = "a");
 	ask(PLAIN, 3);
-	expect_eq(beat(2), 0);
-	expect_eq(beat(0) + beat(1), 3);
+	expect_eq(beat(2), 3);
+	expect_eq(node_stats(0).containers + node_stats(1).containers, 5);
 }
 
 SCENARIO(lending,

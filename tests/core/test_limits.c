@@ -38,6 +38,7 @@ SCENARIO(limits, a_maximum_is_never_overshot)
 /* YARN-3126 */
 SCENARIO(limits, an_earlier_reservation_does_not_beat_a_maximum)
 {
+	set("reserve.min_mb", "2048");
 	add_nodes(1, SLOTS(8));
 	queue("p")->max.amount = SLOTS(4);
 	queue("p.q");

@@ -307,7 +307,8 @@ SCENARIO(partitions, only_what_does_not_fit_at_home_borrows_and_never_a_master)
 	expect_eq(last_grant()->flags, LM_CONTAINER_GUEST);
 }
 
-SCENARIO(partitions, borrowers_share_fairly_and_within_their_maxima)
+SCENARIO(partitions,
+	 borrowers_share_fairly_and_within_their_maxima_in_the_lender)
 {
 	start(LM_PARTITION_LENDS);
 	set("queue.root.c.max_mb", "2048");
@@ -315,10 +316,11 @@ SCENARIO(partitions, borrowers_share_fairly_and_within_their_maxima)
 	add_busy_app(ML, "b", 0);
 	add_busy_app(OTHER, "c", 0);
 	run(3);
-	expect_eq(holds(PLAIN), 7);
-	expect_eq(holds(ML), 7);
-	expect_eq(holds(OTHER), 2);
-	expect_eq(gb(app_stats(PLAIN).share), 7);
+	expect_eq(holds(PLAIN), 6);
+	expect_eq(holds(ML), 6);
+	expect_eq(holds(OTHER), 4);
+	expect_eq(queue_holds("c"), 2);
+	expect_eq(gb(app_stats(PLAIN).share), 6);
 }
 
 SCENARIO(partitions, work_with_data_at_home_borrows_after_its_wait)
@@ -415,6 +417,6 @@ SCENARIO(partitions, a_recovered_container_is_booked_in_its_nodes)
 	place(PLAIN, 2, GB(2));
 	expect_eq(queue_holds("a"), 0);
 	ok(lm_recover(world.s, 2, &guest, 1));
-	expect_eq(queue_holds("a"), 1);
+	expect_eq(queue_holds("a"), 0);
 	expect_eq(gb(app_stats(PLAIN).used), 3);
 }

@@ -55,7 +55,7 @@ SCENARIO(placement, data_locality_comes_first)
 }
 
 SCENARIO(placement,
-	 referred_containers_are_shared_fairly_and_kept_under_a_maximum)
+	 containers_on_better_nodes_are_shared_fairly_and_kept_under_a_maximum)
 {
 	set("queue.root.c.max_containers", "2");
 	add_mixed_nodes(with_gpus(SLOTS(4), 4));
@@ -72,13 +72,12 @@ SCENARIO(placement, a_limit_on_grants_a_heartbeat_does_not_drive_work_onto_gpus)
 	set("sched.max_assign", "1");
 	add_mixed_nodes(with_gpus(SLOTS(4), 4));
 	ask(0, 32);
-	for (int round = 1; round <= 4; round++)
-		expect_eq(beat_all(), 8);
+	expect_eq(beat_all(), 10);
+	expect_eq(fill(), 22);
 	expect_eq(running_on(0, 2), 0);
 }
 
-SCENARIO(placement,
-	 referrals_do_not_use_up_the_quota_of_a_node_that_another_needs)
+SCENARIO(placement, a_quota_does_not_shut_out_one_that_needs_the_better_node)
 {
 	set("sched.max_assign", "1");
 	add_nodes(1, with_gpus(SLOTS(4), 4));
@@ -91,41 +90,27 @@ SCENARIO(placement,
 	expect_eq(holds(1), 1);
 }
 
-SCENARIO(placement, a_referral_does_not_cut_a_wait_for_locality_short)
-{
-	add_mixed_nodes(with_gpus(SLOTS(4), 4));
-	ask(0, 1);
-	expect_eq(beat(0), 0);
-	ask(0, 1, .nr_hosts = 1);
-	for (int node = 2; node < 10; node++)
-		expect_eq(beat(node), 0);
-	expect_eq(beat(0), 1);
-}
-
-SCENARIO(placement, a_referral_to_a_node_that_has_stopped_lapses)
+SCENARIO(placement, a_node_that_has_stopped_beating_is_given_nothing)
 {
 	add_nodes(1, with_gpus(SLOTS(4), 4));
 	add_nodes(1, SLOTS(4));
 	add_app(0, .queue = "a");
 	ask(0, 1);
-	for (int beats = 0; !holds(0); beats++) {
-		expect(beats < 10);
-		beat(0);
-	}
+	expect_eq(beat(0), 1);
+	expect_eq(last_grant()->node, 1);
+	world_nodes[1].silent = true;
+	run(3);
+	ask(0, 1);
+	expect_eq(beat(0), 1);
+	expect_eq(last_grant()->node, 0);
 }
 
-SCENARIO(placement, a_referral_goes_with_its_request_or_its_node)
+SCENARIO(placement, rack_local_work_leaves_gpu_nodes_free)
 {
 	add_mixed_nodes(with_gpus(SLOTS(4), 4));
-	ask(0, 8);
-	ask(1, 8);
-	expect_eq(beat(0), 0);
-	ask(0, 3);
-	remove_app(1);
-	remove_node(2);
-	verify();
-	ok(lm_app_move(world.s, 0, "c", 0, NULL));
-	expect_eq(beat_all(), 3);
+	ask(0, 30, .first_host = 9, .nr_hosts = 1);
+	run(20);
+	expect_eq(holds(0), 30);
 	expect_eq(running_on(0, 2), 0);
 }
 

@@ -370,47 +370,6 @@ SCENARIO(preempt, a_notice_and_the_log_say_for_whom_and_why)
 	}
 }
 
-static void pass_at(int64_t now_ms)
-{
-	ok(lm_set_time(world.s, world.now_ms = now_ms));
-	ok(lm_update(world.s));
-}
-
-SCENARIO(preempt, the_first_poll_function_gives_only_the_types_that_it_had)
-{
-	struct lm_notice notice;
-
-	enable_preemption();
-	hog_cluster(2, 4, "a");
-	add_app(STARVED, .queue = "b");
-	ask(STARVED, 1);
-	run(8);
-	expect_eq(notices(LM_NOTICE_WARN), 1);
-	ask(STARVED, 0);
-	pass_at(world.now_ms + 500);
-	expect_eq(lm_poll(world.s, &notice, 1), 0);
-}
-
-/* A later host's entries are longer; ours are stepped through by their size. */
-SCENARIO(preempt, the_rest_of_a_notice_is_written_at_the_callers_size)
-{
-	struct {
-		struct lm_notice_ext ext;
-		uint64_t later;
-	} more[2] = { { { sizeof(more[0]), 0, 0 }, 7 }, { .later = 7 } };
-	struct lm_notice all[2];
-
-	enable_preemption();
-	hog_cluster(2, 4, "a");
-	add_app(STARVED, .queue = "b");
-	ask(STARVED, 2);
-	pass_at(world.now_ms + TIMEOUT_MS);
-	expect_eq(lm_poll_ext(world.s, all, &more[1].ext, 1), -EINVAL);
-	expect_eq(lm_poll_ext(world.s, all, &more[0].ext, 2), 2);
-	expect_eq(more[1].ext.beneficiary, STARVED);
-	expect_eq(more[0].later + more[1].later, 0);
-}
-
 SCENARIO(preempt, a_task_goes_before_its_master_even_below_the_share)
 {
 	enable_preemption();

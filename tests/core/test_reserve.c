@@ -70,6 +70,7 @@ SCENARIO(reserve, an_application_reserves_only_its_part_of_the_nodes)
 		note("reserve.nodes %s", cases[i].part);
 		restart();
 		set("reserve.nodes", cases[i].part);
+		set("reserve.min_mb", "2048");
 		add_nodes(3, SLOTS(3));
 		add_app(SMALL, .queue = "a");
 		for (int node = 0; node < 3; node++)
@@ -249,10 +250,10 @@ SCENARIO(reserve, it_does_not_hold_up_its_owners_more_urgent_request)
 {
 	crowd_node(8);
 	ask(LARGE, 1, .priority = 2, .size = GB(3));
-	run(2);
+	end_small_task();
 	expect(world.beat.reservation.active);
 	ask(LARGE, 1, .priority = 1);
-	end_small_task();
+	run(1);
 	expect_eq(holds(LARGE), 1);
 	expect_eq(holds(SMALL), 7);
 }

@@ -108,10 +108,10 @@ static bool offer_by_bitmap(struct lm_app *app, u32 buckets, void *ctx)
 
 static struct lm_choice offer_in_order(struct offering o, lm_visit_fn visit)
 {
-	struct lm_filter filter = lm_filter_all(o.offer->buckets);
+	struct lm_filter filter = lm_offer_filter(o.offer, o.offer->buckets);
 
 	filter.accept = o.offer->accept;
-	lm_walk_apps(o.s, o.s->root, filter, visit, &o);
+	lm_walk_apps(o.s, filter, visit, &o);
 	return o.choice;
 }
 
@@ -140,7 +140,7 @@ static s64 wait_app_first(struct lm_sched *s, struct lm_app *app,
 	bool waits = app->credit_ms <
 		     s->tun.node_delay_ms + s->tun.rack_delay_ms;
 
-	return lm_nr_idle(s) && waits && lm_entity_wants(&app->ent) ?
+	return s->cluster.idle_nodes && waits && lm_entity_wants(&app->ent) ?
 		       wait->now :
 		       LM_UNLIMITED;
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 /*
- * A look at the waiting gangs: starting them, and lending what is reserved.
+ * A look at the waiting gangs: starting them, and backfilling what is held.
  *
  * Its work is counted. A heartbeat does only so much and leaves the rest to the
  * next, and after a long look there is a pause in proportion.
@@ -14,23 +14,20 @@
 enum stage { RESTING, ASSESSING, TRYING };
 
 static void grant_workers(struct lm_sched *s, struct lm_beat *beat,
-			  struct lm_app *app, bool borrows)
+			  struct lm_app *app, bool backfills)
 {
 	const struct lm_packing *t = lm_gangs_packing(s);
 
-	lm_app_drop_earmarks(s, app, true);
+	lm_app_drop_holds(s, app, LM_HOLD_GANG, LM_HOLD_FIRM);
 	app->standing.quantum = lm_measure(s, app->group->order,
-					   &lm_gang_of(app)->need);
+					   &app->gang->need);
 	for (size_t i = 0; i < t->nr_assignments; i++) {
 		struct lm_request_state *req = t->assignments[i].req;
 		struct lm_node *node = t->assignments[i].node;
 		u32 flags = LM_CONTAINER_GANG;
 
-		if (node->capped && borrows)
-			flags |= LM_CONTAINER_LENT;
-		else if (node->capped)
-			lm_res_add(&node->allowance, lm_request_size(req), -1,
-				   s->nr_res);
+		if (backfills && lm_hold_find(&node->holds, LM_HOLD_GANG))
+			flags |= LM_CONTAINER_BACKFILL;
 		lm_grant(s, beat, node, req, lm_request_match(req, node),
 			 flags);
 	}
@@ -38,9 +35,9 @@ static void grant_workers(struct lm_sched *s, struct lm_beat *beat,
 	lm_gang_set_waiting(s, app, false);
 }
 
-static bool pack(struct lm_sched *s, struct lm_app *app, bool borrows)
+static bool pack(struct lm_sched *s, struct lm_app *app, bool backfills)
 {
-	enum lm_supply supply = lm_gangs(s)->head && !borrows ?
+	enum lm_supply supply = lm_gangs(s)->head && !backfills ?
 					LM_SUPPLY_SPARE :
 					LM_SUPPLY_FREE;
 	enum lm_placement placement = app->queue->conf.placement;
@@ -68,19 +65,19 @@ static int try_start(struct lm_sched *s, struct lm_beat *beat,
 		     struct lm_app *app)
 {
 	struct lm_res free = lm_cluster_free(s);
-	bool borrows = lm_may_borrow(s, app);
+	bool backfills = lm_may_backfill(s, app);
 	int err;
 
 	if (!lm_res_fits(&lm_gang_of(app)->least, &free, s->nr_res) ||
 	    !lm_gang_queues_fit(s, app))
 		return 0;
 	err = lm_packing_start(lm_gangs_packing(s), app);
-	if (err || !pack(s, app, borrows))
+	if (err || !pack(s, app, backfills))
 		return err;
-	err = lm_grants_reserve(s, beat, lm_gang_of(app)->size);
+	err = lm_grants_reserve(s, beat, app->gang->size);
 	if (err)
 		return err;
-	grant_workers(s, beat, app, borrows);
+	grant_workers(s, beat, app, backfills);
 	return 1;
 }
 
@@ -89,10 +86,9 @@ static bool in_turn(struct lm_sched *s, const struct lm_app *app)
 {
 	const struct lm_app *front = lm_front_app(s, ~0U);
 	s64 patience_ms = lm_gang_of(app)->ready_ms + lm_gangs(s)->patience_ms;
-	struct lm_res free = lm_cluster_free(s);
 
-	if (!front || app->has_reservations || !lm_app_before(front, app) ||
-	    lm_res_fits(&s->root->books.pending, &free, s->nr_res))
+	if (!front || app->books.nr_earmarked || !lm_app_before(front, app) ||
+	    !lm_has_backlog(s))
 		return true;
 	if (lm_strictly_ordered(s))
 		return s->cluster.idle_nodes;
@@ -119,13 +115,12 @@ static bool pick_has_room(struct lm_sched *s)
 
 		lm_for_each_node_with_room(node, s, LM_ROOM_FREE, &form->size,
 					   LM_MOST_ROOM_FIRST) {
-			struct lm_res room = lm_node_unreserved(s, node);
 			struct lm_offer offer;
 
-			if (lm_gangs(s)->head && node->capped)
-				lm_res_lower(&room, &node->allowance);
 			lm_gangs_packing(s)->work++;
-			lm_offer_init(s, &offer, node, &room);
+			lm_offer_init(s, &offer, node,
+				      lm_gangs(s)->head ? LM_AS_PICK :
+							  LM_HOLD_GANG);
 			if (offer.buckets & 1U << bucket)
 				return true;
 		}
@@ -139,10 +134,11 @@ static bool goes_before(const struct lm_sched *s, const struct lm_app *a,
 	if (lm_strictly_ordered(s))
 		return a->ent.seq < b->ent.seq;
 	/* Preemption is making room for it, which no other may take. */
-	if (a->has_reservations != b->has_reservations)
-		return a->has_reservations;
+	if (!a->books.nr_earmarked != !b->books.nr_earmarked)
+		return a->books.nr_earmarked;
 	/* Short jobs first: they are the likeliest to fit before the head. */
-	if (lm_gangs(s)->head && a->group == b->group &&
+	if (lm_gangs(s)->head &&
+	    lm_group_line(a->group) == lm_group_line(b->group) &&
 	    a->limit_ms != b->limit_ms &&
 	    a->queue->conf.policy == LM_POLICY_DEADLINE)
 		return (u64)a->limit_ms - 1 < (u64)b->limit_ms - 1;
@@ -176,9 +172,7 @@ static bool is_worth_trying(const struct lm_sched *s,
 	if (!gangs->head || gang->app->books.nr_earmarked)
 		return true;
 	if (lm_strictly_ordered(s) ||
-	    (gangs->start_ms == LM_UNLIMITED &&
-	     lm_now(s) >= lm_gang_of(gangs->head)->ready_ms +
-				  lm_gangs(s)->patience_ms))
+	    (gangs->bars_gangs && !gangs->nodes_to_spare))
 		return false;
 	return lm_res_fits(&gang->least, free, s->nr_res);
 }
@@ -193,7 +187,7 @@ static bool line_up(struct lm_sched *s)
 
 	scratch->nr_in_line = 0;
 	lm_list_for_each(gang, &lm_gangs(s)->waiting, link) {
-		gang->pending = gang->pending && lm_gang_is_ready(gang->app) &&
+		gang->pending = gang->pending && lm_gang_need(gang->app) &&
 				is_worth_trying(s, gang, &free);
 		if (!gang->pending)
 			continue;
@@ -215,21 +209,6 @@ static struct lm_app *next_in_line(struct lm_sched *s)
 	sift_down(s, 0);
 	lm_gang_of(app)->pending = false;
 	return app;
-}
-
-/* Return: 1 if it is the head now, 0 if not, or -ENOMEM. */
-static int wait_for_room(struct lm_sched *s, struct lm_app *app)
-{
-	int ret = lm_packing_start(lm_gangs_packing(s), app);
-
-	if (!ret && lm_gang_queues_fit(s, app)) {
-		ret = lm_gang_reserve(s, app);
-		if (!ret)
-			return 0;
-	}
-	if (ret >= 0)
-		lm_gang_reserve_queues(s, app);
-	return ret;
 }
 
 /* Return: 1 if the slice ended first, 0, or -ENOMEM. */
@@ -257,7 +236,8 @@ static int try_gangs(struct lm_sched *s, struct lm_beat *beat, s64 most_work)
 		reorder = ret > 0 && mixed;
 		if (!ret && its_turn && !lm_gangs(s)->head &&
 		    app->queue->state != LM_QUEUE_STOPPED) {
-			ret = wait_for_room(s, app);
+			ret = lm_packing_start(&scratch->packing, app) ?:
+				      lm_gang_hold(s, app);
 			reorder = ret > 0;
 		}
 		if (ret < 0)
@@ -293,7 +273,8 @@ static void start_look(struct lm_sched *s)
 	struct lm_gang *gang;
 
 	lm_list_for_each(gang, &gangs->waiting, link) {
-		gang->changed |= gangs->generation != s->cluster.generation;
+		if (gangs->generation != s->cluster.generation)
+			lm_gang_set_changed(gang);
 		gang->pending = !gang->changed;
 	}
 	gangs->generation = s->cluster.generation;
@@ -310,10 +291,10 @@ static void start_trying(struct lm_sched *s)
 	struct lm_gang *gang;
 
 	lm_list_for_each(gang, &gangs->waiting, link)
-		if (gang->reserves_queues)
-			lm_gang_unreserve_queues(s, gang->app);
+		lm_gang_let_go(s, gang->app, false);
 	gangs->head = NULL;
-	gangs->bars_masters = gangs->out_of_turn = gangs->lapsed = false;
+	gangs->bars_masters = gangs->bars_gangs = gangs->out_of_turn =
+		gangs->lapsed = false;
 	gangs->timer_ms = LM_UNLIMITED;
 	gangs->stage = TRYING;
 }
@@ -324,7 +305,7 @@ static void end_look(struct lm_sched *s)
 		    WORK_PER_HEARTBEAT;
 
 	if (!lm_gangs(s)->head)
-		lm_gangs_uncap_nodes(s);
+		lm_gang_let_go(s, lm_gangs(s)->holder, true);
 	lm_gangs(s)->stage = RESTING;
 	lm_gangs(s)->next_look = s->global->counts.heartbeats +
 				 lm_clamp(pause, 0,
@@ -367,16 +348,20 @@ static bool look_is_due(const struct lm_sched *s)
 		s->global->counts.heartbeats >= gangs->next_look);
 }
 
-static struct lm_choice find_borrower(struct lm_sched *s,
-				      const struct lm_offer *offer)
+static struct lm_choice choose_backfill(struct lm_sched *s,
+					struct lm_turn *turn,
+					struct lm_offer *offer)
 {
 	struct lm_choice best = { 0 };
 	struct lm_app *app;
 
+	(void)turn;
+	if (!offer->buckets)
+		return best;
 	lm_for_each_limited(app, s) {
 		struct lm_choice choice = { 0 };
 
-		if (!lm_entity_wants(&app->ent) || !lm_may_borrow(s, app) ||
+		if (!lm_entity_wants(&app->ent) || !lm_may_backfill(s, app) ||
 		    (best.req && !lm_app_before(app, best.req->app)))
 			continue;
 		choice = lm_app_choose(
@@ -389,27 +374,6 @@ static struct lm_choice find_borrower(struct lm_sched *s,
 	return best;
 }
 
-static int lend(struct lm_sched *s, struct lm_turn *turn)
-{
-	while (lm_turn_open(turn)) {
-		struct lm_res room = lm_node_unreserved(s, turn->node);
-		struct lm_choice choice = { 0 };
-		struct lm_offer offer;
-		int err;
-
-		lm_offer_init(s, &offer, turn->node, &room);
-		if (offer.buckets)
-			choice = find_borrower(s, &offer);
-		if (!choice.req)
-			break;
-		err = lm_grants_reserve(s, turn->beat, 1);
-		if (err)
-			return err;
-		lm_turn_grant(s, turn, choice, LM_CONTAINER_LENT);
-	}
-	return 0;
-}
-
 int lm_gangs_heartbeat(struct lm_sched *s, struct lm_turn *turn)
 {
 	int err = 0;
@@ -418,8 +382,9 @@ int lm_gangs_heartbeat(struct lm_sched *s, struct lm_turn *turn)
 		return 0;
 	if (look_is_due(s))
 		err = look(s, turn->beat);
-	if (!err && turn->node->capped && lm_gangs(s)->head &&
-	    lm_gangs(s)->start_ms != LM_UNLIMITED)
-		err = lend(s, turn);
+	if (!err && lm_hold_find(&turn->node->holds, LM_HOLD_GANG) &&
+	    lm_gangs(s)->head && lm_gangs(s)->start_ms != LM_UNLIMITED)
+		err = lm_turn_offer(s, turn, LM_HOLD_GANG, choose_backfill,
+				    LM_CONTAINER_BACKFILL);
 	return err;
 }

@@ -10,7 +10,7 @@ static bool explain_room(struct lm_sched *s, struct lm_app *app,
 {
 	const struct lm_gangs *gangs = lm_gangs(s);
 	struct lm_res free = lm_cluster_free(s);
-	bool others_hold = s->counts.nr_reservations ||
+	bool others_hold = s->root->books.nr_gathering ||
 			   s->root->books.nr_earmarked >
 				   app->books.nr_earmarked;
 	const struct lm_queue *full = lm_gang_queue_in_the_way(s, app);
@@ -20,7 +20,7 @@ static bool explain_room(struct lm_sched *s, struct lm_app *app,
 		snprintf(next, sizeof(next),
 			 "Preemption is making room for it.");
 	else if (full && full->max_containers != LM_UNLIMITED &&
-		 full->books.containers + lm_gang_of(app)->size >
+		 full->books.containers + app->gang->size >
 			 full->max_containers)
 		snprintf(
 			next, sizeof(next),
@@ -61,7 +61,7 @@ static bool explain_room(struct lm_sched *s, struct lm_app *app,
 		why, LM_WAIT_GANG_ROOM,
 		"Its gang of %" PRId64
 		" needs %s at once, and the cluster has %s free. %s%s",
-		lm_gang_of(app)->size, lm_res_text(s, &lm_gang_of(app)->need),
+		app->gang->size, lm_res_text(s, &app->gang->need),
 		lm_res_text(s, &free), next,
 		others_hold ?
 			" Some room is held first for a large container or a starved application." :
@@ -73,8 +73,9 @@ bool lm_gang_explain(struct lm_sched *s, struct lm_app *app,
 {
 	struct lm_gang *gang = lm_gang_of(app);
 
-	if (req && lm_gangs(s)->bars_masters && lm_request_is_master(req) &&
-	    lm_queues_admit(s, app->group, &req->shape->form))
+	if (req && lm_gangs(s)->bars_masters && lm_gangs(s)->head &&
+	    lm_request_is_master(req) &&
+	    lm_queues_admit(s, app->group, &req->shape->form, LM_AS_PICK))
 		return lm_because(
 			why, LM_WAIT_RESERVED,
 			"No new master may start: the gang of %s needs some of the %s that masters hold.",
@@ -92,30 +93,31 @@ bool lm_gang_explain(struct lm_sched *s, struct lm_app *app,
 			"Its gang of %" PRId64
 			" did not start within gang.timeout_ms; it has asked for %" PRId64
 			" workers.",
-			gang->size, gang->nr_asked);
+			gang->terms.size, gang->nr_asked);
 	if (gang->verdict == LM_GANG_INCOMPLETE)
 		return lm_because(
 			why, LM_WAIT_GANG_INCOMPLETE,
 			"It is a gang of %" PRId64
 			", and has so far asked for %" PRId64
 			" of its workers. None starts until it asks for all%s.",
-			gang->size, gang->nr_asked,
+			gang->terms.size, gang->nr_asked,
 			app->home->next_proxy ? ", within one partition" : "");
 	if (gang->verdict == LM_GANG_PAST_MAX &&
-	    gang->size + app->books.containers > gang->limiter->max_containers)
+	    gang->terms.size + app->books.containers >
+		    gang->limiter->max_containers)
 		return lm_because(
 			why, LM_WAIT_GANG_REFUSED,
 			"Its gang of %" PRId64
 			" can never run in queue %s, whose limit is %" PRId64
 			" containers.",
-			gang->size, gang->limiter->name,
+			gang->terms.size, gang->limiter->name,
 			gang->limiter->max_containers);
 	if (gang->verdict == LM_GANG_PAST_MAX)
 		return lm_because(
 			why, LM_WAIT_GANG_REFUSED,
 			"Its gang of %" PRId64
 			" needs %s beside the %s that it holds, and so can never run in queue %s, whose maximum is %s.",
-			gang->size, lm_res_text(s, &gang->need),
+			gang->terms.size, lm_res_text(s, &gang->terms.need),
 			lm_res_text(s, &app->books.used), gang->limiter->name,
 			lm_res_text(s, &gang->limiter->max));
 	if (gang->verdict == LM_GANG_PAST_CLUSTER)
@@ -123,7 +125,7 @@ bool lm_gang_explain(struct lm_sched *s, struct lm_app *app,
 			why, LM_WAIT_GANG_REFUSED,
 			"Its gang of %" PRId64
 			" needs %s, and would not fit the nodes that it may use even if they were empty. The cluster has %u node%s, with %s.",
-			gang->size, lm_res_text(s, &gang->need),
+			gang->terms.size, lm_res_text(s, &gang->terms.need),
 			s->cluster.nr_nodes,
 			s->cluster.nr_nodes == 1 ? "" : "s",
 			lm_res_text(s, &s->cluster.capacity));

@@ -26,7 +26,7 @@ static const struct lm_knob knobs[] = {
 		.unit = "ms",
 		.def = 5000,
 		.max = LM_DAY_MS,
-		.help = "How far past its limit a job may run on borrowed room that a gang needs, before it is killed.",
+		.help = "How far past its limit a job may run on room that was held for a gang, before it is killed.",
 	},
 	{
 		.name = "gang.timeout_ms",
@@ -47,14 +47,17 @@ static const struct lm_knob knobs[] = {
 static int app_create(struct lm_sched *s, struct lm_app *app,
 		      const struct lm_app_opts *opts)
 {
+	struct lm_gang *gang;
+
 	(void)s;
 	if (!opts->gang_size)
 		return 0;
-	lm_gang_of(app) = lm_zalloc(sizeof(*lm_gang_of(app)));
-	if (!lm_gang_of(app))
+	gang = lm_zalloc(sizeof(*gang));
+	if (!gang)
 		return -ENOMEM;
-	lm_gang_of(app)->app = app;
-	lm_gang_of(app)->size = opts->gang_size;
+	gang->app = app;
+	gang->terms.size = opts->gang_size;
+	app->gang = &gang->terms;
 	return 0;
 }
 
@@ -65,12 +68,10 @@ static void app_free(struct lm_sched *s, struct lm_app *app)
 	lm_free(lm_gang_of(app));
 }
 
-static void app_changed(struct lm_sched *s, struct lm_app *app)
+void lm_gang_set_changed(struct lm_gang *gang)
 {
-	if (!lm_app_awaits_gang(app))
-		return;
-	lm_gang_of(app)->changed = true;
-	lm_gangs(s)->due = true;
+	gang->changed = true;
+	gang->terms.ready = false;
 }
 
 static bool is_refused(const struct lm_gang *gang)
@@ -102,18 +103,19 @@ static void set_waiting(struct lm_sched *s, struct lm_app *app, bool waiting)
 	if (waiting) {
 		gang->asking_ms = LM_UNLIMITED;
 		lm_list_add(&gang->link, &gangs->waiting);
-		app_changed(s, app);
+		lm_gang_set_changed(gang);
 		return;
 	}
-	lm_gang_unreserve_queues(s, app);
-	lm_app_drop_earmarks(s, app, true);
+	lm_app_drop_holds(s, app, LM_HOLD_GANG, LM_HOLD_FIRM);
 	lm_notice_withdraw(&gang->refusal);
 	lm_notice_withdraw(&gang->nag);
 	lm_list_del(&gang->link);
 	gang->pending = false;
-	if (gangs->head == app || !gangs->nr_waiting) {
+	if (gangs->head == app)
 		gangs->head = NULL;
-		lm_gangs_uncap_nodes(s);
+	if (gangs->holder == app) {
+		gangs->holder = NULL;
+		gangs->bars_masters = false;
 	}
 }
 
@@ -140,6 +142,8 @@ static void container_started(struct lm_sched *s, struct lm_container *c)
 	if (c->app->limit_ms && !(c->flags & LM_CONTAINER_MASTER) &&
 	    lm_gang_app(c->app)->started_ms < 0)
 		lm_gang_app(c->app)->started_ms = lm_now(s);
+	lm_gangs(s)->due |= c->flags & LM_CONTAINER_BACKFILL &&
+			    !(c->flags & LM_CONTAINER_GANG);
 }
 
 static s64 workers_asked(const struct lm_sched *s, const struct lm_app *app)
@@ -151,22 +155,33 @@ static s64 workers_asked(const struct lm_sched *s, const struct lm_app *app)
 	return count;
 }
 
-/* Return: the presence of @app, other than itself, in which its gang waits; or NULL. */
+/* Return: the presence of @app that has its gang, or NULL. */
+static struct lm_app *gang_holder(const struct lm_app *app)
+{
+	lm_for_each_presence(each, app)
+		if (each->gang)
+			return each;
+	return NULL;
+}
+
+/* The same, if that is another than @app and still waits. */
 static struct lm_app *waiting_elsewhere(const struct lm_app *app)
 {
-	lm_for_each_presence(other, app)
-		if (other != app && lm_app_awaits_gang(other))
-			return other;
-	return NULL;
+	struct lm_app *other = gang_holder(app);
+
+	return other && other != app && !app->guest &&
+			       lm_app_awaits_gang(other) ?
+		       other :
+		       NULL;
 }
 
 static void bring_gang(struct lm_sched *s, struct lm_app *app,
 		       struct lm_app *from)
 {
 	lm_gang_set_waiting(lm_sched_of(s, from), from, false);
-	lm_gang_of(app) = lm_gang_of(from);
+	app->gang = from->gang;
 	lm_gang_of(app)->app = app;
-	lm_gang_of(from) = NULL;
+	from->gang = NULL;
 	lm_gang_set_waiting(s, app, true);
 }
 
@@ -174,14 +189,17 @@ static void bring_gang(struct lm_sched *s, struct lm_app *app,
  * A gang waits in the partition where most of its workers are, which its master need
  * not be. It stays where it is once it is complete.
  */
-static void app_asked(struct lm_sched *s, struct lm_app *app)
+static void app_changed(struct lm_sched *s, struct lm_app *app)
 {
 	struct lm_app *from = waiting_elsewhere(app);
 	s64 there = from ? workers_asked(s, from) : 0;
 
-	if (from && there < lm_gang_of(from)->size &&
-	    there < workers_asked(s, app))
+	if (from && there < from->gang->size && there < workers_asked(s, app))
 		bring_gang(s, app, from);
+	if (lm_app_awaits_gang(app)) {
+		lm_gang_set_changed(lm_gang_of(app));
+		lm_gangs(s)->due = true;
+	}
 }
 
 static void recovered(struct lm_sched *s, struct lm_container *c, u32 flags)
@@ -199,88 +217,27 @@ static void recovered(struct lm_sched *s, struct lm_container *c, u32 flags)
 		lm_gang_set_waiting(s, c->app, false);
 }
 
-static void set_aside(struct lm_sched *s, struct lm_app *app, int sign)
-{
-	lm_gang_of(app)->reserves_queues = sign > 0;
-	lm_for_each_ancestor(q, app->group) {
-		q->nr_set_aside += sign * lm_gang_of(app)->size;
-		lm_res_add(&q->set_aside, &lm_gang_of(app)->need, sign,
-			   s->nr_res);
-	}
-	lm_queue_requeue_up(s, app->group, true);
-}
-
-static bool fits_beside(const struct lm_sched *s, const struct lm_gang *gang,
-			const struct lm_queue *q, struct lm_res others,
-			s64 nr_others)
-{
-	lm_res_add(&others, &gang->need, 1, s->nr_res);
-	return lm_res_fits(&others, &q->max, s->nr_res) &&
-	       nr_others + gang->size <= q->max_containers;
-}
-
-/* To the limit on a user, a gang counts as one container. */
-static bool user_is_past_limit(const struct lm_sched *s,
-			       const struct lm_queue *q)
-{
-	return !lm_res_fits(&q->books.used, &q->user_max, s->nr_res);
-}
-
-/*
- * Keeps room under its queues' maxima, which small tasks would refill. But
- * while masters are in its way, they need that room to run their tasks and end.
- */
-void lm_gang_reserve_queues(struct lm_sched *s, struct lm_app *app)
-{
-	bool limited = false;
-
-	lm_for_each_ancestor(q, app->group) {
-		if (q->limited &&
-		    (q->nr_set_aside || user_is_past_limit(s, q) ||
-		     !fits_beside(s, lm_gang_of(app), q, q->books.masters,
-				  q->books.nr_masters)))
-			return;
-		limited |= q->limited;
-	}
-	lm_packing_clear(lm_gangs_packing(s), true);
-	if (limited &&
-	    lm_packing_fill(lm_gangs_packing(s), LM_SUPPLY_NO_GANGS, 0))
-		set_aside(s, app, 1);
-}
-
-void lm_gang_unreserve_queues(struct lm_sched *s, struct lm_app *app)
-{
-	if (lm_gang_of(app) && lm_gang_of(app)->reserves_queues)
-		set_aside(s, app, -1);
-}
-
 const struct lm_queue *lm_gang_queue_in_the_way(const struct lm_sched *s,
 						const struct lm_app *app)
 {
-	const struct lm_gang *gang = lm_gang_of(app);
-	const struct lm_earmark *last = lm_app_last_earmark(app);
-	bool firm = last && lm_earmark_is_firm(last);
-
 	lm_for_each_ancestor(q, app->group) {
-		struct lm_res others;
-		s64 count;
+		const struct lm_hold *hold = lm_hold_find(&q->holds,
+							  LM_HOLD_GANG);
+		enum lm_strength asker = hold && hold->app == app ?
+						 LM_HOLD_GANG :
+						 LM_AS_PICK;
+		struct lm_res room;
 
-		if (!q->limited)
-			continue;
-		count = lm_queue_load(
-			s, q, firm ? LM_ASKER_FIRM_EARMARK : LM_ASKER_PICK,
-			&others);
-		if (!firm) {
-			lm_res_add(&others, &app->books.earmarked, -1,
-				   s->nr_res);
-			lm_res_add(&others, &gang->need, -gang->reserves_queues,
-				   s->nr_res);
-			count -= app->books.nr_earmarked +
-				 gang->reserves_queues * gang->size;
-		}
-		if (q->state == LM_QUEUE_STOPPED || user_is_past_limit(s, q) ||
-		    lm_queue_is_barred(q) ||
-		    !fits_beside(s, gang, q, others, count))
+		if (app->books.nr_earmarked)
+			asker = app->books.nr_firm ? LM_HOLD_FIRM :
+						     LM_HOLD_WARNED;
+		/* To the limit on a user, a gang counts as one container. */
+		if (q->limited &&
+		    (q->state == LM_QUEUE_STOPPED || lm_queue_is_barred(q) ||
+		     !lm_res_fits(&q->books.used, &q->user_max, s->nr_res) ||
+		     lm_queue_room(s, q, asker, &app->gang->need, &room) <
+			     app->gang->size ||
+		     !lm_res_fits(&app->gang->need, &room, s->nr_res)))
 			return q;
 	}
 	return NULL;
@@ -288,7 +245,7 @@ const struct lm_queue *lm_gang_queue_in_the_way(const struct lm_sched *s,
 
 static void sum_sets(const struct lm_packing *t, struct lm_gang *gang)
 {
-	gang->need = gang->least = (struct lm_res){ 0 };
+	gang->terms.need = gang->least = (struct lm_res){ 0 };
 	gang->nr_asked = 0;
 	for (size_t i = 0; i < t->nr_sets; i++) {
 		const struct lm_worker_set *need = &t->sets[i];
@@ -296,7 +253,8 @@ static void sum_sets(const struct lm_packing *t, struct lm_gang *gang)
 		struct lm_res size = lm_worker_size(need->req);
 
 		lm_for_each_res(r, t->s->nr_res) {
-			gang->need.v[r] += lm_demand(peak->v[r], need->count);
+			gang->terms.need.v[r] += lm_demand(peak->v[r],
+							   need->count);
 			gang->least.v[r] += lm_demand(size.v[r], need->count);
 		}
 		gang->nr_asked += need->count;
@@ -312,12 +270,12 @@ static enum lm_gang_verdict judge(struct lm_sched *s, struct lm_app *app)
 
 	if (gang->verdict == LM_GANG_TIMED_OUT)
 		return LM_GANG_TIMED_OUT;
-	if (gang->nr_asked < gang->size)
+	if (gang->nr_asked < gang->terms.size)
 		return LM_GANG_INCOMPLETE;
 	lm_for_each_ancestor(q, app->queue) {
 		gang->limiter = q;
-		if (!fits_beside(s, gang, q, app->books.used,
-				 app->books.containers))
+		if (!lm_gang_fits_beside(s, app, q, app->books.used,
+					 app->books.containers))
 			return LM_GANG_PAST_MAX;
 	}
 	lm_list_for_each(c, &app->containers, app_link)
@@ -334,10 +292,11 @@ int lm_gang_assess(struct lm_sched *s, struct lm_app *app)
 
 	if (lm_packing_start(lm_gangs_packing(s), app))
 		return -ENOMEM;
-	lm_gang_unreserve_queues(s, app);
+	lm_gang_let_go(s, app, false);
 	sum_sets(lm_gangs_packing(s), gang);
 	gang->changed = false;
 	gang->verdict = judge(s, app);
+	gang->terms.ready = gang->verdict == LM_GANG_READY;
 	gang->asking_ms = gang->nr_asked && app->runnable ?
 				  lm_min(gang->asking_ms, lm_now(s)) :
 				  LM_UNLIMITED;
@@ -361,7 +320,7 @@ static int take_back(struct lm_sched *s, struct lm_container *c)
 	s64 members = 0;
 	int err = 0;
 
-	if (!(c->flags & LM_CONTAINER_GANG))
+	if (!(c->flags & LM_CONTAINER_GANG) || !app->gang)
 		return 0;
 	lm_list_for_each(c, &app->containers, app_link)
 		if (!err && (c->flags & LM_CONTAINER_GANG))
@@ -372,7 +331,7 @@ static int take_back(struct lm_sched *s, struct lm_container *c)
 		if (c->flags & LM_CONTAINER_GANG)
 			lm_container_undo(s, c);
 	/* Once a member has ended, the rest can never make up the number. */
-	if (members == lm_gang_of(app)->size) {
+	if (members == app->gang->size) {
 		lm_gang_app(app)->started_ms = -1;
 		lm_gang_set_waiting(s, app, true);
 	}
@@ -382,30 +341,38 @@ static int take_back(struct lm_sched *s, struct lm_container *c)
 static void container_ending(struct lm_sched *s, struct lm_container *c,
 			     u32 flags)
 {
-	struct lm_gang *gang = lm_gang_of(c->app);
+	struct lm_hold *hold = lm_hold_find(&c->node->holds, LM_HOLD_GANG);
+	struct lm_gang *gang;
 
+	/* The head has counted on this room, which is kept until the next look. */
+	if (hold && lm_gangs(s)->start_ms != LM_UNLIMITED)
+		lm_res_add(&hold->amount, lm_container_size(c), 1, s->nr_res);
 	lm_app_changed(s, c->app);
-	if ((c->flags & LM_CONTAINER_GANG) && (flags & LM_RELEASE_FINISHED) &&
-	    !gang->ending_ms)
-		gang->ending_ms = lm_now(s);
-	if (!(c->flags & LM_CONTAINER_GANG) ||
-	    (c->flags & LM_CONTAINER_UNDONE) || (flags & LM_RELEASE_FINISHED) ||
-	    gang->broken)
+	if (!(c->flags & LM_CONTAINER_GANG) || (c->flags & LM_CONTAINER_UNDONE))
 		return;
-	gang->broken = true;
-	lm_notice_post(s, &gang->breakage,
-		       (struct lm_notice){ LM_NOTICE_GANG_BROKEN, c->app->id,
-					   c->id, c->node->id });
+	gang = lm_gang_of(gang_holder(c->app) ?: c->app);
+	if (gang && (flags & LM_RELEASE_FINISHED)) {
+		gang->ending_ms = gang->ending_ms ?: lm_now(s);
+	} else if (gang && !gang->broken) {
+		gang->broken = true;
+		lm_notice_post(s, &gang->breakage,
+			       (struct lm_notice){ LM_NOTICE_GANG_BROKEN,
+						   c->app->id, c->id,
+						   c->node->id });
+	}
 }
 
 static void app_ending(struct lm_sched *s, struct lm_app *app)
 {
-	if (!lm_gang_of(app))
+	struct lm_gang *gang = lm_gang_of(gang_holder(app) ?: app);
+
+	if (gang)
+		gang->broken = true;
+	if (!app->gang)
 		return;
 	set_waiting(s, app, false);
-	lm_gang_of(app)->broken = true;
-	lm_notice_withdraw(&lm_gang_of(app)->breakage);
-	lm_notice_withdraw(&lm_gang_of(app)->timeout);
+	lm_notice_withdraw(&gang->breakage);
+	lm_notice_withdraw(&gang->timeout);
 }
 
 static void update(struct lm_sched *s)
@@ -431,20 +398,10 @@ static s64 next_timer(struct lm_sched *s)
 }
 
 static bool admits(struct lm_sched *s, struct lm_node *node,
-		   const struct lm_form *form, enum lm_asker asker)
+		   const struct lm_form *form, enum lm_strength asker)
 {
-	(void)node;
 	return !lm_gangs(s)->bars_masters || !(form->flags & LM_FORM_MASTER) ||
-	       asker == LM_ASKER_FIRM_EARMARK;
-}
-
-static s64 gang_size(const struct lm_sched *s, const struct lm_app *app,
-		     const struct lm_res **need)
-{
-	(void)s;
-	if (lm_gang_of(app) && need && lm_gang_is_ready(app))
-		*need = &lm_gang_of(app)->need;
-	return lm_gang_of(app) ? lm_gang_of(app)->size : 0;
+	       asker == LM_HOLD_FIRM || !lm_head_could_use(s, node);
 }
 
 static void stats(struct lm_sched *s, struct lm_stats *stats)
@@ -465,7 +422,6 @@ static void gangs_exit(struct lm_sched *s)
 	lm_packing_exit(lm_gangs_packing(s));
 	lm_free(lm_gangs(s)->scratch.line);
 	lm_free(lm_gangs(s)->scratch.ends);
-	lm_free(lm_gangs(s)->scratch.capped);
 }
 
 struct lm_class lm_gang_class = {
@@ -479,12 +435,9 @@ struct lm_class lm_gang_class = {
 	.app_free = app_free,
 	.recovered = recovered,
 	.stats = stats,
-	.app_asked = app_asked,
 	.app_changed = app_changed,
-	.app_leaving = lm_gang_unreserve_queues,
 	.container_started = container_started,
 	.take_back = take_back,
-	.gang_size = gang_size,
 	.heartbeat = lm_gangs_heartbeat,
 	.admits = admits,
 	.update = update,

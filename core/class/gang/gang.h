@@ -4,7 +4,7 @@
  *
  * Waiting gangs are tried in fair order. The first that cannot start becomes
  * the head, and room is kept for it. If time limits say when it will have that
- * room, work that ends before then may borrow it: EASY backfilling.
+ * room, work that ends before then may use it: EASY backfilling.
  */
 #ifndef CORE_CLASS_GANG_GANG_H
 #define CORE_CLASS_GANG_GANG_H
@@ -22,28 +22,25 @@ enum lm_gang_verdict {
 
 /**
  * struct lm_gang - guarded by lm_global.lock
- * @need:     Its workers' peaks, summed; like @verdict, valid unless @changed.
- * @least:    Likewise, what they need on the nodes to start.
+ * @changed:  @verdict, @least and @terms.need are out of date.
+ * @least:    What its workers need on the nodes to start, summed.
  * @asking_ms: Since when it has asked for workers, being runnable; or never.
  * @ready_ms: Since when it has been ready.
  * @ending_ms: When its first member finished, or 0. The rest should follow.
- * @reserves_queues: @need is part of its queues' gang_claim.
  * @broken:   The host has been told of a lost member, or need not be.
  * @nagged:   The host has been told that it is incomplete.
  * @pending:  The look in progress has yet to try it.
  */
 struct lm_gang {
+	struct lm_gang_terms terms;
 	struct lm_app *app;
 	struct lm_list link;
 	bool pending;
 	bool changed;
-	bool reserves_queues;
 	bool broken;
 	bool nagged;
 	enum lm_gang_verdict verdict;
-	s64 size;
 	s64 nr_asked;
-	struct lm_res need;
 	struct lm_res least;
 	const struct lm_queue *limiter;
 	s64 asking_ms;
@@ -64,22 +61,20 @@ struct lm_ending {
 /**
  * struct lm_gang_scratch - for looks; guarded by lm_global.lock
  * @line: A heap of the gangs that the look has yet to try.
- * @capped: The nodes that are capped, and maybe some that have gone.
  */
 struct lm_gang_scratch {
 	struct lm_packing packing;
 	struct lm_app **line;
 	struct lm_ending *ends;
-	struct lm_node **capped;
-	size_t nr_in_line, nr_capped;
-	size_t line_capacity, ends_capacity, capped_capacity;
+	size_t nr_in_line, line_capacity, ends_capacity;
 };
 
 /**
  * struct lm_gangs - the knobs, and the rest; guarded by lm_global.lock
  * @waiting:     Gangs that have not started, oldest first.
  * @limited:     The slots of applications that have a time limit.
- * @head:        The one gang for which room is reserved, or NULL.
+ * @head:        The one gang for which nodes are held, or NULL.
+ * @holder:      The last that was @head. It keeps its nodes until a look has ended.
  * @start_ms:    When @head will have its room; LM_UNLIMITED if unknown.
  * @timer_ms:    When time alone will call for another look; then it is @due.
  * @alarm_ms:    When one will next have waited too long.
@@ -87,26 +82,28 @@ struct lm_gang_scratch {
  * @next_look:   The count of heartbeats by which the last look is paid for.
  * @stage:       How far the look in progress has got; 0 if there is none.
  * @out_of_turn: A gang was passed over for ordinary work.
- * @lapsed:      One gang's hold has, so the rest may not take its place.
- * @bars_masters: @head needs room that masters have, so none may start.
+ * @lapsed:      The first in line has let go for a while, and no later gang may
+ *               hold the room in its stead.
+ * @bars_masters: @head needs room that masters have, so none may start on its nodes.
+ * @bars_gangs:  Its patience is up, so no later gang may start there.
+ * @nodes_to_spare: With that, some node that has room is not one of its nodes.
  */
 struct lm_gangs {
 	double max_held;
 	s64 patience_ms, overrun_ms, timeout_ms, timeout_fails;
 	struct lm_list waiting, limited;
-	struct lm_app *head;
+	struct lm_app *head, *holder;
 	s64 start_ms, timer_ms, alarm_ms;
 	u64 generation, room_generation, next_look;
 	u32 nr_waiting;
 	u8 stage;
-	bool due, out_of_turn, bars_masters, lapsed;
+	bool due, out_of_turn, lapsed, bars_masters, bars_gangs, nodes_to_spare;
 	struct lm_gang_scratch scratch;
 };
 
 /* An application's slot. Its time limit runs from @started_ms, or -1 if not yet. */
 struct lm_gang_app {
 	struct lm_app *app;
-	struct lm_gang *gang;
 	s64 started_ms;
 	struct lm_list link;
 };
@@ -116,7 +113,7 @@ extern struct lm_class lm_gang_class;
 #define lm_gangs(s) ((struct lm_gangs *)lm_slot(lm_gang_class, SCHED, s))
 #define lm_gang_app(app) \
 	((struct lm_gang_app *)lm_slot(lm_gang_class, APP, app))
-#define lm_gang_of(app)	  (lm_gang_app(app)->gang)
+#define lm_gang_of(app)	  ((struct lm_gang *)(app)->gang)
 #define lm_node_bin(node) (*(u32 *)lm_slot(lm_gang_class, NODE, node))
 
 #define lm_for_each_limited(item, s)                                           \
@@ -136,10 +133,15 @@ static inline bool lm_gangs_changed(const struct lm_sched *s)
 	       lm_gangs(s)->generation != s->cluster.generation;
 }
 
-static inline bool lm_gang_is_ready(const struct lm_app *app)
+/* Whether @app's gang would be within @q's limits beside @nr that hold @others. */
+static inline bool lm_gang_fits_beside(const struct lm_sched *s,
+				       const struct lm_app *app,
+				       const struct lm_queue *q,
+				       struct lm_res others, s64 nr)
 {
-	return app->runnable && !lm_gang_of(app)->changed &&
-	       lm_gang_of(app)->verdict == LM_GANG_READY;
+	lm_res_add(&others, &app->gang->need, 1, s->nr_res);
+	return lm_res_fits(&others, &q->max, s->nr_res) &&
+	       nr + app->gang->size <= q->max_containers;
 }
 
 /* Workers run together, so each needs its peak of memory at the same time. */
@@ -153,7 +155,7 @@ static inline struct lm_res lm_worker_size(const struct lm_request_state *req)
 
 /* gang.c */
 
-/* Brings @need and @verdict up to date. Return: 0 or -ENOMEM. */
+/* Clears @changed. Return: 0 or -ENOMEM. */
 int lm_gang_assess(struct lm_sched *s, struct lm_app *app);
 
 /* The queue whose limits keep @app's gang from starting now, or NULL. */
@@ -166,14 +168,12 @@ static inline bool lm_gang_queues_fit(const struct lm_sched *s,
 	return !lm_gang_queue_in_the_way(s, app);
 }
 
-/* The packing must have been started for @app. */
-void lm_gang_reserve_queues(struct lm_sched *s, struct lm_app *app);
-void lm_gang_unreserve_queues(struct lm_sched *s, struct lm_app *app);
+void lm_gang_set_changed(struct lm_gang *gang);
 void lm_gang_set_waiting(struct lm_sched *s, struct lm_app *app, bool waiting);
 
 static inline bool lm_gang_is_earmarked(const struct lm_app *app)
 {
-	return app->books.nr_earmarked == lm_gang_of(app)->size &&
+	return app->books.nr_earmarked == app->gang->size &&
 	       !app->books.nr_expected_masters;
 }
 
@@ -205,18 +205,21 @@ void lm_gangs_check_waits(struct lm_sched *s);
 bool lm_gang_explain(struct lm_sched *s, struct lm_app *app,
 		     const struct lm_request_state *req, struct lm_why *why);
 
-/* reserve.c */
+/* hold.c */
 
 /*
- * Reserves room for @app, for which the packing has been started.
- * Return: 1; 0 if it could not start however long it waited; or -ENOMEM.
+ * Holds room for @app, for which the packing has been started.
+ * Return: 1 if it is the head now, 0 if not, or -ENOMEM.
  */
-int lm_gang_reserve(struct lm_sched *s, struct lm_app *app);
+int lm_gang_hold(struct lm_sched *s, struct lm_app *app);
 
-/* Lets go of the nodes that were capped, whoever the head is by now. */
-void lm_gangs_uncap_nodes(struct lm_sched *s);
+/* Drops its holds on nodes, or those under its queues' limits. @app may be NULL. */
+void lm_gang_let_go(struct lm_sched *s, struct lm_app *app, bool of_nodes);
+
+/* Whether one of the head's workers could ever run on @node. */
+bool lm_head_could_use(const struct lm_sched *s, const struct lm_node *node);
 
 /* Whether @app promises to be gone when the head starts. */
-bool lm_may_borrow(const struct lm_sched *s, const struct lm_app *app);
+bool lm_may_backfill(const struct lm_sched *s, const struct lm_app *app);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-/* Taking back lent room from jobs that have outrun their limits. */
+/* Taking the head's room back from backfilled jobs that have outrun their limits. */
 #include "core/class/gang/gang.h"
 
 static bool has_overrun(const struct lm_sched *s, const struct lm_app *app)
@@ -10,7 +10,8 @@ static bool has_overrun(const struct lm_sched *s, const struct lm_app *app)
 
 static bool is_overdue(const struct lm_container *c)
 {
-	return (c->flags & LM_CONTAINER_LENT) && !lm_container_is_evicting(c);
+	return (c->flags & LM_CONTAINER_BACKFILL) &&
+	       !lm_container_is_evicting(c);
 }
 
 /* Return: whether the head fits once all that is overdue has gone. */
@@ -77,13 +78,14 @@ void lm_gangs_reclaim(struct lm_sched *s)
 
 	/* Killing is of no use until the rest of the head's room is there. */
 	if (!head || lm_now(s) < lm_gangs(s)->start_ms ||
-	    head->books.nr_earmarked || !lm_gang_is_ready(head) ||
+	    head->books.nr_earmarked || !lm_gang_need(head) ||
 	    !lm_gang_queues_fit(s, head) || !would_fit(s, head))
 		return;
 	for (size_t i = 0; i < t->nr_assignments; i++) {
 		if (lm_earmark_add(s, t->assignments[i].node,
 				   t->assignments[i].req)) {
-			lm_app_drop_earmarks(s, head, true);
+			lm_app_drop_holds(s, head, LM_HOLD_WARNED,
+					  LM_HOLD_FIRM);
 			return;
 		}
 	}

@@ -59,7 +59,7 @@ static int hardest_first(const void *left, const void *right)
 
 static int list_sets(struct lm_packing *t)
 {
-	s64 left = lm_gang_of(t->app)->size;
+	s64 left = t->app->gang->size;
 	bool sorted = true;
 
 	t->nr_sets = 0;
@@ -91,8 +91,7 @@ int lm_packing_start(struct lm_packing *t, const struct lm_app *app)
 	if (lm_array_reserve(&t->bins, &t->bins_capacity,
 			     t->s->cluster.nr_nodes + 1) ||
 	    lm_array_reserve(&t->assignments, &t->assignments_capacity,
-			     lm_min(lm_gang_of(app)->size,
-				    app->books.nr_pending)) ||
+			     lm_min(app->gang->size, app->books.nr_pending)) ||
 	    lm_array_reserve(&t->racks, &t->racks_capacity, racks))
 		return -ENOMEM;
 	while (t->nr_racks < racks)
@@ -147,9 +146,8 @@ void lm_packing_suppose(struct lm_packing *t, const struct lm_container *c,
 			int sign)
 {
 	t->work++;
-	if (c->node->partition == t->s->partition)
-		lm_res_add(&get_bin(t, c->node)->extra, lm_container_size(c),
-			   sign, t->s->nr_res);
+	lm_res_add(&get_bin(t, c->node)->extra, lm_container_size(c), sign,
+		   t->s->nr_res);
 }
 
 static bool stays(const struct lm_container *c, enum lm_supply supply)
@@ -168,12 +166,14 @@ static struct lm_res supplied(struct lm_packing *t, struct lm_node *node,
 	struct lm_container *c;
 	struct lm_res room;
 
-	if (supply <= LM_SUPPLY_FREE) {
-		room = lm_node_room_for(t->s, node, t->app);
-		if (supply == LM_SUPPLY_SPARE && node->capped)
-			lm_res_lower(&room, &node->allowance);
-		return room;
-	}
+	if (supply == LM_SUPPLY_SPARE && lm_gangs(t->s)->bars_gangs &&
+	    !t->app->books.nr_earmarked && lm_head_could_use(t->s, node))
+		return lm_res_all(-1);
+	if (supply <= LM_SUPPLY_FREE)
+		return lm_node_room(node,
+				    supply == LM_SUPPLY_FREE ? LM_HOLD_GANG :
+							       LM_AS_PICK,
+				    t->app);
 	if (supply == LM_SUPPLY_NO_GANGS)
 		return lm_node_beside_masters(node);
 	room = node->capacity;
@@ -232,16 +232,22 @@ void lm_packing_arrange(struct lm_packing *t, enum lm_supply supply,
 			enum lm_placement placement)
 {
 	const struct lm_res size = lm_worker_size(t->sets->req);
-	const s64 most = UINT16_MAX, workers = lm_gang_of(t->app)->size;
+	const s64 most = UINT16_MAX, workers = t->app->gang->size;
 	struct lm_node *node;
+	s64 slots = 0;
 
 	lm_for_each_node_with_room(node, t->s, LM_ROOM_FREE, &size,
 				   LM_LEAST_ROOM_FIRST) {
 		struct lm_res room = lm_packing_room(t, node, supply);
 		s64 count = lm_res_times(&size, &room, most);
 
-		if (!count)
+		/* Scarcer nodes are of interest only while the others are too few. */
+		if (slots >= workers &&
+		    node->tier != t->bins[t->nr_bins - 1].node->tier)
+			break;
+		if (!count || !lm_request_could_use(t->sets->req, node))
 			continue;
+		slots += count;
 		get_bin(t, node)->order = most - count;
 		node->rack->scratch = 0;
 		if (placement == LM_SPREAD &&
@@ -348,8 +354,9 @@ static bool could_peak(const struct fill *f, const struct lm_form *form,
 	if (!(form->flags & LM_FORM_PHASED))
 		return true;
 	room = supplied(f->t, node, lm_max(f->supply, LM_SUPPLY_NO_GANGS));
-	if (node->reserved && f->supply <= LM_SUPPLY_FREE) {
-		struct lm_res open = lm_node_room_for(f->t->s, node, f->t->app);
+	if (node->held && f->supply <= LM_SUPPLY_FREE) {
+		struct lm_res open = lm_node_room(node, LM_HOLD_GANG,
+						  f->t->app);
 
 		lm_res_add(&room, &node->free, -1, f->t->s->nr_res);
 		lm_res_add(&room, &open, 1, f->t->s->nr_res);
@@ -539,9 +546,11 @@ bool lm_packing_follow_earmarks(struct lm_packing *t)
 {
 	struct fill f = { t, LM_SUPPLY_FREE, .bin = 0 };
 	struct lm_worker_set set = { 0 };
-	struct lm_earmark *earmark;
+	struct lm_hold *earmark;
 
-	lm_list_for_each(earmark, &((struct lm_app *)t->app)->earmarks,
+	lm_list_for_each(earmark,
+			 &t->app->holds[t->app->books.nr_firm ? LM_HOLD_FIRM :
+								LM_HOLD_WARNED],
 			 app_link) {
 		if (!set.req || earmark->req != set.req)
 			forget_places(t, earmark->req);
@@ -550,5 +559,5 @@ bool lm_packing_follow_earmarks(struct lm_packing *t)
 		     locality <= LM_OFF_RACK && set.left; locality++)
 			put(&f, &set, earmark->node, locality, 1);
 	}
-	return (s64)t->nr_assignments == lm_gang_of(t->app)->size;
+	return (s64)t->nr_assignments == t->app->gang->size;
 }

@@ -23,7 +23,7 @@ static void tell(struct lm_sched *s, struct lm_gang *gang,
 	lm_log(s, LM_LOG_WARNING,
 	       "%s is a gang of %" PRId64 ", has asked for %" PRId64
 	       " workers and has waited %" PRId64 " s; %s",
-	       gang->app->name, gang->size, gang->nr_asked,
+	       gang->app->name, gang->terms.size, gang->nr_asked,
 	       (lm_now(s) - gang->asking_ms) / 1000, outcome);
 }
 
@@ -37,7 +37,8 @@ static void time_out(struct lm_sched *s, struct lm_gang *gang)
 	}
 	tell(s, gang, &gang->timeout, LM_NOTICE_GANG_TIMED_OUT, "it fails");
 	gang->verdict = LM_GANG_TIMED_OUT;
-	lm_app_drop_earmarks(s, gang->app, true);
+	gang->terms.ready = false;
+	lm_app_drop_holds(s, gang->app, LM_HOLD_GANG, LM_HOLD_FIRM);
 	lm_gang_set_waiting(s, gang->app, true);
 	lm_gangs(s)->due = true;
 }
@@ -48,11 +49,9 @@ void lm_gangs_check_waits(struct lm_sched *s)
 
 	lm_gangs(s)->alarm_ms = LM_UNLIMITED;
 	lm_list_for_each_safe(gang, &lm_gangs(s)->waiting, link) {
-		const struct lm_earmark *last = lm_app_last_earmark(gang->app);
-
 		/* Once others have been killed for it, it must start. */
 		if (gang->verdict == LM_GANG_TIMED_OUT ||
-		    (last && lm_earmark_is_firm(last)))
+		    gang->app->books.nr_firm)
 			continue;
 		if (lm_gangs(s)->timeout_ms &&
 		    has_waited(s, gang, lm_gangs(s)->timeout_ms)) {

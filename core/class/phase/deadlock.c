@@ -7,8 +7,7 @@ static const struct lm_form *form_of(const struct lm_trial *trial,
 				     const struct lm_container *c)
 {
 	if (!c->app || c == trial->replaced ||
-	    (trial->asker == LM_ASKER_PREEMPTION &&
-	     (c->flags & LM_CONTAINER_EVICTING)))
+	    (trial->asker == LM_AS_PLAN && (c->flags & LM_CONTAINER_EVICTING)))
 		return NULL;
 	return &c->shape->form;
 }
@@ -52,16 +51,17 @@ static struct ledger sum_up(const struct lm_sched *s,
 			    const struct lm_trial *trial, s64 free_mb)
 {
 	struct ledger l = { trial, s->nr_res, .free_mb = free_mb };
-	struct lm_earmark *earmark;
 	struct lm_container *c;
+	struct lm_hold *hold;
 
 	enter(&l, trial->form);
 	lm_list_for_each(c, &trial->node->containers, node_link)
 		if (form_of(trial, c))
 			enter(&l, form_of(trial, c));
-	if (trial->asker != LM_ASKER_FIRM_EARMARK)
-		lm_list_for_each(earmark, &trial->node->earmarks, node_link)
-			enter(&l, &earmark->req->shape->form);
+	lm_list_for_each(hold, &trial->node->holds, link)
+		if (lm_hold_is_earmark(hold) && hold->strength > trial->asker &&
+		    !hold->req->node)
+			enter(&l, &hold->req->shape->form);
 	return l;
 }
 
@@ -99,16 +99,15 @@ const struct lm_queue *lm_queue_in_the_way(const struct lm_sched *s,
 					   const struct lm_form *form)
 {
 	lm_for_each_ancestor(q, c->app->group) {
-		struct lm_res load;
+		struct lm_res room;
 
 		if (!q->limited)
 			continue;
-		lm_queue_load(s, q, LM_ASKER_FIRM_EARMARK, &load);
-		lm_res_add(&load, &q->books.earmarked, 1, s->nr_res);
+		lm_queue_room(s, q, LM_HOLD_GATHER, &form->size, &room);
 		lm_for_each_res(r, s->nr_res) {
 			s64 more = form->peak.v[r] - c->shape->form.peak.v[r];
 
-			if (more > 0 && load.v[r] + more > q->max.v[r])
+			if (more > 0 && more > room.v[r])
 				return q;
 		}
 	}

@@ -39,13 +39,14 @@ static const struct lm_knob knobs[] = {
 /* One heartbeat from each node, at the usual rate. */
 #define ROUND_MS 1000
 
-/* It ignores a reservation, which could be waiting for this very task to end. */
+/* It heeds only earmarks. Weaker holds could be waiting for this very task to end. */
 static bool has_room(struct lm_sched *s, const struct lm_growth *growth)
 {
 	const struct lm_container *c = growth->container;
-	struct lm_res room = c->node->free;
+	struct lm_res room = lm_node_room(
+		c->node, LM_HOLD_GATHER,
+		growth->req && growth->req->nr_held ? c->app : NULL);
 
-	lm_res_add(&room, &c->node->earmarked, -1, s->nr_res);
 	lm_res_add(&room, lm_container_size(c), 1, s->nr_res);
 	return lm_res_fits(&growth->want->form.size, &room, s->nr_res);
 }
@@ -85,20 +86,37 @@ static bool awaits_growth(struct lm_sched *s, struct lm_node *node)
 	return false;
 }
 
+/* Whether the growth that asks for @lack would be safe, once the evicted have gone. */
+static bool could_grow(struct lm_sched *s, struct lm_node *node,
+		       const struct lm_form *lack)
+{
+	struct lm_growth *growth;
+
+	lm_list_for_each(growth, lm_node_growths(node), link)
+		if (growth->req && &growth->req->shape->form == lack &&
+		    !lm_trial_is_safe(
+			    s, &(struct lm_trial){ node, &growth->want->form,
+						   growth->container,
+						   LM_AS_PLAN, true }))
+			return false;
+	return true;
+}
+
 /*
  * Where there is preemption, a task that took the room that another is to grow
  * into would only be killed for it. Elsewhere it ends whatever happens, and so
  * can do no harm.
  */
 static bool admits(struct lm_sched *s, struct lm_node *node,
-		   const struct lm_form *form, enum lm_asker asker)
+		   const struct lm_form *form, enum lm_strength asker)
 {
-	const struct lm_trial trial = {
-		node, form, NULL, asker,
-		s->cluster.preempts && asker != LM_ASKER_FIRM_EARMARK
-	};
+	const struct lm_trial trial = { node, form, NULL, asker,
+					s->cluster.preempts &&
+						asker != LM_HOLD_FIRM };
 
-	if (asker == LM_ASKER_PICK && awaits_growth(s, node))
+	if (form->flags & LM_FORM_GROWTH)
+		return could_grow(s, node, form);
+	if (asker == LM_AS_PICK && awaits_growth(s, node))
 		return false;
 	if ((form->flags & LM_FORM_PHASED) &&
 	    (!lm_res_fits(&form->peak, &node->capacity, s->nr_res) ||
@@ -115,10 +133,9 @@ static bool yields_to_new_task(struct lm_sched *s, struct lm_turn *turn,
 	struct lm_choice choice = { 0 };
 	struct lm_offer offer;
 
-	if (waited >= 1 || !lm_turn_open(turn) || turn->node->reserved ||
-	    turn->node->capped || lm_container_is_guest(growth->container))
+	if (waited >= 1 || turn->quota <= 0 || turn->node->held)
 		return false;
-	lm_offer_init(s, &offer, turn->node, &turn->node->free);
+	lm_offer_init(s, &offer, turn->node, LM_AS_PICK);
 	if (offer.buckets)
 		choice = s->picker->pick(s, &offer);
 	return choice.req && choice.req->app != growth->container->app &&
@@ -161,6 +178,41 @@ static int heartbeat(struct lm_sched *s, struct lm_turn *turn)
 	return 0;
 }
 
+/* Whether it is out of patience, and would go on waiting if its application's other tasks ended. */
+static bool waits_for_others(struct lm_sched *s, const struct lm_growth *growth)
+{
+	const struct lm_container *own = growth->container, *c;
+	struct lm_res room = own->node->capacity;
+
+	if (patience_used(s, growth) < 1 ||
+	    lm_queue_in_the_way(s, own, &growth->want->form))
+		return false;
+	lm_list_for_each(c, &own->node->containers, node_link)
+		if (c->app != own->app || (c->flags & LM_CONTAINER_MASTER))
+			lm_res_add(&room, lm_container_size(c), -(c != own),
+				   s->nr_res);
+	/* Once room is being made, it stays asked for until it has grown. */
+	return !lm_res_fits(&growth->want->form.size, &room, s->nr_res) ||
+	       (growth->req && growth->req->nr_held);
+}
+
+static void update(struct lm_sched *s)
+{
+	struct lm_growth *growth;
+	struct lm_node *node;
+	u32 steps = 0;
+
+	if (!lm_phases(s)->nr_growing)
+		return;
+	lm_for_each_node(node, s) {
+		lm_list_for_each(growth, lm_node_growths(node), link)
+			lm_growth_ask(s, growth,
+				      s->cluster.preempts &&
+					      waits_for_others(s, growth));
+		lm_lock_break(s, &steps);
+	}
+}
+
 /* Until its patience is up, a growth weighs more at each heartbeat. */
 static s64 next_timer(struct lm_sched *s)
 {
@@ -179,6 +231,17 @@ static void container_ending(struct lm_sched *s, struct lm_container *c,
 {
 	(void)flags;
 	lm_growth_end(s, c);
+}
+
+/* A container that has moved with its node may have left its request behind here. */
+static void app_ending(struct lm_sched *s, struct lm_app *app)
+{
+	struct lm_container *c;
+
+	lm_for_each_presence(each, app)
+		lm_list_for_each(c, &each->containers, app_link)
+			if (*lm_growth_of(c))
+				lm_growth_ask(s, *lm_growth_of(c), false);
 }
 
 static bool explain(struct lm_sched *s, struct lm_app *app,
@@ -250,8 +313,10 @@ struct lm_class lm_phase_class = {
 	.stats = stats,
 	.heartbeat = heartbeat,
 	.admits = admits,
+	.update = update,
 	.next_timer = next_timer,
 	.container_ending = container_ending,
+	.app_ending = app_ending,
 	.explain = explain,
 	.exit = phases_exit,
 };

@@ -13,10 +13,18 @@
 
 #include "core/pick/pick.h"
 
-/* Guarded by lm_global.lock. @want is a reference. */
+/**
+ * struct lm_growth - guarded by lm_global.lock
+ * @want:     A reference.
+ * @req:      Once its patience is up, a request for what it lacks, so that
+ *            preemption can make the room; the pick never sees it.
+ * @promised: The part of that which is in lm_books.growing.
+ */
 struct lm_growth {
 	struct lm_container *container;
 	struct lm_shape *want;
+	struct lm_request_state *req;
+	struct lm_res promised;
 	s64 since_ms;
 	struct lm_list link;
 };
@@ -31,7 +39,7 @@ struct lm_phases {
 
 extern struct lm_class lm_phase_class;
 
-/* All partitions use the default one's, since a guest grows on another's node. */
+/* All partitions use the default one's, since a node may move with its growths. */
 #define lm_phases(s)                                        \
 	((struct lm_phases *)lm_slot(lm_phase_class, SCHED, \
 				     lm_default_sched(s)))
@@ -58,7 +66,7 @@ struct lm_trial {
 	struct lm_node *node;
 	const struct lm_form *form;
 	const struct lm_container *replaced;
-	enum lm_asker asker;
+	enum lm_strength asker;
 	bool wary;
 };
 
@@ -71,8 +79,7 @@ static inline bool lm_safe_as(const struct lm_sched *s,
 			      const struct lm_form *form, bool wary)
 {
 	return lm_trial_is_safe(s, &(struct lm_trial){ c->node, form, c,
-						       LM_ASKER_FIRM_EARMARK,
-						       wary });
+						       LM_HOLD_FIRM, wary });
 }
 
 /* The queue that has no room for @c to become @form, or NULL. */
@@ -84,5 +91,8 @@ const struct lm_queue *lm_queue_in_the_way(const struct lm_sched *s,
 
 /* Does nothing to a container that does not wait to grow. */
 void lm_growth_end(struct lm_sched *s, struct lm_container *c);
+
+/* Makes or withdraws @growth->req. If memory runs out, it has none. */
+void lm_growth_ask(struct lm_sched *s, struct lm_growth *growth, bool asks);
 
 #endif

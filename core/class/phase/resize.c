@@ -2,10 +2,57 @@
 /* lm_resize(): shrinking at once, or starting to wait for a growth. */
 #include "core/class/phase/phase.h"
 
+static void book_growing(struct lm_sched *s, const struct lm_growth *growth,
+			 int sign)
+{
+	struct lm_app *app = growth->req->app;
+
+	lm_res_add(&app->books.growing, &growth->promised, sign, s->nr_res);
+	lm_for_each_ancestor(q, app->group)
+		lm_res_add(&q->books.growing, &growth->promised, sign,
+			   s->nr_res);
+}
+
+void lm_growth_ask(struct lm_sched *s, struct lm_growth *growth, bool asks)
+{
+	const struct lm_container *c = growth->container;
+	struct lm_form lack = { LM_FORM_GROWTH,
+				.size = growth->want->form.size };
+	struct lm_shape *shape;
+
+	if (growth->req && (!asks || growth->req->app != c->app)) {
+		book_growing(s, growth, -1);
+		lm_request_destroy(lm_sched_of(s, growth->req->app),
+				   growth->req);
+		growth->req = NULL;
+	}
+	if (growth->req || !asks)
+		return;
+	lm_res_add(&lack.size, lm_container_size(c), -1, s->nr_res);
+	lack.peak = lack.size;
+	shape = lm_shape_get(s, &lack);
+	if (!shape)
+		return;
+	if (!lm_request_create(s, c->app, INT32_MIN, c->id, &growth->req)) {
+		growth->req->node = c->node;
+		growth->req->strict = true;
+		growth->req->stamp = growth->req->ent.seq;
+		lm_request_set_shape(s, growth->req, shape);
+		lm_request_set_count(s, growth->req, 1);
+		growth->promised = c->shape->form.peak;
+		lm_res_add(&growth->promised, lm_container_size(c), -1,
+			   s->nr_res);
+		lm_res_lower(&growth->promised, &lack.size);
+		book_growing(s, growth, 1);
+	}
+	lm_shape_put(s, shape);
+}
+
 void lm_growth_end(struct lm_sched *s, struct lm_container *c)
 {
 	if (!*lm_growth_of(c))
 		return;
+	lm_growth_ask(s, *lm_growth_of(c), false);
 	lm_list_del(&(*lm_growth_of(c))->link);
 	lm_shape_put(s, (*lm_growth_of(c))->want);
 	lm_free(*lm_growth_of(c));

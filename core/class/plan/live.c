@@ -67,7 +67,7 @@ struct progress {
 
 static bool may_plan(const struct lm_request_state *req)
 {
-	return lm_request_is_open(req) && !req->strict &&
+	return lm_request_is_open(req) && !req->strict && !req->app->guest &&
 	       !req->shape->form.flags && !req->shape->form.constraint &&
 	       (req->steered || !req->prefs.count) &&
 	       req->app->queue->conf.policy == LM_POLICY_PLAN;

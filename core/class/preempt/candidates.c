@@ -40,19 +40,6 @@ static void list_containers(struct lm_search *search, struct lm_app *app,
 	}
 }
 
-static void list_guests(struct lm_search *search)
-{
-	struct lm_container *c;
-	struct lm_node *node;
-
-	lm_for_each_node(node, search->s) {
-		lm_list_for_each(c, &node->containers, node_link)
-			if (lm_container_is_guest(c))
-				add_candidate(search, c);
-		lm_lock_break(search->s, &search->steps);
-	}
-}
-
 void lm_search_list_candidates(struct lm_search *search, bool thorough)
 {
 	struct lm_sched *s = search->s;
@@ -65,8 +52,7 @@ void lm_search_list_candidates(struct lm_search *search, bool thorough)
 			list_containers(search, app, thorough);
 		lm_lock_break(s, &search->steps);
 	}
-	if (s->cluster.nr_guests)
-		list_guests(search);
+
 	if (!search->nr_candidates)
 		return;
 	lm_unlock(s);

@@ -11,7 +11,7 @@ static enum lm_cause cause_for(const struct lm_container *c,
 			       const struct lm_app *app,
 			       enum lm_cause starvation)
 {
-	if (c->app->partition != app->partition)
+	if (c->app->guest != app->guest)
 		return LM_CAUSE_GUEST;
 	return lm_outranks_by_priority(app, c->app) ? LM_CAUSE_PRIORITY :
 						      starvation;
@@ -40,7 +40,6 @@ static int announce(struct lm_search *search, struct lm_app *app,
 	if (!eviction->beneficiary) {
 		eviction->beneficiary = app;
 		eviction->kill_ms = search->now + lm_preemption(s)->grace_ms;
-		eviction->past_shares = search->past_shares;
 		lm_list_init(&eviction->victims);
 		lm_list_add(&eviction->link, &lm_preemption(s)->evictions);
 	}
@@ -58,7 +57,7 @@ static void abandon(struct lm_search *search, struct lm_app *app, s64 keep)
 {
 	lm_search_undo(search, 0);
 	while (app->books.nr_earmarked > keep)
-		lm_earmark_drop(search->s, lm_app_last_earmark(app));
+		lm_hold_drop(search->s, lm_app_last_hold(app, LM_HOLD_WARNED));
 }
 
 static struct lm_dead_end dead_end_of(const struct lm_search *search,
@@ -90,22 +89,12 @@ static bool is_dead_end(const struct lm_search *search,
 	       known->guests_only <= ours.guests_only;
 }
 
-/*
- * That a partition has guests is no reason to earmark its free room, which would
- * override locality and placement. But with a backlog, some is always about to go.
- */
+/* That a partition has guests is no reason to earmark free room, far from its data maybe. */
 static bool is_left_to_the_pick(struct lm_search *search,
 				const struct lm_request_state *req)
 {
-	struct lm_sched *s = search->s;
-	struct lm_res free = lm_cluster_free(s);
-	bool prefers = req->nr_places[LM_HOST] || req->nr_places[LM_RACK];
-
 	return search->guests_only && !search->only &&
-	       (search->past_shares ||
-		(prefers && !lm_request_allows(req, LM_OFF_RACK)) ||
-		lm_res_fits(&s->root->books.pending, &free, s->nr_res)) &&
-	       lm_has_room_for(s, req);
+	       lm_best_node(search->s, req, NULL, LM_NR_TIERS);
 }
 
 /* Return: false if @req went, or changed, while the lock was dropped. */
@@ -121,7 +110,7 @@ static bool plan_for_request(struct lm_search *search,
 	    !lm_request_could_fit(search->s, req, false))
 		return true;
 	lm_search_rewind(search, req);
-	while (req->nr_earmarked < (u32)req->count &&
+	while (lm_request_lacks_room(req) &&
 	       (cause = take_cause(search, app))) {
 		if (!lm_plan_room(search, req)) {
 			if (req->stamp != stamp)
@@ -135,7 +124,7 @@ static bool plan_for_request(struct lm_search *search,
 			abandon(search, app, app->books.nr_earmarked - 1);
 			break;
 		}
-		lm_reservations_trim(search->s, req);
+		lm_holds_trim(search->s, req);
 	}
 	return true;
 }
@@ -145,13 +134,11 @@ static void plan_for_gang(struct lm_search *search, struct lm_app *app)
 	struct lm_sched *s = search->s;
 	const struct lm_request_state *last = NULL;
 	enum lm_cause cause = take_cause(search, app);
-	const struct lm_res *need = NULL;
-	s64 size = lm_gang_size(s, app, &need);
 
-	if (!cause || !need || app->books.nr_earmarked)
+	if (!cause || !lm_gang_need(app) || app->books.nr_earmarked)
 		return;
 	search->guests_only |= !lm_gang_may_preempt(s, app);
-	if (search->guests_only && !s->cluster.nr_guests)
+	if (search->guests_only && !lm_nr_guests(s))
 		return;
 	lm_for_each_request(req, s, app) {
 		if (!req->count || !lm_request_is_gated_worker(req))
@@ -159,8 +146,8 @@ static void plan_for_gang(struct lm_search *search, struct lm_app *app)
 		if (!last || last->shape != req->shape || search->choosy)
 			lm_search_rewind(search, req);
 		last = req;
-		while (app->books.nr_earmarked < size &&
-		       req->nr_earmarked < (u32)req->count) {
+		while (app->books.nr_earmarked < app->gang->size &&
+		       lm_request_lacks_room(req)) {
 			if (!lm_plan_room(search, req)) {
 				abandon(search, app, 0);
 				return;
@@ -222,7 +209,6 @@ static void plan_again(struct lm_search *search, struct lm_eviction *eviction)
 	struct lm_victim *victim;
 
 	search->only = eviction;
-	search->past_shares = eviction->past_shares;
 	lm_search_list_victims(search, eviction);
 	if (!may_lose_its_master(app))
 		lm_plan_for(search, app);
@@ -253,7 +239,8 @@ void lm_end_graces(struct lm_search *search)
 	if (!any_due)
 		return;
 	lm_list_for_each(eviction, &lm_preemption(s)->evictions, link) {
-		lm_app_drop_earmarks(s, eviction->beneficiary, false);
+		lm_app_drop_holds(s, eviction->beneficiary, LM_HOLD_WARNED,
+				  LM_HOLD_WARNED);
 		lm_list_for_each(victim, &eviction->victims, link)
 			lm_container_set_evicting(s, victim->container, false);
 	}
@@ -273,7 +260,8 @@ void lm_eviction_close(struct lm_sched *s, struct lm_eviction *eviction)
 
 	lm_list_for_each_safe(victim, &eviction->victims, link)
 		lm_victim_spare(s, victim->container);
-	lm_app_drop_earmarks(s, eviction->beneficiary, false);
+	lm_app_drop_holds(s, eviction->beneficiary, LM_HOLD_WARNED,
+			  LM_HOLD_WARNED);
 	eviction->beneficiary = NULL;
 	lm_list_del(&eviction->link);
 }
@@ -282,11 +270,8 @@ void lm_evictions_close(struct lm_sched *s, bool all)
 {
 	struct lm_eviction *eviction;
 
-	lm_list_for_each_safe(eviction, &lm_preemption(s)->evictions, link) {
-		const struct lm_earmark *last =
-			lm_app_last_earmark(eviction->beneficiary);
-
-		if (all || !last || lm_earmark_is_firm(last))
+	lm_list_for_each_safe(eviction, &lm_preemption(s)->evictions, link)
+		if (all ||
+		    !lm_app_last_hold(eviction->beneficiary, LM_HOLD_WARNED))
 			lm_eviction_close(s, eviction);
-	}
 }

@@ -82,11 +82,14 @@ enum lm_cause lm_starvation(struct lm_search *search, const struct lm_app *app)
 {
 	struct lm_sched *s = search->s;
 	double have = lm_expected_usage(s, app->group->order, &app->books);
+	bool has_guests = lm_nr_guests(s) && !app->guest;
 
 	if (!app->runnable)
 		return LM_CAUSE_NONE;
+	/* Those that are owed the guests' room choose first, and then any may have the rest. */
 	if (have >= share_of(s, app) * LM_JUST_UNDER)
-		return search->past_shares && s->cluster.nr_guests ?
+		return has_guests && timed_out(search, app->asking_ms,
+					       lm_preemption(s)->grace_ms) ?
 			       LM_CAUSE_GUEST :
 			       LM_CAUSE_NONE;
 	for (const struct lm_queue *q = app->queue; q->parent; q = q->parent)
@@ -104,7 +107,7 @@ enum lm_cause lm_starvation(struct lm_search *search, const struct lm_app *app)
 			     app->asking_ms),
 		      app->queue->conf.fair_timeout_ms))
 		return LM_CAUSE_SHARE;
-	return s->cluster.nr_guests ? LM_CAUSE_GUEST : LM_CAUSE_NONE;
+	return has_guests ? LM_CAUSE_GUEST : LM_CAUSE_NONE;
 }
 
 static bool cluster_is_busy(const struct lm_sched *s)
@@ -141,18 +144,19 @@ static void look_at_app(struct lm_search *search, struct lm_app *app)
 	if (lm_usage_at_peak(s, app->group->order, &app->books) >=
 	    share_due(s, app))
 		lm_eviction_for(app)->satisfied_ms = search->now;
-	if (!app->books.nr_pending || lm_eviction_for(app)->beneficiary ||
-	    search->looks <= 0)
+	if (lm_res_is_zero(&app->books.pending) ||
+	    lm_eviction_for(app)->beneficiary || search->looks <= 0)
 		return;
 	/* A gang that has lost some of its room starts again. */
 	if (lm_app_awaits_gang(app) &&
-	    app->books.nr_earmarked < lm_gang_size(s, app, NULL))
-		lm_app_drop_earmarks(s, app, !app->books.nr_expected_masters);
+	    app->books.nr_earmarked < app->gang->size &&
+	    !app->books.nr_expected_masters)
+		lm_app_drop_holds(s, app, LM_HOLD_WARNED, LM_HOLD_FIRM);
 	if (!lm_starvation(search, app))
 		return;
 	search->by_priority = !cluster_is_busy(s);
 	if (search->by_priority && !app->group->order->by_priority &&
-	    !s->cluster.nr_guests)
+	    !lm_nr_guests(s))
 		return;
 	if (!search->listed)
 		start_search(search);
@@ -216,12 +220,7 @@ static void update(struct lm_sched *s)
 
 	lm_preemption(s)->timer_ms = LM_UNLIMITED;
 	lm_evictions_close(s, !s->cluster.preempts);
-	if (s->cluster.preempts &&
-	    (look_at_queues(&search) || s->cluster.nr_guests))
-		look_at_apps(&search);
-	/* Those that are owed the guests' room have chosen; others may have the rest. */
-	search.past_shares = s->cluster.preempts && s->cluster.nr_guests;
-	if (search.past_shares)
+	if (s->cluster.preempts && (look_at_queues(&search) || lm_nr_guests(s)))
 		look_at_apps(&search);
 	lm_end_graces(&search);
 	lm_evictions_close(s, false);

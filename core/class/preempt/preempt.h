@@ -26,14 +26,12 @@ struct lm_preemption {
  * struct lm_eviction - an application's slot: the warnings that are out for it
  * @satisfied_ms: When it last held enough of its share not to preempt.
  * @beneficiary:  The application, while its grace is running; else NULL.
- * @past_shares:  As the search had it when the grace began.
  * @victims:      In the order in which they were chosen.
  */
 struct lm_eviction {
 	s64 satisfied_ms;
 	struct lm_app *beneficiary;
 	s64 kill_ms;
-	bool past_shares;
 	struct lm_list victims;
 	struct lm_list link;
 };
@@ -41,8 +39,9 @@ struct lm_eviction {
 /**
  * struct lm_preempt_queue - a queue's slot
  * @satisfied_ms: When it last held its minimum, plus 1.
- * @high_water:   What it held when one inside it last took from another, or 0.
- *                It stands until the queue loses a container in another way.
+ * @high_water:   What it held before the last kill by one of its applications of
+ *                another of them, or 0. Its place in line goes by no less than this,
+ *                until one of its containers ends or is killed for an outsider.
  */
 struct lm_preempt_queue {
 	s64 satisfied_ms;

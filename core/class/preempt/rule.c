@@ -19,7 +19,8 @@ struct place_in_line {
 
 static struct branch app_branch(const struct lm_app *app, double share)
 {
-	return (struct branch){ app, NULL, app->group, &app->books, share };
+	return (struct branch){ app, NULL, lm_group_line(app->group),
+				&app->books, share };
 }
 
 static struct branch branch_above(const struct lm_sched *s, struct branch b)
@@ -49,20 +50,21 @@ static struct place_in_line place_of(const struct lm_sched *s, struct branch b,
 				       usage * b.queue->standing.scale };
 }
 
-static struct lm_res expected(const struct lm_sched *s,
-			      const struct lm_books *books)
+static struct lm_res at_peak(const struct lm_sched *s,
+			     const struct lm_books *books, bool with_earmarked)
 {
 	struct lm_res sum = books->used;
 
 	lm_res_add(&sum, &books->promised, 1, s->nr_res);
-	lm_res_add(&sum, &books->earmarked, 1, s->nr_res);
+	lm_res_add(&sum, &books->growing, -1, s->nr_res);
+	lm_res_add(&sum, &books->earmarked, with_earmarked, s->nr_res);
 	return sum;
 }
 
 double lm_expected_usage(const struct lm_sched *s, const struct lm_order *order,
 			 const struct lm_books *books)
 {
-	struct lm_res sum = expected(s, books);
+	struct lm_res sum = at_peak(s, books, true);
 
 	return lm_measure(s, order, &sum);
 }
@@ -70,9 +72,8 @@ double lm_expected_usage(const struct lm_sched *s, const struct lm_order *order,
 double lm_usage_at_peak(const struct lm_sched *s, const struct lm_order *order,
 			const struct lm_books *books)
 {
-	struct lm_res sum = books->used;
+	struct lm_res sum = at_peak(s, books, false);
 
-	lm_res_add(&sum, &books->promised, 1, s->nr_res);
 	return lm_measure(s, order, &sum);
 }
 
@@ -88,29 +89,18 @@ bool lm_outranks_by_priority(const struct lm_app *app,
 {
 	const struct lm_order *order = app->group->order;
 
-	return app->group == other->group && order->by_priority &&
-	       app->priority > other->priority;
-}
-
-/* Return: NULL unless @app has a gang that lacks nothing but room. */
-static const struct lm_res *gang_need(const struct lm_sched *s,
-				      const struct lm_app *app)
-{
-	const struct lm_res *need = NULL;
-
-	if (lm_app_awaits_gang(app))
-		lm_gang_size(s, app, &need);
-	return need;
+	return lm_group_line(app->group) == lm_group_line(other->group) &&
+	       order->by_priority && app->priority > other->priority;
 }
 
 /* A gang gains all its room in one step: @b's usage before that, or after. */
 static double around_gang(const struct lm_sched *s, struct branch b,
 			  const struct lm_app *app, bool after)
 {
-	struct lm_res sum = expected(s, b.books);
+	struct lm_res sum = at_peak(s, b.books, true);
 
 	lm_res_add(&sum, &app->books.earmarked, -1, s->nr_res);
-	lm_res_add(&sum, gang_need(s, app), after, s->nr_res);
+	lm_res_add(&sum, lm_gang_need(app), after, s->nr_res);
 	return lm_measure(s, b.parent->order, &sum);
 }
 
@@ -123,7 +113,7 @@ static bool gang_is_within(const struct lm_sched *s, struct branch b,
 bool lm_gang_may_preempt(const struct lm_sched *s, const struct lm_app *app)
 {
 	for (struct branch b = app_branch(app, lm_app_plain_share(s, app));
-	     b.parent && gang_need(s, app); b = branch_above(s, b))
+	     b.parent && lm_gang_need(app); b = branch_above(s, b))
 		if (gang_is_within(s, b, app))
 			return true;
 	return false;
@@ -204,7 +194,7 @@ static bool is_immune(const struct lm_sched *s, const struct lm_container *c,
 static bool is_owed(const struct lm_sched *s, struct branch winner,
 		    const struct lm_app *app, struct place_in_line *place)
 {
-	bool gang = gang_need(s, app);
+	bool gang = lm_gang_need(app);
 	double usage = gang ? around_gang(s, winner, app, false) :
 			      lm_expected_usage(s, winner.parent->order,
 						winner.books);
@@ -217,9 +207,19 @@ static bool is_owed(const struct lm_sched *s, struct branch winner,
 	       (!gang || gang_is_within(s, winner, app));
 }
 
-bool lm_may_take(const struct lm_sched *s, const struct lm_container *c,
-		 const struct lm_app *beneficiary, enum lm_round round)
+/* Shares are of the whole cluster, and promise nothing on the few nodes that @req can use. */
+static bool is_confined(const struct lm_request_state *req)
 {
+	const struct lm_constraint *rules = req->shape->form.constraint;
+
+	return (rules && rules->nr_value_rules) ||
+	       lm_res_has_named(lm_request_size(req));
+}
+
+bool lm_may_take(const struct lm_sched *s, const struct lm_container *c,
+		 const struct lm_request_state *req, enum lm_round round)
+{
+	const struct lm_app *beneficiary = req->app;
 	bool within_share = false;
 	struct place_in_line was, will_be;
 	struct branch loser, winner;
@@ -227,15 +227,16 @@ bool lm_may_take(const struct lm_sched *s, const struct lm_container *c,
 
 	if (is_immune(s, c, beneficiary, round))
 		return false;
-	if (c->app->partition != beneficiary->partition)
-		return true;
+	if (c->app->guest != beneficiary->guest)
+		return c->app->guest;
 	if (round == LM_TAKE_GUESTS)
 		return false;
 	loss = loss_of(s, c);
 	winner = app_branch(beneficiary, lm_app_plain_share(s, beneficiary));
-	loser = app_branch(c->app, c->app->group == beneficiary->group ?
-					   lm_app_plain_share(s, c->app) :
-					   lm_app_share(s, c->app));
+	loser = app_branch(c->app,
+			   lm_group_line(c->app->group) == winner.parent ?
+				   lm_app_plain_share(s, c->app) :
+				   lm_app_share(s, c->app));
 	for (;;) {
 		enum lm_round needed = round_for(s, loser, &loss);
 
@@ -243,7 +244,11 @@ bool lm_may_take(const struct lm_sched *s, const struct lm_container *c,
 			return false;
 		while (winner.parent->depth > loser.parent->depth)
 			winner = branch_above(s, winner);
-		/* Rather than a master, a queue over its share loses any equal's task. */
+		/*
+		 * A share protects what is within it. The exception is an ordinary task
+		 * in a fair leaf that is over its own share and loses to another queue:
+		 * sparing every task there would leave only masters to be taken.
+		 */
 		within_share |= needed == LM_TAKE_OUTRANKED &&
 				(loser.queue || winner.parent == loser.parent ||
 				 loser.parent->order->rank ||
@@ -259,7 +264,9 @@ bool lm_may_take(const struct lm_sched *s, const struct lm_container *c,
 	if (!is_owed(s, winner, beneficiary, &was))
 		return false;
 	will_be = place_of(s, loser, usage_less(s, loser, &loss, 1));
-	if (within_share)
+	if (within_share &&
+	    (!is_confined(req) ||
+	     (c->flags & (LM_CONTAINER_MASTER | LM_CONTAINER_GANG))))
 		return loser.app ?
 			       lm_outranks_by_priority(beneficiary, c->app) :
 			       was.tier < will_be.tier;

@@ -14,8 +14,7 @@
  * takes; so that queue keeps the place that it had. Shares only say who may ask,
  * and who should lose first.
  *
- * A guest has no place in its node's partition, and always loses. The partition's
- * own usage then rises, and no guest can lower it.
+ * Guests are in the last tier, so they always lose to the partition's own work.
  */
 #ifndef CORE_CLASS_PREEMPT_RULE_H
 #define CORE_CLASS_PREEMPT_RULE_H
@@ -24,7 +23,7 @@
 
 /* Each round takes more than the one before. */
 enum lm_round {
-	LM_TAKE_GUESTS, /* tasks of another partition */
+	LM_TAKE_GUESTS, /* what is lent to the default partition */
 	LM_TAKE_SURPLUS, /* what leaves its owners their whole shares */
 	LM_TAKE_ROUNDING, /* or leaves them short by less than itself; gangs */
 	LM_TAKE_OUTRANKED, /* or is within a share: a lower tier's, or just its own */
@@ -53,6 +52,6 @@ bool lm_outranks_by_priority(const struct lm_app *app,
 bool lm_gang_may_preempt(const struct lm_sched *s, const struct lm_app *app);
 
 bool lm_may_take(const struct lm_sched *s, const struct lm_container *c,
-		 const struct lm_app *beneficiary, enum lm_round round);
+		 const struct lm_request_state *req, enum lm_round round);
 
 #endif

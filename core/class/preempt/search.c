@@ -27,10 +27,9 @@ static bool may_take(struct lm_search *search, const struct lm_container *c,
 		     const struct lm_request_state *req, enum lm_round round)
 {
 	search->looks--;
-	if (!is_open_to(search, c) ||
-	    !lm_may_take(search->s, c, req->app, round))
+	if (!is_open_to(search, c) || !lm_may_take(search->s, c, req, round))
 		return false;
-	if (c->app->partition != req->app->partition)
+	if (c->app->guest != req->app->guest)
 		return true;
 	return !search->guests_only &&
 	       (!search->by_priority ||
@@ -62,24 +61,13 @@ static int choose(struct lm_search *search, struct lm_container *c)
 	return 0;
 }
 
-static struct lm_res room_coming(const struct lm_sched *s,
-				 const struct lm_node *node)
-{
-	struct lm_res room = node->free;
-
-	lm_res_add(&room, &node->leaving, 1, s->nr_res);
-	lm_res_add(&room, &node->earmarked, -1, s->nr_res);
-	return room;
-}
-
 static bool will_take(struct lm_sched *s, struct lm_node *node,
 		      const struct lm_request_state *req)
 {
-	struct lm_res room = room_coming(s, node);
+	struct lm_res room = lm_node_room(node, LM_AS_PLAN, NULL);
 
 	return lm_res_fits(peak_of(req), &room, s->nr_res) &&
-	       lm_classes_admit_for(s, node, &req->shape->form,
-				    LM_ASKER_PREEMPTION);
+	       lm_classes_admit(s, node, &req->shape->form, LM_AS_PLAN);
 }
 
 /* Whether @c holds any of what @room lacks; or, if it lacks nothing, true. */
@@ -95,14 +83,13 @@ static bool helps(const struct lm_sched *s, const struct lm_res *held,
 static s64 earmarked_at(const struct lm_request_state *req,
 			const struct lm_place *place)
 {
-	struct lm_earmark *earmark;
+	struct lm_hold *hold;
 	struct lm_node *node;
 	s64 count = 0;
 
-	lm_for_each_node_at(node, (struct lm_place *)place)
-		if (req->nr_earmarked && node->reserved)
-			lm_list_for_each(earmark, &node->earmarks, node_link)
-				count += earmark->req == req;
+	lm_for_each_node_at(node, place)
+		lm_list_for_each(hold, &node->holds, link)
+			count += hold->req == req && lm_hold_is_earmark(hold);
 	return count;
 }
 
@@ -120,9 +107,14 @@ static bool is_held_from(const struct lm_search *search,
 			 const struct lm_node *node,
 			 const struct lm_request_state *req)
 {
-	return search->guests_only && !lm_request_is_gated_worker(req) &&
-	       (node->capped ||
-		(node->reservation && node->reservation->app != req->app));
+	struct lm_hold *hold;
+
+	if (search->guests_only && !lm_request_is_gated_worker(req))
+		lm_list_for_each(hold, &node->holds, link)
+			if (!lm_hold_is_earmark(hold) &&
+			    hold->app != req->app && !hold->app->guest)
+				return true;
+	return false;
 }
 
 /* A strict request can use no more of a place than it has asked for there. */
@@ -140,8 +132,11 @@ static bool has_use_for(struct lm_search *search, const struct lm_node *node,
 	rack = lm_prefs_find(&req->prefs, node->rack->id);
 	host_binds = rack && rack->strict;
 	if (lm_request_may_use(req, node) && !is_held_from(search, node, req) &&
+	    (!lm_request_is_master(req) ||
+	     lm_master_may_use(search->s, node, req)) &&
 	    (!host_binds || wants_more_at(req, node->host)) &&
-	    (!(host_binds || req->strict) || wants_more_at(req, node->rack)))
+	    (!(host_binds || req->strict) || req->node ||
+	     wants_more_at(req, node->rack)))
 		return true;
 	search->choosy = true;
 	return false;
@@ -181,7 +176,7 @@ static bool choose_on_node(struct lm_search *search, struct lm_node *node,
 	     at != &node->containers; at = at->prev) {
 		struct lm_container *c = container_of(at, struct lm_container,
 						      node_link);
-		struct lm_res room = room_coming(s, node);
+		struct lm_res room = lm_node_room(node, LM_AS_PLAN, NULL);
 
 		if (helps(s, lm_container_size(c), peak_of(req), &room) &&
 		    may_take(search, c, req, round) && !choose(search, c) &&
@@ -194,7 +189,7 @@ static bool choose_on_node(struct lm_search *search, struct lm_node *node,
 /* Most partitions have no guests, and need not look for them. */
 static enum lm_round first_round(const struct lm_search *search)
 {
-	return search->s->cluster.nr_guests ? LM_TAKE_GUESTS : LM_TAKE_SURPLUS;
+	return lm_nr_guests(search->s) ? LM_TAKE_GUESTS : LM_TAKE_SURPLUS;
 }
 
 static bool clear_node(struct lm_search *search, struct lm_node *node,
@@ -248,8 +243,12 @@ static struct lm_container *candidate_at(const struct lm_search *search,
 					 size_t index)
 {
 	const struct lm_candidate *candidate = &search->candidates[index];
+	struct lm_container *c = candidate->c;
 
-	return candidate->c->serial == candidate->serial ? candidate->c : NULL;
+	return c->serial == candidate->serial && c->node &&
+			       c->node->partition == search->s->partition ?
+		       c :
+		       NULL;
 }
 
 /* Return: whether @req is as it was. */
@@ -260,7 +259,7 @@ static bool yield(struct lm_search *search, const struct lm_request_state *req)
 	if (search->may_yield && !search->nr_chosen)
 		lm_lock_break(search->s, &search->steps);
 	return req->stamp == stamp && lm_request_is_open(req) &&
-	       req->nr_earmarked < (u32)req->count;
+	       lm_request_lacks_room(req);
 }
 
 static struct lm_node *find_by_candidates(struct lm_search *search,
@@ -274,8 +273,7 @@ static struct lm_node *find_by_candidates(struct lm_search *search,
 		for (; *at < search->nr_candidates; ++*at) {
 			struct lm_container *c = candidate_at(search, *at);
 
-			if (c && c->node->partition == search->s->partition &&
-			    *lm_node_tried(c->node) != attempt &&
+			if (c && *lm_node_tried(c->node) != attempt &&
 			    may_take(search, c, req, round)) {
 				if (clear_node(search, c->node, req, round))
 					return c->node;
@@ -325,10 +323,9 @@ static bool relieve_queue(struct lm_search *search, const struct lm_queue *full,
 			  const struct lm_request_state *req)
 {
 	struct lm_sched *s = search->s;
-	struct lm_res room = full->max, load;
+	struct lm_res room;
 
-	lm_queue_load(s, full, LM_ASKER_PREEMPTION, &load);
-	lm_res_add(&room, &load, -1, s->nr_res);
+	lm_queue_room(s, full, LM_AS_PLAN, peak_of(req), &room);
 	for (enum lm_round round = LM_TAKE_SURPLUS; round <= search->last_round;
 	     round++) {
 		size_t *at = &search->queue_cursors[round];
@@ -359,8 +356,8 @@ static bool clear_queues(struct lm_search *search,
 			memset(search->queue_cursors, 0,
 			       sizeof(search->queue_cursors));
 		}
-		while ((reason = lm_queue_objection_for(search->s, q, form,
-							LM_ASKER_PREEMPTION)))
+		while ((reason = lm_queue_objection(search->s, q, form,
+						    LM_AS_PLAN)))
 			if ((reason != LM_WAIT_QUEUE_MAX &&
 			     reason != LM_WAIT_QUEUE_CONTAINERS) ||
 			    !relieve_queue(search, q, req))
@@ -383,15 +380,16 @@ bool lm_plan_room(struct lm_search *search, struct lm_request_state *req)
 	size_t first = search->nr_chosen, on_node = first;
 	struct lm_node *node = NULL;
 
-	if (clear_queues(search, req)) {
+	/* The queues have long since allowed for a container's growth. */
+	if (req->node || clear_queues(search, req)) {
 		note_vacating(search, first);
 		on_node = search->nr_chosen;
 		node = find_node(search, req);
 	}
 	/* The lock may have been dropped since the queues were asked. */
 	if (!node ||
-	    !lm_queues_admit_for(search->s, req->app->group, &req->shape->form,
-				 LM_ASKER_PREEMPTION) ||
+	    (!req->node && !lm_queues_admit(search->s, req->app->group,
+					    &req->shape->form, LM_AS_PLAN)) ||
 	    lm_earmark_add(search->s, node, req)) {
 		lm_search_undo(search, first);
 		return false;

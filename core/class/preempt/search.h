@@ -36,7 +36,6 @@ struct lm_dead_end {
  * @only:       If set, only its victims may be taken.
  * @by_priority: Only those may be that the beneficiary outranks by priority.
  * @guests_only: The beneficiary is owed no more than what guests hold.
- * @past_shares: Guests may go even for one that has its share.
  * @looks:      What is left of the pass's budget.
  * @may_yield:  It may drop the lock while nothing is @chosen.
  * @cursors:    How far the request in hand has got through @candidates, by round.
@@ -57,7 +56,6 @@ struct lm_search {
 	const struct lm_eviction *only;
 	bool by_priority;
 	bool guests_only;
-	bool past_shares;
 	bool may_yield;
 	s64 looks;
 	u32 steps;
@@ -70,6 +68,15 @@ struct lm_search {
 	bool choosy;
 	struct lm_dead_end dead_ends[LM_NR_BUCKETS];
 };
+
+/* Whether it asks for more than room is being made for, here or for a twin. */
+static inline bool lm_request_lacks_room(const struct lm_request_state *req)
+{
+	s64 left = req->count;
+
+	lm_for_each_twin(each, req) left -= each->nr_earmarked;
+	return left > 0;
+}
 
 /* Call it before the first plan for a request that is unlike the last. */
 void lm_search_rewind(struct lm_search *search,

@@ -4,9 +4,8 @@
  *
  * Such a leaf keeps each user's applications in a group, so a user at the limit
  * leaves the timeline in O(log n), as a queue at its maximum does. This class
- * sets each group's limit. It also sets the groups' weights, so that the leaf's
- * policy still holds between users: under fair, a user weighs as much as that
- * user's applications; under a strict order, each user far outweighs the next.
+ * sets each group's limit. Where user_min divides the leaf between its users, it also
+ * sets their weights and, under a strict order, their tiers.
  * A user's own weight scales the limit, and the part that user_min gives.
  */
 #include <math.h>
@@ -14,9 +13,10 @@
 
 #include "core/books/books.h"
 
-#define FIRST_WEIGHT 1e4
-#define LAST_WEIGHT  1e-6
-#define WEIGHT_STEP  100
+#define LEAST_WEIGHT 1e-6
+
+/* With a smaller part than this, all users are among the first in line. */
+#define LEAST_PART 0.01
 
 /* Applications that ask for nothing do not give their user a place in line. */
 #define IDLE (1ULL << 63)
@@ -37,13 +37,11 @@ struct limits {
  * struct user_group - one user in a leaf; all but @weight only in weigh()
  * @weight:  The user's own.
  * @rank:    That of the first of them in the leaf's order.
- * @nr_apps: Those that ask for something.
  * @next:    The next group of the leaf.
  */
 struct user_group {
 	double weight;
 	u64 rank;
-	u32 nr_apps;
 	bool listed;
 	struct lm_queue *next;
 };
@@ -69,7 +67,7 @@ static double own_weight(const struct lm_queue *group)
 
 	for (size_t i = 0; i < conf->nr_user_weights; i++)
 		if (!strcmp(conf->user_weights[i].user, group->user->name))
-			return fmax(conf->user_weights[i].weight, LAST_WEIGHT);
+			return fmax(conf->user_weights[i].weight, LEAST_WEIGHT);
 	return 1;
 }
 
@@ -96,8 +94,9 @@ static void set_limit(struct lm_sched *s, struct lm_queue *group)
 	lm_queue_set_limits(s, group);
 }
 
-static void set_weight(struct lm_queue *group, double weight)
+static void set_place(struct lm_queue *group, u32 tier, double weight)
 {
+	group->tier = tier;
 	group->conf.weight = weight;
 	group->standing.scale = LM_KEY_SCALE / weight;
 }
@@ -115,12 +114,11 @@ static struct lm_queue *list_groups(struct lm_queue *leaf)
 
 		if (!user->listed) {
 			*user = (struct user_group){ user->weight, UINT64_MAX,
-						     0, true, first };
+						     true, first };
 			first = app->group;
 		}
 		rank |= asks ? 0 : IDLE;
 		user->rank = rank < user->rank ? rank : user->rank;
-		user->nr_apps += asks;
 	}
 	return first;
 }
@@ -140,36 +138,29 @@ static struct lm_queue *take_first(struct lm_queue **list)
 }
 
 /*
- * The first users in line get @part of the leaf each, by weight, until it is shared out.
+ * The first users in line get user_min of the leaf each, by weight, until it is shared out.
  * Those that follow get what is left over, one after another.
  */
-static void weigh_in_line(struct lm_queue **list, double part)
-{
-	double weight = FIRST_WEIGHT;
-
-	for (double left = 1 / part; *list && left > 1e-6;) {
-		struct lm_queue *group = take_first(list);
-
-		set_weight(group, weight * fmin(user_of(group)->weight, left));
-		left -= user_of(group)->weight;
-	}
-	while (*list && (weight /= WEIGHT_STEP) > LAST_WEIGHT)
-		set_weight(take_first(list), weight);
-}
-
 static void weigh(struct lm_queue *leaf)
 {
 	struct lm_queue *list = list_groups(leaf);
-	double part = leaf->conf.user_min ?: 1;
-	bool in_line = leaf->order->rank && part >= 1.0 / WEIGHT_STEP;
+	u32 tier = LM_TIER_WEIGHTED;
 
-	if (in_line)
-		weigh_in_line(&list, part);
+	if (leaf->order->rank && leaf->conf.user_min >= LEAST_PART) {
+		for (double left = 1 / leaf->conf.user_min;
+		     list && left > 1e-6;) {
+			struct lm_queue *group = take_first(&list);
+
+			set_place(group, tier,
+				  fmin(user_of(group)->weight, left));
+			left -= user_of(group)->weight;
+		}
+		while (list && ++tier < LM_TIER_WEIGHTLESS)
+			set_place(take_first(&list), tier, 1);
+	}
 	for (; list; list = user_of(list)->next) {
 		user_of(list)->listed = false;
-		set_weight(list, in_line  ? LAST_WEIGHT :
-				 part < 1 ? user_of(list)->weight :
-					    lm_max(user_of(list)->nr_apps, 1));
+		set_place(list, tier, user_of(list)->weight);
 	}
 }
 
@@ -179,7 +170,8 @@ static void update(struct lm_sched *s)
 
 	*limits_of(s) = (struct limits){ .capacity = s->cluster.capacity };
 	lm_list_for_each(q, &s->queues, link)
-		if (q->grouping == LM_GROUP_BY_USER && !q->conf.per_user)
+		if (q->grouping == LM_GROUP_BY_USER && !q->conf.per_user &&
+		    lm_conf_divides_users(&q->conf))
 			weigh(q);
 	lm_list_for_each(q, &s->queues, link) {
 		if (!is_limited_group(q))

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-/* Which room to reserve for the first gang in line, and when it will have it all. */
+/* Which room to hold for the first gang in line, and when it will have it all. */
 #include <stdlib.h>
 
 #include "core/class/gang/gang.h"
@@ -10,28 +10,43 @@
 /* Of a packing's work; past it, a start that is later than need be will do. */
 #define MOST_BISECTING 30000
 
-void lm_gangs_uncap_nodes(struct lm_sched *s)
+void lm_gang_let_go(struct lm_sched *s, struct lm_app *app, bool of_nodes)
 {
-	struct lm_gang_scratch *scratch = &lm_gangs(s)->scratch;
+	struct lm_hold *hold;
 
-	while (scratch->nr_capped) {
-		struct lm_node *node = scratch->capped[--scratch->nr_capped];
+	if (app)
+		lm_list_for_each_safe(hold, &app->holds[LM_HOLD_GANG], app_link)
+			if (!hold->queue == of_nodes)
+				lm_hold_drop(s, hold);
+}
 
-		if (node->partition == s->partition)
-			node->capped = false;
+bool lm_head_could_use(const struct lm_sched *s, const struct lm_node *node)
+{
+	const struct lm_shape *tried = NULL;
+
+	lm_for_each_request(req, s, lm_gangs(s)->holder) {
+		/* Like workers are not each asked, and count as running anywhere. */
+		if (!req->count || !lm_request_is_gated_worker(req) ||
+		    req->shape == tried)
+			continue;
+		tried = req->shape;
+		if (lm_res_fits(&tried->form.peak, &node->capacity,
+				s->nr_res) &&
+		    lm_attributes_allow(&tried->form, node))
+			return true;
 	}
-	lm_gangs(s)->bars_masters = false;
+	return false;
 }
 
-static void cap_node(struct lm_sched *s, struct lm_node *node,
-		     struct lm_res allowance)
+/* Room in the pool has been reserved. */
+static void hold_node(struct lm_sched *s, struct lm_app *app,
+		      struct lm_node *node, struct lm_res amount)
 {
-	lm_gangs(s)->scratch.capped[lm_gangs(s)->scratch.nr_capped++] = node;
-	node->capped = true;
-	node->allowance = allowance;
+	lm_hold_add(s, (struct lm_hold){ app, .node = node, .amount = amount,
+					 .strength = LM_HOLD_GANG });
 }
 
-bool lm_may_borrow(const struct lm_sched *s, const struct lm_app *app)
+bool lm_may_backfill(const struct lm_sched *s, const struct lm_app *app)
 {
 	s64 now = lm_now(s), end = lm_app_end(app, now);
 
@@ -54,7 +69,7 @@ static int soonest_first(const void *left, const void *right)
 }
 
 /*
- * A gang's nodes report its end one by one. To lend out the first of them, as if
+ * A gang's nodes report its end one by one. To give away the first of them, as if
  * the others would run to the limit, could cost the head its chance.
  */
 static s64 expected_end(struct lm_sched *s, const struct lm_app *app)
@@ -84,7 +99,7 @@ static size_t list_ends(struct lm_sched *s)
 	return nr;
 }
 
-/* Of a job that has overrun, only what it borrowed can be counted on to end. */
+/* Of a job that has overrun, only what was backfilled can be counted on to end. */
 static void suppose_ended(struct lm_sched *s, const struct lm_ending *ending,
 			  int sign)
 {
@@ -92,7 +107,7 @@ static void suppose_ended(struct lm_sched *s, const struct lm_ending *ending,
 	struct lm_container *c;
 
 	lm_list_for_each(c, &ending->app->containers, app_link)
-		if (!overran || (c->flags & LM_CONTAINER_LENT))
+		if (!overran || (c->flags & LM_CONTAINER_BACKFILL))
 			lm_packing_suppose(lm_gangs_packing(s), c, sign);
 }
 
@@ -156,7 +171,7 @@ static size_t count_endings(struct lm_sched *s, const struct lm_gang *gang,
 }
 
 /* The room that frees last is held, so that what is free now stays of use. */
-static bool reserve_by_limits(struct lm_sched *s, struct lm_app *app)
+static bool hold_by_limits(struct lm_sched *s, struct lm_app *app)
 {
 	const struct lm_ending *ends = lm_gangs(s)->scratch.ends;
 	struct lm_packing *t = lm_gangs_packing(s);
@@ -173,17 +188,20 @@ static bool reserve_by_limits(struct lm_sched *s, struct lm_app *app)
 		t->bins[i].order = t->bins[i].node->free.v[LM_MEMORY_MB];
 	lm_packing_sort(t);
 	lm_packing_fill(t, LM_SUPPLY_FREE, LM_FILL_PARTIAL);
-	for (size_t i = 0; i < t->nr_bins; i++)
-		if (!lm_res_is_zero(&t->bins[i].taken))
-			cap_node(s, t->bins[i].node,
-				 lm_packing_room(t, t->bins[i].node,
-						 LM_SUPPLY_FREE));
+	for (const struct lm_bin *bin = t->bins; bin < t->bins + t->nr_bins;
+	     bin++) {
+		struct lm_res of_the_free = bin->taken;
+
+		lm_res_add(&of_the_free, &bin->extra, -1, s->nr_res);
+		if (!lm_res_is_zero(&bin->taken))
+			hold_node(s, app, bin->node, of_the_free);
+	}
 	return true;
 }
 
 /*
  * What a gang waits for may never end, or only with the help of the room that
- * is reserved. So a reservation lapses for one patience now and then. Each lasts twice as
+ * is held. So a hold lapses for one patience now and then. Each lasts twice as
  * long as the one before, and in the end outlasts any task that does end.
  */
 static bool has_lapsed(struct lm_sched *s, const struct lm_gang *gang)
@@ -201,20 +219,18 @@ static bool has_lapsed(struct lm_sched *s, const struct lm_gang *gang)
 	return lm_gangs(s)->lapsed;
 }
 
-static void reserve_bins(struct lm_sched *s, double cap_mb)
+static void hold_bins(struct lm_sched *s, struct lm_app *app, double cap_mb)
 {
 	const struct lm_packing *t = lm_gangs_packing(s);
 
 	for (size_t i = 0; i < t->nr_bins; i++) {
 		const struct lm_bin *bin = &t->bins[i];
-		struct lm_res allowance = lm_node_unreserved(s, bin->node);
 
 		cap_mb -= lm_min(bin->node->free.v[LM_MEMORY_MB],
 				 bin->taken.v[LM_MEMORY_MB]);
 		if (cap_mb < 0)
 			break;
-		lm_res_add(&allowance, &bin->taken, -1, s->nr_res);
-		cap_node(s, bin->node, allowance);
+		hold_node(s, app, bin->node, bin->taken);
 	}
 }
 
@@ -230,7 +246,7 @@ static bool fits_afresh(struct lm_packing *t, enum lm_supply supply)
  * room, which will come free all at once; or that of masters, which must run
  * their tasks to end. Then it only keeps new masters out.
  */
-static bool reserve_as_it_comes(struct lm_sched *s, struct lm_app *app)
+static bool hold_as_it_comes(struct lm_sched *s, struct lm_app *app)
 {
 	s64 patience_ms = lm_gang_of(app)->ready_ms + lm_gangs(s)->patience_ms;
 	struct lm_packing *t = lm_gangs_packing(s);
@@ -242,43 +258,96 @@ static bool reserve_as_it_comes(struct lm_sched *s, struct lm_app *app)
 		return false;
 	wake_at(s, patience_ms);
 	lm_gangs(s)->bars_masters = masters_too && !patient;
+	lm_gangs(s)->bars_gangs = !patient;
 	lm_packing_clear(t, true);
 	if (!masters_too &&
 	    (lm_packing_fill(t, LM_SUPPLY_FREE,
 			     LM_FILL_PARTIAL | LM_FILL_ROOMY) ||
 	     lm_packing_fill(t, LM_SUPPLY_NO_TASKS, LM_FILL_ROOMY)))
-		reserve_bins(s, (patient ? lm_gangs(s)->max_held : 1) *
-					s->cluster.capacity.v[LM_MEMORY_MB]);
+		hold_bins(s, app,
+			  (patient ? lm_gangs(s)->max_held : 1) *
+				  s->cluster.capacity.v[LM_MEMORY_MB]);
 	return true;
 }
 
-static bool reserve_everything(struct lm_sched *s)
+static bool hold_everything(struct lm_sched *s, struct lm_app *app)
 {
 	struct lm_node *node;
 
 	lm_for_each_node(node, s)
-		cap_node(s, node, lm_res_all(-1));
+		hold_node(s, app, node, node->capacity);
 	lm_gangs_packing(s)->work += s->cluster.nr_nodes;
 	return true;
 }
 
-int lm_gang_reserve(struct lm_sched *s, struct lm_app *app)
+static bool has_nodes_to_spare(struct lm_sched *s)
+{
+	struct lm_node *node;
+
+	lm_for_each_node_with_room(node, s, LM_ROOM_FREE, &LM_RES(1, 0),
+				   LM_MOST_ROOM_FIRST)
+		if (!lm_head_could_use(s, node))
+			break;
+	return node;
+}
+
+static bool hold_nodes(struct lm_sched *s, struct lm_app *app)
+{
+	struct lm_gangs *gangs = lm_gangs(s);
+
+	lm_gang_let_go(s, gangs->holder, true);
+	lm_packing_clear(lm_gangs_packing(s), true);
+	gangs->holder = app;
+	gangs->start_ms = LM_UNLIMITED;
+	if (!(lm_strictly_ordered(s) ?
+		      hold_everything(s, app) :
+		      hold_by_limits(s, app) || hold_as_it_comes(s, app)))
+		return false;
+	gangs->head = app;
+	gangs->nodes_to_spare = gangs->bars_gangs && has_nodes_to_spare(s);
+	return true;
+}
+
+/*
+ * Keeps room under its queues' maxima, which small tasks would refill. But
+ * while masters are in its way, they need that room to run their tasks and end.
+ */
+static void hold_queues(struct lm_sched *s, struct lm_app *app)
+{
+	bool limited = false;
+
+	lm_for_each_ancestor(q, app->group) {
+		if (q->limited &&
+		    (lm_hold_find(&q->holds, LM_HOLD_GANG) ||
+		     !lm_res_fits(&q->books.used, &q->user_max, s->nr_res) ||
+		     !lm_gang_fits_beside(s, app, q, q->books.masters,
+					  q->books.nr_masters)))
+			return;
+		limited |= q->limited;
+	}
+	if (!limited || !fits_afresh(lm_gangs_packing(s), LM_SUPPLY_NO_GANGS))
+		return;
+	lm_for_each_ancestor(q, app->group)
+		if (q->limited)
+			lm_hold_add(s, (struct lm_hold){
+					       app, .queue = q,
+					       .amount = app->gang->need,
+					       .count = app->gang->size,
+					       .strength = LM_HOLD_GANG });
+}
+
+int lm_gang_hold(struct lm_sched *s, struct lm_app *app)
 {
 	struct lm_gang_scratch *scratch = &lm_gangs(s)->scratch;
-	bool first_come_first_served = lm_strictly_ordered(s);
+	bool needs_nodes = lm_gang_queues_fit(s, app);
 
 	if (lm_array_reserve(&scratch->ends, &scratch->ends_capacity,
-			     s->find.apps.count) ||
-	    lm_array_reserve(&scratch->capped, &scratch->capped_capacity,
-			     s->cluster.nr_nodes))
+			     s->counts.nr_apps) ||
+	    lm_pool_reserve(&s->global->pools[LM_POOL_HOLDS],
+			    s->cluster.nr_nodes + LM_MAX_QUEUE_DEPTH))
 		return -ENOMEM;
-	lm_gangs_uncap_nodes(s);
-	lm_packing_clear(&scratch->packing, true);
-	lm_gangs(s)->start_ms = LM_UNLIMITED;
-	if (!(first_come_first_served ?
-		      reserve_everything(s) :
-		      reserve_by_limits(s, app) || reserve_as_it_comes(s, app)))
+	if (needs_nodes && !hold_nodes(s, app))
 		return 0;
-	lm_gangs(s)->head = app;
-	return 1;
+	hold_queues(s, app);
+	return needs_nodes;
 }

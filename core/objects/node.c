@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "core/objects/node.h"
+
+struct lm_res lm_node_room(const struct lm_node *node, enum lm_strength asker,
+			   const struct lm_app *app)
+{
+	struct lm_res room = node->free;
+	struct lm_hold *hold;
+
+	if (asker == LM_AS_PLAN)
+		lm_res_add(&room, &node->leaving, 1, LM_MAX_RESOURCES);
+	lm_list_for_each(hold, &node->holds, link)
+		if (hold->app == app && hold->strength > asker)
+			asker = hold->strength;
+	lm_list_for_each(hold, &node->holds, link)
+		if (hold->strength > asker)
+			lm_for_each_res(r, LM_MAX_RESOURCES)
+				room.v[r] -= lm_max(hold->amount.v[r], 0);
+	return room;
+}

@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: Apache-2.0
+/*
+ * Gathering room for a container, which operators know as reserving. Without it,
+ * smaller containers would take each piece of room as it came free.
+ */
+#include <math.h>
+
+#include "core/pick/pick.h"
+
+const struct lm_knob lm_reserve_knobs[] = {
+	{
+		.name = "reserve.nodes",
+		LM_TUNABLE(reserve_nodes),
+		.type = LM_KNOB_REAL,
+		.unit = "part",
+		.def = 1,
+		.max = 1,
+		.help = "An application reserves as many nodes as it lacks containers of its share, but no more than this part of them, rounded up. 0 turns reservations off.",
+	},
+	{
+		.name = "reserve.min_mb",
+		LM_TUNABLE(reserve_min_mb),
+		.unit = "MB",
+		.max = LM_MAX_AMOUNT,
+		.help = "With 0, a container of any size reserves a node, but only when a smaller one would take the room. Otherwise it must be this large, and then reserves at once, as in FairScheduler.",
+	},
+	{
+		.name = "reserve.min_vcores",
+		LM_TUNABLE(reserve_min_vcores),
+		.unit = "vcores",
+		.def = 2,
+		.max = LM_MAX_AMOUNT,
+		.help = "A container under reserve.min_mb may reserve if it has this many vcores, or two units of any other resource.",
+	},
+	{ 0 },
+};
+
+/* The part of its @share that it lacks, if it has @more beside what it holds. */
+static double lack(const struct lm_sched *s, const struct lm_app *app,
+		   double share, struct lm_res more)
+{
+	lm_res_add(&more, &app->books.used, 1, s->nr_res);
+	return share > 0 ? 1 - lm_measure(s, app->group->order, &more) / share :
+			   0;
+}
+
+static double lack_now(const struct lm_sched *s, const struct lm_app *app)
+{
+	return lack(s, app, lm_app_share(s, app), (struct lm_res){ 0 });
+}
+
+static s64 most_nodes(const struct lm_sched *s, u32 nodes)
+{
+	return (s64)ceil(s->tun.reserve_nodes * nodes * (1 - 1e-7));
+}
+
+static bool is_large(const struct lm_sched *s, const struct lm_res *size)
+{
+	for (u32 r = LM_USUAL_RES; r < s->nr_res; r++)
+		if (size->v[r] > 1)
+			return true;
+	return size->v[LM_MEMORY_MB] >= s->tun.reserve_min_mb ||
+	       size->v[LM_VCORES] >= s->tun.reserve_min_vcores;
+}
+
+u32 lm_app_gatherable(const struct lm_sched *s, const struct lm_app *app,
+		      double share)
+{
+	const struct lm_shapes *shapes = &s->global->shapes;
+	u32 buckets = lm_entity_wants(&app->ent), bucket;
+	struct lm_res held = app->books.gathering;
+
+	lm_for_each_bit(bucket, buckets & ~shapes->mixed)
+		if (!is_large(s, &shapes->floor[bucket].size))
+			buckets &= ~(1U << bucket);
+	lm_res_add(&held, &app->books.earmarked, 1, s->nr_res);
+	if (lack(s, app, share, held) <= 0 ||
+	    app->books.nr_gathering >= most_nodes(s, s->cluster.nr_nodes))
+		return 0;
+	return buckets;
+}
+
+/* Under a maximum there is room for one container, of whoever lacks most. */
+void lm_gather_in_queues(struct lm_sched *s, struct lm_app *app, u32 buckets,
+			 double share)
+{
+	struct lm_request_state *req = lm_request_of(lm_timeline_first(
+		s->base, &app->requests, lm_filter_all(buckets)));
+	bool wants = req && !req->shape->form.flags &&
+		     lack(s, app, share, *lm_request_size(req)) > -1e-9;
+
+	lm_for_each_ancestor(q, app->group) {
+		struct lm_hold *hold = lm_hold_find(&q->holds, LM_HOLD_GATHER);
+		struct lm_res least = q->books.masters;
+		bool may = wants && q->limited;
+
+		if (may)
+			lm_res_add(&least, lm_request_size(req), 1, s->nr_res);
+		may = may && lm_res_fits(&least, &q->max, s->nr_res) &&
+		      (!hold || hold->app == app ||
+		       lack_now(s, app) > lack_now(s, hold->app)) &&
+		      lm_request_could_fit(s, req, true);
+		if (hold && may && hold->app == app &&
+		    lm_res_equal(&hold->amount, lm_request_size(req)))
+			continue;
+		if (hold && (may || hold->app == app))
+			lm_hold_drop(s, hold);
+		if (may)
+			lm_hold_add(s, (struct lm_hold){
+					       app, .queue = q,
+					       .amount = *lm_request_size(req),
+					       .strength = LM_HOLD_GATHER });
+	}
+}
+
+static bool rack_has_quota(const struct lm_sched *s, const struct lm_app *app,
+			   struct lm_place *rack)
+{
+	struct lm_hold *hold;
+	s64 held = 0;
+
+	if (s->tun.reserve_nodes < 1)
+		lm_list_for_each(hold, &app->holds[LM_HOLD_GATHER], app_link)
+			held += hold->node && hold->node->rack == rack;
+	return held < most_nodes(s, rack->nr_nodes);
+}
+
+/*
+ * Room that only its own containers can free adds nothing to its usage. It is
+ * worth gathering only if no other application runs anything, and never if its
+ * master is in the way.
+ */
+static bool would_gain(const struct lm_sched *s, struct lm_node *node,
+		       const struct lm_request_state *req)
+{
+	bool alone = req->app->books.containers == s->root->books.containers;
+	struct lm_res room = node->capacity;
+	struct lm_container *c;
+
+	lm_list_for_each(c, &node->containers, node_link)
+		if (c->app == req->app &&
+		    (!alone || (c->flags & LM_CONTAINER_MASTER)))
+			lm_res_add(&room, lm_container_size(c), -1, s->nr_res);
+	return lm_res_fits(lm_request_size(req), &room, s->nr_res);
+}
+
+bool lm_may_gather(struct lm_sched *s, struct lm_node *node,
+		   const struct lm_request_state *req)
+{
+	return req->nr_held < req->count && is_large(s, lm_request_size(req)) &&
+	       lm_app_gatherable(s, req->app, lm_app_share(s, req->app)) &&
+	       would_gain(s, node, req) &&
+	       (lm_request_match(req, node) != LM_RACK_LOCAL ||
+		rack_has_quota(s, req->app, node->rack));
+}
+
+/* Masters in its way may need the rest of the node in order to end. Then it keeps nothing. */
+static struct lm_res amount_for(const struct lm_sched *s,
+				const struct lm_node *node,
+				const struct lm_request_state *req)
+{
+	struct lm_res room = lm_node_beside_masters(node);
+
+	return lm_res_fits(lm_request_size(req), &room, s->nr_res) ?
+		       *lm_request_size(req) :
+		       (struct lm_res){ 0 };
+}
+
+bool lm_gather(struct lm_sched *s, struct lm_node *node,
+	       struct lm_request_state *req)
+{
+	return lm_may_gather(s, node, req) &&
+	       !lm_hold_add(
+		       s, (struct lm_hold){ req->app, req, node,
+					    .amount = amount_for(s, node, req),
+					    .strength = LM_HOLD_GATHER });
+}
+
+/* A guest's hold makes way for any of the partition's own work that would fit. */
+static bool is_in_the_way(struct lm_sched *s, const struct lm_hold *hold)
+{
+	struct lm_offer offer;
+	const struct lm_app *front;
+
+	if (!hold->app->guest)
+		return false;
+	lm_offer_init(s, &offer, hold->node, LM_HOLD_GATHER);
+	front = lm_front_app(s, offer.buckets);
+	return front && !front->guest;
+}
+
+bool lm_gathering_stands(struct lm_sched *s, const struct lm_hold *hold)
+{
+	const struct lm_request_state *req = hold->req;
+	struct lm_res amount = amount_for(s, hold->node, req);
+
+	return s->tun.reserve_nodes > 0 && lack_now(s, hold->app) > 0 &&
+	       lm_res_equal(&amount, &hold->amount) &&
+	       lm_tags_allow(req, hold->node) &&
+	       lm_queues_admit(s, hold->app->group, &req->shape->form,
+			       LM_HOLD_GATHER) &&
+	       lm_request_allows(req, lm_request_match(req, hold->node)) &&
+	       !is_in_the_way(s, hold);
+}

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: Apache-2.0
+/*
+ * Where masters may run. A master stays until its tasks have run, and nobody knows
+ * their size when it starts. If every node had one, a task that needs a whole node
+ * could never start, and no master would end.
+ *
+ * So a node is "whole" while the largest container allowed would fit beside its
+ * masters, and each node's neighbours by size stand in for it.
+ */
+#include "core/pick/pick.h"
+
+#define NEIGHBOURS 8 /* on each side */
+#define MAX_TRIES  32
+
+/* Masters that never end must not keep others from the last whole node for good. */
+#define PATIENCE_MS 600000
+
+/* What would stand in for a node that took a master. */
+enum cover { NOTHING, OTHER_MASTERS, UNLIKE_NODE, LIKE_NODE };
+
+struct census {
+	u32 nodes, whole;
+};
+
+static struct lm_res largest_on(const struct lm_sched *s,
+				const struct lm_node *node)
+{
+	struct lm_res largest = node->capacity;
+
+	lm_res_lower(&largest, &s->root->conf.max_container);
+	return largest;
+}
+
+static bool is_whole(const struct lm_sched *s, const struct lm_node *node,
+		     const struct lm_res *more)
+{
+	struct lm_res need = largest_on(s, node),
+		      room = lm_node_beside_masters(node);
+
+	lm_res_add(&need, more, 1, s->nr_res);
+	return lm_res_fits(&need, &room, s->nr_res);
+}
+
+/* Counts those as large as @node: in @count[1] if they have its attributes. */
+static void take_census(const struct lm_sched *s, const struct lm_node *node,
+			struct census count[2])
+{
+	struct lm_res largest = largest_on(s, node);
+
+	for (int side = LM_RB_LEFT; side <= LM_RB_RIGHT; side++) {
+		const struct lm_node *at = node;
+
+		for (int i = 0;
+		     i < NEIGHBOURS && (at = lm_room_next(s, LM_ROOM_CAPACITY,
+							  at, &largest, side));
+		     i++) {
+			struct census *of = &count[lm_attributes_hash(at) ==
+						   lm_attributes_hash(node)];
+			struct lm_res room = lm_node_beside_masters(at);
+
+			of->nodes++;
+			of->whole += !at->silent &&
+				     lm_res_fits(&largest, &room, s->nr_res);
+		}
+	}
+}
+
+static enum cover cover_of(const struct lm_sched *s, const struct lm_node *node,
+			   const struct lm_res *size)
+{
+	struct census count[2] = { 0 };
+
+	if (is_whole(s, node, size))
+		return LIKE_NODE;
+	take_census(s, node, count);
+	if (count[1].whole)
+		return LIKE_NODE;
+	if (count[0].whole && !count[1].nodes)
+		return UNLIKE_NODE;
+	return is_whole(s, node, &(struct lm_res){ 0 }) ? NOTHING :
+							  OTHER_MASTERS;
+}
+
+bool lm_master_is_welcome(const struct lm_sched *s, const struct lm_node *node,
+			  const struct lm_res *size)
+{
+	struct census count[2] = { 0 }, *of = count;
+
+	if (is_whole(s, node, size) ||
+	    !is_whole(s, node, &(struct lm_res){ 0 }))
+		return true;
+	take_census(s, node, count);
+	of += count[1].nodes > 0;
+	return of->whole >= (1 - s->tun.master_nodes) * (of->nodes + 1);
+}
+
+s64 lm_master_patience_ends(const struct lm_sched *s, const struct lm_app *app)
+{
+	struct lm_res pending;
+
+	lm_own_pending(s, &pending);
+	if (!lm_res_equal(&pending, &s->root->books.asked_masters))
+		return LM_UNLIMITED;
+	return lm_max(app->asking_ms, s->cluster.master_ms) + PATIENCE_MS;
+}
+
+bool lm_master_may_use(struct lm_sched *s, const struct lm_node *node,
+		       const struct lm_request_state *req)
+{
+	const struct lm_res *size = lm_request_size(req);
+	enum cover cover = s->tun.master_nodes < 1 ? cover_of(s, node, size) :
+						     LIKE_NODE;
+	/* A queue may give masters more than half, which the other nodes cannot hold. */
+	bool may_spill = req->app->queue->conf.max_master_share > 0.5 ||
+			 req->app->queue->conf.max_master_share < 0;
+	struct lm_node *other;
+	int tries = 0;
+
+	if (cover == LIKE_NODE ||
+	    lm_now(s) >= lm_master_patience_ends(s, req->app))
+		return true;
+	lm_for_each_node_with_room(other, s, LM_ROOM_CAPACITY, size,
+				   LM_LEAST_ROOM_FIRST) {
+		struct lm_res room = lm_node_beside_masters(other);
+
+		if (!lm_request_may_use(req, other) ||
+		    (may_spill && !lm_res_fits(size, &room, s->nr_res)))
+			continue;
+		if (cover_of(s, other, size) > cover)
+			return false;
+		if (++tries == MAX_TRIES)
+			break;
+	}
+	return true;
+}
