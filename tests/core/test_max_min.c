@@ -152,12 +152,14 @@ static void check_random_tree(int seed)
 	while (has_room(root) &&
 	       !(two_shapes && covers(root->owed, root->held)))
 		pour_drop(root);
-	if (two_shapes && has_room(root))
-		expect_between(measure(root->held), 0.93, 1);
+
 	for (struct branch *b = branches + 1; b < branches + nr_branches; b++) {
 		note("seed %d, %s", seed, b->name);
 		expect_near(measure(b->held), measure(b->owed), 0.02);
 	}
+	while (has_room(root))
+		pour_drop(root);
+	expect(measure(root->held) > 0.93 * measure(root->owed));
 }
 
 SCENARIO(max_min, fair_queues_settle)

@@ -202,6 +202,7 @@ class Protocol(DaemonTest):
         self.refused(errno.ENOSPC, name_places={"racks": ["/one-more"]})
 
     def test_a_reservation_is_reported(self):
+        self.set_knobs({"reserve.min_mb": 2048})
         self.add_node(1)
         self.add_app(1, 1)
         self.beat(1)

@@ -90,11 +90,11 @@ class Labels(TapeTest):
             self.assertIn(said.returncode, (0, 1))
             self.assertNotIn("\x1b", said.stdout + said.stderr)
 
-    def test_a_guest_that_was_already_there_is_of_the_default_partition(self):
+    def test_a_guest_that_was_already_there_is_counted_in_the_lender(self):
         tape = cluster(lends=True)
         for i, guest in enumerate([True, False]):
             which = {"app": "job", "container": i, "node": "n3", "guest": guest}
             tape.add(1, "start", size=TASK, recovered=True, **which)
         queues = self.json("status", "--recording", self.save(tape))["queues"]
         held = [(q.get("partition"), q["containers"]) for q in queues if q["leaf"]]
-        self.assertEqual(held, [(None, 1), ("gpu", 1)])
+        self.assertEqual(held, [(None, 0), ("gpu", 2)])

@@ -204,15 +204,14 @@ static void take_growth(struct load *load, uint32_t node, uint64_t container,
 			   container);
 }
 
-static void take_grant(struct load *load, uint32_t beating,
-		       const Lm__V1__Grant *grant)
+static void take_grant(struct load *load, const Lm__V1__Grant *grant)
 {
 	uint64_t node = grant->node - FIRST_NODE_ID, job = grant->app;
 	struct lm_res size = { 0 };
 
 	LM_GET_AMOUNT(grant, size, &size);
-	if (node >= load->trace->nr_nodes || (node != beating && !grant->gang))
-		load_error(load, "container %" PRIu64 " is for the wrong node",
+	if (node >= load->trace->nr_nodes)
+		load_error(load, "container %" PRIu64 " is for no known node",
 			   grant->container);
 	else if (job >= load->next_job || load->jobs[job].state < JOB_RUNNING)
 		load_error(load,
@@ -238,7 +237,7 @@ static void heard(void *ctx, const Lm__V1__Reply *reply,
 		tally->slowest = took;
 	reply_ok(load, reply, pending);
 	for (size_t i = 0; i < reply->n_grants; i++)
-		take_grant(load, pending->index, reply->grants[i]);
+		take_grant(load, reply->grants[i]);
 	tally->heartbeats++;
 	tally->busy += (double)load->memory_used / (load->memory ?: 1);
 }
