@@ -42,7 +42,7 @@ class RecordTest extends RigTest {
     rig = null;
   }
 
-  private static JsonNode json(String... arguments) throws Exception {
+  static JsonNode json(String... arguments) throws Exception {
     List<String> line = new ArrayList<>(List.of(System.getProperty("leftmost.command")));
     Collections.addAll(line, arguments);
     line.add("--json");
