@@ -155,8 +155,8 @@ class PredictionTest extends RigTest {
   private static Executable near(JsonNode predicted, JsonNode real, String key) {
     String what = real.path("name").asText("all") + " " + key;
     double value = real.get(key).asDouble();
-    System.out.printf("%s: recorded %.1f, predicted %.1f, real %.1f%n", what,
-        predicted.path("recorded").path(key).asDouble(), predicted.get(key).asDouble(), value);
+    System.out.printf(
+        "%s: predicted %.1f, real %.1f%n", what, predicted.get(key).asDouble(), value);
     return () -> assertEquals(value, predicted.get(key).asDouble(), Math.max(value / 10, 1), what);
   }
 
@@ -177,13 +177,15 @@ class PredictionTest extends RigTest {
   }
 
   @Test
-  void underFairScheduler() throws Exception {
-    assertPredicted(TWO_QUEUES);
+  void underFairSchedulerWithALimitOnRunningJobs() throws Exception {
+    assertPredicted("<queue name='a'><maxRunningApps>1</maxRunningApps></queue>"
+        + "<queue name='b'><maxRunningApps>3</maxRunningApps></queue>");
   }
 
   @Test
-  void underCapacitySchedulerWithOneRemoteContainerAHeartbeat() throws Exception {
-    assertPredicted(TWO_CAPACITIES + "per-node-heartbeat.maximum-offswitch-assignments=1");
+  void underCapacitySchedulerWithLimitsOnMastersAndHeartbeats() throws Exception {
+    assertPredicted(TWO_CAPACITIES + "per-node-heartbeat.maximum-offswitch-assignments=1 "
+        + "maximum-am-resource-percent=0.05");
   }
 
   @Test
