@@ -194,4 +194,13 @@ class PredictionTest extends RigTest {
         "yarn.scheduler.fair.waitTimeBeforeKill=2000");
     assertTrue(real.get("preempted").asInt() > 0);
   }
+
+  @Test
+  void withCapacitySchedulersPreemption() throws Exception {
+    String monitor = "yarn.resourcemanager.monitor.capacity.preemption.";
+    JsonNode real = assertPredicted(TWO_CAPACITIES + "root.b.ordering-policy=fair",
+        "yarn.resourcemanager.scheduler.monitor.enable=true",
+        monitor + "max_wait_before_kill=2000");
+    assertTrue(real.get("preempted").asInt() > 0);
+  }
 }

@@ -154,6 +154,23 @@ class RecordTest extends RigTest {
   }
 
   @Test
+  void aReplayHasTheKnobsThatLeftmostWouldHave() throws Exception {
+    Path saved =
+        Files.writeString(folder.resolve("sysctl.conf"), "queue.root.a.max_containers=2\n");
+    record(1, 8, TWO_QUEUES, "yarn.scheduler.leftmost.enabled=false",
+        "yarn.scheduler.leftmost.sysctl-file=" + saved);
+    SimMaster a = rig.start("a").want(8, 1);
+    a.taskMs = 50_000;
+    rig.run(52);
+    rig.kill(a);
+    stop();
+
+    JsonNode result = json("sim", recording.toString());
+    assertEquals(52, result.at("/recorded/mean_job_s").asDouble(), 1);
+    assertEquals(205, result.get("mean_job_s").asDouble(), 8);
+  }
+
+  @Test
   void aPreemptedJobIsExplainedAfterItsEnd() throws Exception {
     String starved = "<queue name='a'><minResources>4096 mb, 4 vcores</minResources>"
         + "<minSharePreemptionTimeout>2</minSharePreemptionTimeout></queue>";
@@ -225,5 +242,16 @@ class RecordTest extends RigTest {
     JsonNode status = json("status", "--recording", recording.toString());
     assertEquals(2, status.get("nodes").asInt());
     assertEquals(5, status.get("containers").asInt());
+  }
+
+  @Test
+  void aFolderThatIsRemovedIsMadeAgain() throws Exception {
+    record(2, 4, TWO_QUEUES);
+    rig.start("a").want(5, 1);
+    runUntil(() -> Files.exists(recording) && recording.toFile().list().length > 0);
+    Files.move(recording, folder.resolve("gone"));
+    runUntil(() -> Files.exists(recording));
+    stop();
+    assertEquals(5, json("status", "--recording", recording.toString()).get("containers").asInt());
   }
 }

@@ -61,8 +61,12 @@ final class LmRecordSettings {
     Map<String, String> knobs = new TreeMap<>();
     boolean deciding =
         supervisor.run(m -> knobs.putAll(LmText.unpack(m.core.knobsOf(LmCore.LAYER_LIVE))));
+    if (!deciding) {
+      knobs.putAll(LmText.unpack(supervisor.liveKnobs()));
+    }
+    String saved = LmText.text(supervisor.savedKnobs());
     String scheduler = deciding ? "leftmost" : host.stock.getSimpleName();
-    List<Object> now = Arrays.asList(scheduler, site, queues, knobs);
+    List<Object> now = Arrays.asList(scheduler, site, queues, knobs, saved);
     if (now.equals(last) && !regardless) {
       return null;
     }
@@ -74,6 +78,7 @@ final class LmRecordSettings {
       for (Map.Entry<String, String> knob : knobs.entrySet()) {
         file.pair(4, knob.getKey(), knob.getValue());
       }
+      file.text(5, saved);
     });
   }
 

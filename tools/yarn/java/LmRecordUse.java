@@ -20,11 +20,12 @@ final class LmRecordUse {
   void heard(SchedulerNode node, Consumer<LmRecordEvent> out) {
     ResourceUtilization containers = node.getAggregatedContainersUtilization();
     ResourceUtilization whole = node.getNodeUtilization();
-    if (containers == null || whole == null) {
+    if (containers == null) {
       return;
     }
     long[] use = {containers.getPhysicalMemory(), Math.round(1000.0 * containers.getCPU()),
-        whole.getPhysicalMemory(), Math.round(1000.0 * whole.getCPU())};
+        whole == null ? 0 : whole.getPhysicalMemory(),
+        whole == null ? 0 : Math.round(1000.0 * whole.getCPU())};
     long[] before = last.get(node.getNodeID());
     // A node that measures nothing reports zeros, or less.
     if (before == null ? use[0] > 0 || use[2] > 0 : differ(before, use)) {
