@@ -93,6 +93,34 @@ class Recorder(TapeTest):
         (warning,) = self.both("sim", self.recording)[1].splitlines()
         self.assertIn("are left out (1): notes", warning)
 
+        # The totals still have the jobs' arrivals, and all that they held since.
+        report = self.json("report", self.recording)
+        self.assertEqual([row["jobs"] for row in report["rows"]], [1, 1])
+        self.assertLess(
+            report["from_ms"], self.json("why", 1, *self.past)["arrived_ms"]
+        )
+
+    def test_the_stored_totals_are_those_of_the_recording(self):
+        self.record()
+        self.add_node(1, 400)
+        self.add_app(1, 100, user="ann")
+        self.add_app(2, 0, user="<bob>")
+        for _ in range(5):
+            self.churn(2)
+        self.call(remove_app={"app": 2})
+        self.daemon.stop()
+        report = "report", self.recording, "--by", "user"
+        whole = self.json(*report)
+        self.assertEqual([row["jobs"] for row in whole["rows"]], [1, 1])
+        self.assertGreater(whole["total"]["memory_gb_hours"], 0)
+        for path in self.recording.glob("*.lmrec"):
+            path.unlink()
+        self.assertEqual(self.json(*report), whole)
+
+        stored = min(self.recording.glob("totals/*"))
+        stored.write_bytes(stored.read_bytes()[:-1])
+        self.assertIn("may be too low", self.both(*report)[1])
+
     def test_a_full_disk_costs_events_and_nothing_else(self):
         def limit() -> None:
             resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))

@@ -44,3 +44,36 @@ class Changes(TapeTest):
         slower = "--set", "queue.root.default.max_containers=1"
         result = self.json("sim", self.save(tape), *slower)
         self.assertAlmostEqual(result["mean_job_s"], 401, delta=6)
+
+
+def reporting(parts: dict[str, float]) -> Tape:
+    """Two jobs fill four nodes in varied company, twice over, and use these parts."""
+    tape = Tape()
+    tape.nodes(4, 4)
+    for app in parts:
+        tape.add(0, "app", app=app, queue=f"root.{app}")
+        tape.ask(1, app, 16)
+    for start in 1, 301:
+        for node, lean in enumerate((0, 1, 3, 4)):
+            apps = ["lean"] * lean + ["full"] * (4 - lean)
+            for app in apps:
+                tape.run(app, start, start + 300, node=node)
+            used = sum(parts[app] for app in apps)
+            amounts = {
+                "containers_mb": round(1024 * used),
+                "containers_millicores": 400,
+            }
+            tape.add(start, "use", node=f"n{node}", **amounts)
+    for app in parts:
+        tape.add(601, "app_end", app=app)
+    return tape
+
+
+class Use(TapeTest):
+    def test_each_jobs_part_emerges_from_the_nodes_totals(self):
+        parts = {"lean": 0.2, "full": 0.8}
+        rows = self.json("report", self.save(reporting(parts)))["rows"]
+        self.assertEqual(len(rows), 2)
+        for row in rows:
+            used = row["used_memory_gb_hours"] / row["memory_gb_hours"]
+            self.assertAlmostEqual(used, parts[row["name"][5:]], delta=0.02)

@@ -28,7 +28,7 @@ $(DIST)/%/root/fetched: tools/dist/fetch
 $(DIST)/%/built: $(DIST)/%/root/fetched dist-sources build/leftmost-yarn.jar
 	$(Q)$(MAKE) O=$(@D) CC='$(DIST_CC_$*)' CPPFLAGS='$(DIST_CPPFLAGS)' LDFLAGS='$(DIST_LDFLAGS)' \
 		CFLAGS=-O2 JEMALLOC='$(JEMALLOC) $$(DIST_RPATH)' \
-		$(addprefix $(@D)/,lib/libleftmost-yarn.so bin/leftmost bin/leftmostd)
+		$(addprefix $(@D)/,lib/libleftmost-yarn.so lib/libleftmost-page.so bin/leftmost bin/leftmostd)
 
 # For the commands. An rpath, unlike a runpath, also serves the libraries that it finds.
 DIST_RPATH = -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../lib/leftmost'

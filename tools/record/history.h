@@ -258,18 +258,18 @@ struct history_watcher {
 struct history {
 	bool from_log;
 	bool enough;
+	bool masters_call;
+	bool has_use;
+	uint32_t heartbeat_ms;
 	int64_t begin_ms;
 	int64_t now_ms;
-	uint32_t heartbeat_ms;
-	bool masters_call;
 	const char *resources[LM_MAX_RESOURCES];
 	uint32_t nr_resources;
+	uint32_t nr_nodes;
 	TAILQ_HEAD(, history_node) nodes;
 	TAILQ_HEAD(, history_app) apps;
-	uint32_t nr_nodes;
 	struct lm_res capacity;
 	struct lm_res used;
-	bool has_use;
 	int64_t sampled_ms;
 	Lm__Rec__Settings *settings;
 	uint64_t gaps;
@@ -285,8 +285,8 @@ struct history {
 	struct lm_hash requests;
 	struct lm_hash containers;
 	struct history_name **by_index;
-	uint32_t nr_names;
 	struct history_name **file_names;
+	uint32_t nr_names;
 	uint32_t nr_file_names;
 	int file_resources[LM_MAX_RESOURCES];
 	Lm__Rec__Header header;

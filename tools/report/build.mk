@@ -5,7 +5,7 @@ COMMAND_OBJS += $(REPORT_OBJS) $(REPORT_COMMAND_OBJS)
 
 $(REPORT_COMMAND_OBJS): | $(RECORD_HEADER)
 
-# The style sheet, as string literals. The jar's load generator uses it too.
+# The style sheet, as string literals.
 GENERATED += $(O)/gen/page.css.h
 $(O)/obj/tools/report/page.o: $(O)/gen/page.css.h
 $(O)/gen/page.css.h: tools/report/page.css

@@ -54,6 +54,7 @@ struct report {
 	size_t nr_queues;
 	bool queues_dropped;
 	bool marks_dropped;
+	bool without_shares;
 
 	bool sampled;
 	double begin_s;

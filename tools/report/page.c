@@ -138,7 +138,7 @@ static struct chart usage_chart(const struct report *r, const char *name)
 	return (struct chart){
 		.plots = { { "used", "used", &r->used, true },
 			   { "owed", "short", &r->shortfall, false } },
-		.nr_plots = 2,
+		.nr_plots = r->without_shares ? 1 : 2,
 		.percent = true,
 	};
 }
@@ -158,9 +158,10 @@ static struct chart locality_chart(const struct report *r, const char *name)
 
 static void write_cluster(const struct page *page)
 {
-	fputs("<h2>Cluster</h2>\n"
-	      "<p>\"Owed\" is the part of the cluster that applications are entitled to and do not hold.</p>\n",
-	      page->out);
+	fputs("<h2>Cluster</h2>\n", page->out);
+	if (!page->reports[0]->without_shares)
+		fputs("<p>\"Owed\" is the part of the cluster that applications are entitled to and do not hold.</p>\n",
+		      page->out);
 	begin_section(page);
 	write_charts(page, "Utilization", usage_chart);
 	write_charts(page, "Grants a second", locality_chart);
@@ -258,7 +259,7 @@ static struct chart queue_chart(const struct report *r, const char *name)
 	return (struct chart){
 		.plots = { { "used", "used", &queue->used, true },
 			   { "share", "share", &queue->share, false } },
-		.nr_plots = 2,
+		.nr_plots = r->without_shares ? 1 : 2,
 		.percent = true,
 	};
 }
@@ -273,9 +274,11 @@ static void write_queues(const struct page *page)
 
 	if (all) {
 		qsort(ranks, nr, sizeof(*ranks), by_name);
-		fputs("<h2>Queues</h2>\n"
-		      "<p>What each holds, against the share that it is entitled to, as parts of the cluster.",
-		      out);
+		fprintf(out,
+			"<h2>Queues</h2>\n<p>What each holds, %s of the cluster.",
+			page->reports[0]->without_shares ?
+				"as a part" :
+				"against the share that it is entitled to, as parts");
 		if (nr < all)
 			fprintf(out, " These are the busiest %zu of %s%zu.", nr,
 				page->reports[0]->queues_dropped ?

@@ -41,6 +41,11 @@ void report_free(struct report *r)
 	free(r);
 }
 
+void report_without_shares(struct report *r)
+{
+	r->without_shares = true;
+}
+
 __attribute__((format(printf, 1, 0))) static json_t *sentence(
 	const char *format, va_list args)
 {

@@ -23,6 +23,9 @@ void report_free(struct report *r);
  */
 void report_verdict(struct report *r, json_t *verdict);
 
+/* What each was entitled to is not known, so the page is to leave that out. */
+void report_without_shares(struct report *r);
+
 /* A headline figure. */
 CLI_PRINTF(3)
 void report_fact(struct report *r, const char *label, const char *format, ...);

@@ -46,18 +46,25 @@ YARN_LINK = -shared -Wl,-z,nodelete,-z,defs,--as-needed,--disable-new-dtags \
 $(YARN_LIB): $(YARN_OBJS) $(NET_LIB) $(LIB) tools/yarn/jni/exports.map
 	$(call link,$(YARN_LINK) $(NET_LIBS))
 
-# The load generator shares the jar, and uses nothing of the adapter's but its bean.
+# The load generator shares the jar, and uses only the adapter's bean and its loader.
 YARN_LOAD := $(YARN_OUT)/load.stamp
-$(YARN_LOAD): $(wildcard tools/yarn/load/*) tools/report/page.css $(YARN_HEADER)
+$(YARN_LOAD): $(wildcard tools/yarn/load/*.java tools/yarn/load/*.properties) $(YARN_HEADER)
 	@echo "  JAVAC   tools/yarn/load"
 	@rm -rf $(YARN_OUT)/classes/leftmost
-	$(Q)$(JAVAC) --release 8 -g -d $(YARN_OUT)/classes $(filter %.java,$^) \
+	$(Q)$(JAVAC) --release 8 -g -d $(YARN_OUT)/classes -h $(dir $(YARN_HEADER)) $(filter %.java,$^) \
 		-cp "$(YARN_OUT)/classes:$$(cat build/hadoop/$(HADOOP_OLDEST)/base.classpath)"
-	@cp $(filter %.css %.properties,$^) $(YARN_OUT)/classes/leftmost/load && touch $@
+	@cp $(filter %.properties,$^) $(YARN_OUT)/classes/leftmost/load && touch $@
 
-$(YARN_JAR): $(YARN_LIB) $(YARN_HEADER) $(YARN_LOAD) tools/yarn/pack
+YARN_PAGE_LIB := $(O)/lib/libleftmost-page.so
+$(call objects,tools/yarn/load/page.c) tidy/tools/yarn/load/page.c: $(YARN_LOAD)
+$(call objects,tools/yarn/load/page.c): private LM_CPPFLAGS += $(JNI_FLAGS)
+$(YARN_PAGE_LIB): $(call objects,tools/yarn/load/page.c $(addprefix tools/report/,report.c chart.c page.c table.c) \
+		net/histogram.c tools/common/cli.c) tools/yarn/jni/exports.map
+	$(call link,$(YARN_LINK) $(CLI_LIBS) -lm)
+
+$(YARN_JAR): $(YARN_LIB) $(YARN_PAGE_LIB) $(YARN_HEADER) $(YARN_LOAD) tools/yarn/pack
 	@echo "  JAR     $@"
-	$(Q)tools/yarn/pack $@ $(YARN_OUT)/classes $(YARN_LIB) $(VERSION)
+	$(Q)tools/yarn/pack $@ $(YARN_OUT)/classes $(VERSION) $(YARN_LIB) $(YARN_PAGE_LIB)
 
 .PHONY: yarn deps-yarn install-yarn lint-java
 yarn: $(YARN_JAR)
@@ -72,7 +79,7 @@ LINTS += lint-java
 lint-java: $(YARN_HEADER) $(YARN_LOAD)
 	$(Q)clang-format --dry-run -Werror $(call tracked,'*.java')
 
-YARN_TIDY := $(addprefix tidy/,$(wildcard tools/yarn/jni/*.c))
+YARN_TIDY := $(addprefix tidy/,$(wildcard tools/yarn/*/*.c))
 $(YARN_TIDY): $(YARN_HEADER)
 $(YARN_TIDY): private TIDY_FLAGS += $(JNI_FLAGS)
 

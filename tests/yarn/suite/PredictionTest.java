@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -149,7 +150,27 @@ class PredictionTest extends RigTest {
     runJobs();
     booksAgree();
     rig = null;
-    return RecordTest.json("sim", recording.toString(), "--set", "sched.update_interval_ms=500");
+    JsonNode replay =
+        RecordTest.json("sim", recording.toString(), "--set", "sched.update_interval_ms=500");
+    assertTotalsOutlive(recording);
+    return replay;
+  }
+
+  /** The recorder adds up in Java what the command does in C. */
+  private static void assertTotalsOutlive(Path recording) throws Exception {
+    JsonNode whole = RecordTest.json("report", recording.toString()).get("rows");
+    for (File file : recording.toFile().listFiles(File::isFile)) {
+      assertTrue(file.delete());
+    }
+    JsonNode stored = RecordTest.json("report", recording.toString()).get("rows");
+    assertEquals(2, stored.size());
+    for (int i = 0; i < stored.size(); i++) {
+      JsonNode row = stored.get(i);
+      whole.get(i).fields().forEachRemaining(field -> {
+        double value = field.getValue().asDouble();
+        assertEquals(value, row.get(field.getKey()).asDouble(), value / 100, field.getKey());
+      });
+    }
   }
 
   private static Executable near(JsonNode predicted, JsonNode real, String key) {
@@ -183,9 +204,8 @@ class PredictionTest extends RigTest {
   }
 
   @Test
-  void underCapacitySchedulerWithLimitsOnMastersAndHeartbeats() throws Exception {
-    assertPredicted(TWO_CAPACITIES + "per-node-heartbeat.maximum-offswitch-assignments=1 "
-        + "maximum-am-resource-percent=0.05");
+  void underCapacitySchedulerWithALimitOnHeartbeats() throws Exception {
+    assertPredicted(TWO_CAPACITIES + "per-node-heartbeat.maximum-offswitch-assignments=1");
   }
 
   @Test

@@ -15,7 +15,7 @@ import java.util.stream.Collectors;
 import org.apache.hadoop.yarn.util.YarnVersionInfo;
 
 /** Checks that this ResourceManager can run the core, and loads the native library. */
-final class LmLibrary {
+public final class LmLibrary {
   private static final String NAME = "libleftmost-yarn.so";
 
   /** Of the loaded library; a JVM loads one for good. */
@@ -36,7 +36,7 @@ final class LmLibrary {
     }
     try {
       if (path == null) {
-        loadFromJar();
+        loadFromJar(NAME);
       } else {
         System.load(Paths.get(path).toAbsolutePath().toString());
       }
@@ -79,7 +79,7 @@ final class LmLibrary {
   }
 
   /** The library finds those that it needs beside itself. Once mapped, the files can go. */
-  private static void loadFromJar() throws IOException {
+  public static void loadFromJar(String library) throws IOException {
     String platform =
         System.getProperty("os.name").toLowerCase(Locale.ROOT) + "-" + machine() + "/";
     String[] names = resourceText(platform + "index").split("\\s+");
@@ -90,7 +90,7 @@ final class LmLibrary {
           Files.copy(in, folder.resolve(name));
         }
       }
-      System.load(folder.resolve(NAME).toAbsolutePath().toString());
+      System.load(folder.resolve(library).toAbsolutePath().toString());
     } finally {
       for (String name : names) {
         Files.deleteIfExists(folder.resolve(name));

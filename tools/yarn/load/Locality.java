@@ -3,16 +3,14 @@ package leftmost.load;
 
 /** How near a container is to its task's data. */
 enum Locality {
-  NODE("node_local", "node"),
-  RACK("rack_local", "rack"),
-  OFF("off_rack", "off");
+  NODE("node_local"),
+  RACK("rack_local"),
+  OFF("off_rack");
 
-  /** In JSON, and in the page's style sheet. */
+  /** In JSON. */
   final String key;
-  final String style;
 
-  Locality(String key, String style) {
+  Locality(String key) {
     this.key = key;
-    this.style = style;
   }
 }

@@ -2,7 +2,7 @@
 package leftmost.load;
 
 import java.io.IOException;
-import java.io.PrintWriter;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
@@ -19,7 +19,7 @@ public final class Main {
   private final Topology topology;
 
   /** Null without --html. */
-  private PrintWriter page;
+  private OutputStream page;
 
   /** Both are null with --rm. */
   private OwnRm rm;
@@ -93,8 +93,12 @@ public final class Main {
 
   /** It is opened first, so that a bad path does not waste a run. */
   private void openPage() {
+    if (options.html == null) {
+      return;
+    }
+    Page.prepare();
     try {
-      page = options.html == null ? null : new PrintWriter(Files.newBufferedWriter(options.html));
+      page = Files.newOutputStream(options.html);
     } catch (IOException e) {
       throw new Failure("cannot write " + options.html + ": " + e.getClass().getSimpleName());
     }
@@ -147,9 +151,9 @@ public final class Main {
       throw new Failure("cannot write to standard output");
     }
     if (page != null) {
-      new Page(page, driver.timeline).write(driver.best, load.books, scheduler);
-      page.close();
-      if (page.checkError()) {
+      try (OutputStream out = page) {
+        out.write(Page.draw(driver.timeline, driver.best, load.books, scheduler));
+      } catch (IOException e) {
         throw new Failure("cannot write " + options.html);
       }
     }

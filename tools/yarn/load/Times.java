@@ -3,6 +3,8 @@ package leftmost.load;
 
 import com.codahale.metrics.Reservoir;
 import com.codahale.metrics.UniformReservoir;
+import java.util.Arrays;
+import java.util.stream.LongStream;
 
 /** Durations: a random sample of them, and the exact greatest. Context: any thread. */
 final class Times {
@@ -16,8 +18,13 @@ final class Times {
     mostNs = Math.max(mostNs, ns);
   }
 
-  boolean isEmpty() {
-    return sample.size() == 0;
+  /** The sample, and the greatest. */
+  synchronized LongStream values() {
+    long[] values = sample.getSnapshot().getValues();
+    if (values.length > 0) {
+      values[values.length - 1] = mostNs;
+    }
+    return Arrays.stream(values);
   }
 
   /** In nanoseconds. */
