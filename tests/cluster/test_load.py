@@ -90,6 +90,7 @@ def test_it_measures_a_resource_manager_of_its_own(load, tmp_path):
     parts = [result[key] for key in ("node_local", "rack_local", "off_rack")]
     assert sum(parts) == pytest.approx(1)
     assert "root.&#60;i&#62;&#38;x" in page.read_text()
+    assert "µs a container" in page.read_text()
     assert HOSTILE not in page.read_text()
     assert not any((tmp_path / "tmp").iterdir())
 

@@ -11,7 +11,9 @@ from harness.cluster import Cluster
 from harness.site import BUILD, LEFTMOST, LEFTMOST_CAPACITY, Spec
 from test_recording import replay
 
-JOBS = "0:a:30x17 9:b:6x11 21:b:10x13 30:a:14x9 42:b:12x7 55:b:5x10 61:a:4x8".split()
+JOBS = (
+    "0:a:30x26 14:b:6x17 32:b:10x20 45:a:14x14 63:b:12x11 82:b:5x15 92:a:4x12".split()
+)
 TIMEOUT = "<fairSharePreemptionTimeout>2</fairSharePreemptionTimeout>"
 MONITOR = f"{site.RM}.monitor.capacity.preemption"
 PREEMPTION = {

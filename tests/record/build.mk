@@ -20,6 +20,10 @@ $(RECORD_FUZZERS:%=$(O)/fuzz/%): $(call objects,tests/record/fuzz_history.c tool
 $(O)/tests/large-recording: $(call objects,tests/record/large.c) $(RECORDER_OBJS) $(CLI_OBJS) $(NET_LIB) $(LIB)
 	$(call link,$(NET_LIBS) $(CLI_LIBS) $(RECORDER_LIBS))
 
+$(O)/tests/set-clock.so: tests/record/set_clock.c
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(LM_CPPFLAGS) $(CFLAGS) $(WARNINGS) -shared -fPIC -o $@ $<
+
 CONTAINERS ?= 10000000
 
 .PHONY: test-record bench-replay
@@ -27,5 +31,6 @@ bench-replay: $(O)/tests/large-recording $(O)/bin/leftmost
 	$(Q)rm -rf $(O)/large-recording && $< $(O)/large-recording $(CONTAINERS)
 	$(Q)$(RECORD_PYTHON) tests/record/bench.py $(O)/large-recording
 
-test-record: $(O)/bin/leftmost $(O)/bin/leftmostd $(O)/gen/leftmost_pb2.py $(RECORD_MODULE)
+test-record: $(O)/bin/leftmost $(O)/bin/leftmostd $(O)/gen/leftmost_pb2.py $(RECORD_MODULE) \
+		$(O)/tests/set-clock.so
 	$(Q)$(RECORD_PYTHON) -m unittest discover -s tests/record

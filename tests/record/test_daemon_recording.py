@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: Apache-2.0
 """What "leftmostd --record" writes, as the commands read it."""
+import os
 import resource
 import shutil
 import signal
 import subprocess
+import time
 
 from harness import BIN, until
 from tape import TapeTest, queue
@@ -142,6 +144,24 @@ class Recorder(TapeTest):
         until(lambda: self.churn(1) or self.daemon.said("cannot record"))
         self.daemon.stop()
         self.assertIn("root.early", self.said("status"))
+
+    def test_a_clock_that_is_set_back_takes_no_time_from_a_job(self):
+        env = {"LD_PRELOAD": BIN.parent / "tests/set-clock.so"}
+        env |= {
+            "SET_CLOCK": self.folder / "set",
+            "ASAN_OPTIONS": "verify_asan_link_order=0",
+        }
+        self.record(env=os.environ | env)
+        self.add_node(1)
+        self.add_app(1, 1)
+        self.write("set", "")
+        time.sleep(0.2)
+        self.call(remove_app={"app": 1, "finished": True})
+        self.daemon.stop()
+        story = self.json("why", 1, *self.past)
+        _, warnings = self.both("status", *self.past)
+        self.assertGreaterEqual(story["ended_ms"] - story["arrived_ms"], 200)
+        self.assertIn("is -3600 s from the times shown", warnings)
 
     def test_labels_are_recorded(self):
         self.record()

@@ -152,6 +152,17 @@ class Logs(TapeTest):
         with mock.patch.dict(os.environ, TZ=BERLIN):
             self.assertEqual(self.read(text)[0]["container_s"], 127 * 60)
 
+    def test_an_unmanaged_masters_first_container_is_a_task(self):
+        log = Log()
+        attempt = f"appattempt_{log.start.timestamp():.0f}000_0001_000001"
+        log.say(
+            1, f"{attempt} State change from SUBMITTED to LAUNCHED_UNMANAGED_SAVING"
+        )
+        log.job(1, 2)
+        story = self.json("why", 1, "--recording", self.write("rm.log", log.text()))
+        self.assertEqual(story["first_task_ms"], story["arrived_ms"])
+        self.assertIsNone(story["master_ms"])
+
     def test_a_masters_log_is_refused_as_one(self):
         log = Log()
         log.say(0, "Assigned container container_1_0001_01_000002 to attempt_1_0001_m")

@@ -12,6 +12,7 @@
  * @sizes:      The text of each node's size, by its name.
  * @addresses:  Nodes' names, by the address of their pages, which a restart keeps.
  * @awaited:    The set of nodes that have until @awaited_ms to register again.
+ * @unmanaged:  The set of applications whose masters need no container.
  * @has_leaves: The files have been searched for queues' full names.
  */
 struct log {
@@ -20,6 +21,7 @@ struct log {
 	json_t *sizes;
 	json_t *addresses;
 	json_t *awaited;
+	json_t *unmanaged;
 	int64_t awaited_ms;
 	bool has_leaves;
 };

@@ -242,6 +242,20 @@ static void take_app_end(struct log *log, struct log_line *at)
 	TAKE(log, at, APP_END, app_end, &end);
 }
 
+/* As in "appattempt_1772330400000_0001_000001". */
+static void take_unmanaged(struct log *log, struct log_line *at)
+{
+	struct word attempt = word_after(at->text, "appattempt_");
+	const char *end = strrchr(attempt.text, '_');
+	char app[sizeof(attempt) + sizeof("application_")];
+
+	if (!end)
+		return;
+	snprintf(app, sizeof(app), "application_%.*s",
+		 (int)(end - attempt.text), attempt.text);
+	json_object_set_new_nocheck(log->unmanaged, app, json_true());
+}
+
 /* Where a container has two such lines, the second has no effect. */
 static void take_start(struct log *log, struct log_line *at)
 {
@@ -261,6 +275,7 @@ static void take_start(struct log *log, struct log_line *at)
 	start.master = (uint32_t)id.number == 1 ||
 		       (app && !app->began_unseen &&
 			app->master_ms == HISTORY_NEVER);
+	start.master &= !json_object_get(log->unmanaged, id.app);
 	if (!app) {
 		Lm__Rec__App earlier = {
 			.app = start.app,
@@ -318,6 +333,7 @@ static const struct log_rule rules[] = {
 	{ "Assigned container ", " of capacity <", take_start },
 	{ "AM container preempted", "", take_preemption },
 	{ " State change from ", "application_", take_app_end },
+	{ " to LAUNCHED_UNMANAGED_SAVING", "", take_unmanaged },
 	{ "Accepted application ", "", take_app },
 	{ " registered with capability: ", "", take_registration },
 	{ "Added node ", " cluster", take_node },
@@ -357,7 +373,8 @@ void log_init(struct log *log, struct reading *r)
 			     .history = r->history,
 			     .sizes = cli_must(json_object()),
 			     .addresses = cli_must(json_object()),
-			     .awaited = cli_must(json_object()) };
+			     .awaited = cli_must(json_object()),
+			     .unmanaged = cli_must(json_object()) };
 }
 
 void log_exit(struct log *log)
@@ -365,4 +382,5 @@ void log_exit(struct log *log)
 	json_decref(log->sizes);
 	json_decref(log->addresses);
 	json_decref(log->awaited);
+	json_decref(log->unmanaged);
 }

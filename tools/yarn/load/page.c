@@ -15,8 +15,8 @@
 /* The JVM holds it as a number. */
 static struct report *report_of(jlong handle)
 {
-	return (struct report *)(intptr_t)
-		handle; /* NOLINT(performance-no-int-to-ptr) */
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	return (struct report *)(intptr_t)handle;
 }
 
 struct text {
@@ -36,9 +36,11 @@ static struct text text_of(JNIEnv *env, jbyteArray array)
 
 jlong PAGE(begin)(JNIEnv *env, jclass class, jbyteArray title)
 {
-	struct report *report = report_new(text_of(env, title).bytes);
+	struct report *report;
 
 	(void)class;
+	cli_init("leftmost load");
+	report = report_new(text_of(env, title).bytes);
 	report_without_shares(report);
 	return (intptr_t)report;
 }
