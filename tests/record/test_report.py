@@ -77,6 +77,18 @@ class Report(TapeTest):
         self.assertEqual(self.rows(folder, "--from", "2026-04-01"), {})
         self.assertIn("nothing was recorded", self.warnings)
 
+    def test_use_is_shown_for_the_time_in_which_it_was_measured(self):
+        tape = Tape()
+        tape.nodes(1, 8)
+        job(tape, "a", "root.etl", "ann", 0, (0, HOUR, {}))
+        for at in range(HOUR // 2, HOUR, 3):
+            tape.add(at, "use", node="n0", containers_mb=256, containers_millicores=500)
+        folder = self.save(tape)
+        row = self.rows(folder)["root.etl"]
+        self.assertAlmostEqual(row["measured_memory_gb_hours"], 0.5, delta=0.01)
+        self.assertAlmostEqual(row["used_memory_gb_hours"], 0.125, delta=0.01)
+        self.assertRegex(self.leftmost("report", folder), r"1\.00 +25% +1\.00 +50%")
+
     def test_names_stay_text(self):
         words = "report", self.record(ODD), "--by", "user"
         page = self.folder / "page.html"
