@@ -181,5 +181,5 @@ class Recorder(TapeTest):
             for q in queues
             if q["leaf"] and q["containers"]
         }
-        self.assertEqual(held, {("root.a", "gpu"): 1, ("root.b", None): 2})
+        self.assertEqual(held, {("root.a", "gpu"): 1, ("root.b", "gpu"): 2})
         self.assertEqual(self.json("sim", self.recording)["containers"], 3)
