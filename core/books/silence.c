@@ -8,6 +8,9 @@
 /* A longer gap with no heartbeat and no pass is the host's pause, not the nodes'. */
 #define LONGEST_STEP_MS 1000
 
+/* Silent nodes are looked for this many times in sched.silence_ms. */
+#define ROLL_CALLS 4
+
 static s64 tick(struct lm_sched *s)
 {
 	struct lm_global *global = s->global;
@@ -39,7 +42,7 @@ void lm_call_roll(struct lm_sched *s)
 	u32 steps = 0;
 
 	if (!silence_ms ||
-	    (watch_ms - s->cluster.roll_call_ms) * LM_ROLL_CALLS < silence_ms)
+	    (watch_ms - s->cluster.roll_call_ms) * ROLL_CALLS < silence_ms)
 		return;
 	s->cluster.roll_call_ms = watch_ms;
 	lm_for_each_node(node, s) {

@@ -103,7 +103,7 @@ static bool leaves_room_for_tasks(const struct lm_sched *s,
 	if (!nr)
 		return true;
 	lm_for_each_res(r, s->nr_res)
-		if (size->v[r] && q->master_part < 1 &&
+		if (size->v[r] &&
 		    masters(&q->books, r, with_earmarked) + size->v[r] >
 			    q->master_part *
 				    lm_min(q->max.v[r], q->user_max.v[r]))

@@ -29,8 +29,8 @@ struct lm_room_entry {
 	struct lm_res most;
 };
 
-/* Silent nodes are looked for this many times in sched.silence_ms. */
-#define LM_ROLL_CALLS 4
+/* A node is fresh for this part of sched.silence_ms after each heartbeat. */
+#define LM_FRESH_PART 0.3
 
 /**
  * struct lm_node - guarded by lm_global.lock

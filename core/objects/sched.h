@@ -385,9 +385,8 @@ static inline void lm_node_set_idle(struct lm_sched *s, struct lm_node *node,
 static inline bool lm_node_is_fresh(const struct lm_sched *s,
 				    const struct lm_node *node)
 {
-	return !s->tun.silence_ms ||
-	       (s->global->watch_ms - node->heard_ms) * LM_ROLL_CALLS <=
-		       s->tun.silence_ms;
+	return !s->tun.silence_ms || s->global->watch_ms - node->heard_ms <=
+					     LM_FRESH_PART * s->tun.silence_ms;
 }
 
 static inline bool lm_lends(const struct lm_sched *s)

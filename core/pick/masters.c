@@ -110,9 +110,6 @@ bool lm_master_may_use(struct lm_sched *s, const struct lm_node *node,
 	const struct lm_res *size = lm_request_size(req);
 	enum cover cover = s->tun.master_nodes < 1 ? cover_of(s, node, size) :
 						     LIKE_NODE;
-	/* A queue may give masters more than half, which the other nodes cannot hold. */
-	bool may_spill = req->app->queue->conf.max_master_share > 0.5 ||
-			 req->app->queue->conf.max_master_share < 0;
 	struct lm_node *other;
 	int tries = 0;
 
@@ -121,10 +118,7 @@ bool lm_master_may_use(struct lm_sched *s, const struct lm_node *node,
 		return true;
 	lm_for_each_node_with_room(other, s, LM_ROOM_CAPACITY, size,
 				   LM_LEAST_ROOM_FIRST) {
-		struct lm_res room = lm_node_beside_masters(other);
-
-		if (!lm_request_may_use(req, other) ||
-		    (may_spill && !lm_res_fits(size, &room, s->nr_res)))
+		if (!lm_request_may_use(req, other))
 			continue;
 		if (cover_of(s, other, size) > cover)
 			return false;

@@ -31,7 +31,12 @@ bool lm_node_suits(struct lm_sched *s, struct lm_node *node,
 	const struct lm_form *form = &req->shape->form;
 
 	return lm_res_fits(&form->peak, &node->capacity, s->nr_res) &&
-	       lm_request_may_use(req, node) &&
+	       lm_request_could_use(req, node) &&
+	       /* One that has an earmark must not stand in its own way. */
+	       (!form->constraint ||
+		!lm_tag_rule_broken(req, node, lm_count_tagged,
+				    asker >= LM_HOLD_WARNED ? req->app :
+							      NULL)) &&
 	       lm_classes_admit(s, node, form, asker) &&
 	       (!lm_request_is_master(req) || asker == LM_HOLD_FIRM ||
 		lm_master_may_use(s, node, req));

@@ -99,7 +99,7 @@ SCENARIO(placement, a_node_that_has_stopped_beating_is_given_nothing)
 	expect_eq(beat(0), 1);
 	expect_eq(last_grant()->node, 1);
 	world_nodes[1].silent = true;
-	run(3);
+	run(4);
 	ask(0, 1);
 	expect_eq(beat(0), 1);
 	expect_eq(last_grant()->node, 0);

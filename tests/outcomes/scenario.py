@@ -1,10 +1,9 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Small random clusters and workloads, and the files that describe them."""
+"""A cluster and its workload, and the files that describe them."""
 from __future__ import annotations
 
 import json
 from dataclasses import dataclass, field
-from random import Random
 
 GB = 1024
 RESOURCES = "memory-mb", "vcores", "yarn.io/gpu"
@@ -34,7 +33,10 @@ class Queue:
 
 @dataclass
 class Tasks:
-    """Each phase is (milliseconds, size)."""
+    """Each phase is (milliseconds, size).
+
+    With `batches` of (count, milliseconds), the tasks run for those times instead.
+    """
 
     count: int
     phases: list[tuple[int, Size]]
@@ -43,6 +45,7 @@ class Tasks:
     disk: str = ""
     most_per_node: int = 0
     is_master: bool = False
+    batches: list[tuple[int, int]] = field(default_factory=list)
 
     def may_use(self, node: Node) -> bool:
         return self.disk in ("", node.disk) and (
@@ -55,12 +58,17 @@ class Tasks:
 
     @property
     def peak(self) -> Size:
+        if len(self.phases) == 1:
+            return self.size
         return tuple(map(max, zip(*(size for _, size in self.phases))))
 
 
 @dataclass
 class Job:
-    """Its kinds of task start at different sizes, so events tell them apart."""
+    """Its kinds of task start at different sizes, so events tell them apart.
+
+    It asks for them `delay_ms` after its master starts.
+    """
 
     name: str
     queue: str
@@ -72,6 +80,14 @@ class Job:
     limit_ms: int = 0
     user: str = "u0"
     label: str = ""
+    delay_ms: int = 0
+
+    @property
+    def master(self) -> Tasks:
+        return Tasks(1, [(0, (self.master_mb, 1, 0))], is_master=True)
+
+    def is_in(self, queue: str) -> bool:
+        return f"{self.queue}.".startswith(f"{queue}.")
 
     def may_use(self, node: Node, is_master: bool) -> bool:
         borrows = node.lends and not (self.label or self.gang or is_master)
@@ -79,17 +95,39 @@ class Job:
 
 
 @dataclass
+class Owed:
+    """What a situation was built to allow, beyond what holds of every trace.
+
+    `shares`:    each leaf's part of the memory in use on `pool`, from `steady_ms` on.
+    `due_ms`:    when each of these jobs must have finished.
+    `keeps_off`: the nodes that each of these jobs has no need to take.
+    """
+
+    what: str
+    shares: dict[str, float] = field(default_factory=dict)
+    pool: list[Node] = field(default_factory=list)
+    steady_ms: int = 0
+    due_ms: dict[str, int] = field(default_factory=dict)
+    keeps_off: dict[str, list[Node]] = field(default_factory=dict)
+
+
+@dataclass
 class Scenario:
-    """`queues` has parents first. Never skipping is slow, so that stops early."""
+    """`queues` has parents first. Never skipping is slow, so that stops early.
+
+    With `until_ms` the replay ends then, and its jobs need not have finished.
+    """
 
     nodes: list[Node]
     queues: list[Queue]
     jobs: list[Job]
     knobs: dict[str, object]
-    unskipped_ms: int
+    unskipped_ms: int = 0
+    until_ms: int = 0
+    owed: Owed | None = None
 
     def above(self, job: Job) -> list[Queue]:
-        return [q for q in self.queues if f"{job.queue}.".startswith(f"{q.name}.")]
+        return [q for q in self.queues if job.is_in(q.name)]
 
     def files(self) -> dict[str, str]:
         racks: dict[str, list[dict]] = {}
@@ -104,7 +142,8 @@ class Scenario:
             )
         paths = {node.name: f"/{node.rack}/{node.name}" for node in self.nodes}
         topology = ({"rack": rack, "nodes": nodes} for rack, nodes in racks.items())
-        trace = (job_json(job, paths) for job in self.jobs)
+        jobs = sorted(self.jobs, key=lambda job: job.start_ms)
+        trace = (job_json(job, paths) for job in jobs)
         return {
             "nodes.json": "\n".join(map(json.dumps, topology)),
             "jobs.json": "\n".join(map(json.dumps, trace)),
@@ -148,7 +187,12 @@ def job_json(job: Job, paths: dict[str, str]) -> dict:
             task["container.attributes"] = {"disk": [kind.disk]}
         if kind.most_per_node:
             task["container.max.per.node"] = kind.most_per_node
-        tasks.append(task)
+        if job.delay_ms:
+            task["container.request.delay"] = job.delay_ms
+        tasks += [
+            {**task, "count": count, "container.duration.ms": ms}
+            for count, ms in kind.batches
+        ] or [task]
     optional = {
         "gang": job.gang,
         "priority": job.priority,
@@ -160,144 +204,8 @@ def job_json(job: Job, paths: dict[str, str]) -> dict:
         "job.queue.name": job.queue,
         "job.user": job.user,
         "job.start.ms": job.start_ms,
+        "am.type": "dag",
         "am.memory-mb": job.master_mb,
         **{f"job.{key}": value for key, value in optional.items() if value},
         "job.tasks": tasks,
     }
-
-
-class Dice(Random):
-    def chance(self, part: float) -> bool:
-        return self.random() < part
-
-    def among(self, *choices):
-        return self.choice(choices)
-
-
-def random_queues(dice: Dice, total: Size) -> list[Queue]:
-    def part_of_cluster(low: float, high: float) -> Size:
-        part = dice.uniform(low, high)
-        return (round(total[0] * part / GB) * GB, *(round(n * part) for n in total[1:]))
-
-    def grow(name: str, parent_is_drf: bool) -> list[Queue]:
-        depth = name.count(".")
-        children = dice.among(*((1, 2, 2, 3), (0, 0, 2), (0,))[depth])
-        drf = parent_is_drf and dice.chance(0.7 if depth else 0.4)
-        queue = Queue(name, settings={"schedulingPolicy": "drf" if drf else "fair"})
-        if depth:
-            queue.settings["weight"] = dice.among(1, 1, 1, 1, 0, 0.5, 2, 3)
-            if dice.chance(0.2):
-                queue.minimum = part_of_cluster(0.1, 0.5)
-            if dice.chance(0.2):
-                queue.maximum = part_of_cluster(0.5, 0.9)
-            if dice.chance(0.05):
-                queue.settings["allowPreemptionFrom"] = "false"
-            if dice.chance(0.05):
-                queue.settings["maxRunningApps"] = 2
-        else:
-            queue.settings["minSharePreemptionTimeout"] = dice.among(1, 5)
-            queue.settings["fairSharePreemptionTimeout"] = dice.among(1, 5)
-        if dice.chance(0.5):
-            queue.settings["fairSharePreemptionThreshold"] = dice.among(0.5, 0.8, 1, 1)
-        if not children and dice.chance(0.5):
-            queue.settings["maxAMShare"] = -1
-        below = (grow(f"{name}.{letter}", drf) for letter in "abc"[:children])
-        return [queue, *(q for subtree in below for q in subtree)]
-
-    return grow("root", True)
-
-
-def random_tasks(dice: Dice, nodes: list[Node], gb: int, long: bool) -> Tasks:
-    """Long tasks make the stretches in which nothing arrives or ends."""
-    gpus = int(any(node.size[2] for node in nodes) and dice.chance(0.2))
-    sizes = [(gb * GB, dice.among(1, 1, 1, 2, 4), gpus)]
-    while len(sizes) < 3 and dice.chance(0.2):
-        sizes.append((dice.among(1, 2, 4, 6) * GB, dice.among(1, 1, 2, 4), gpus))
-    times = [dice.randint(2000, 40000) for _ in sizes]
-    if long:
-        times[-1] = dice.randint(400_000, 700_000)
-    tasks = Tasks(dice.among(1, 1, 2, 3, 4, 6, 12), list(zip(times, sizes)))
-    if dice.chance(0.25):
-        tasks.hosts = [node.name for node in dice.sample(nodes, dice.randint(1, 2))]
-        tasks.strict = dice.chance(0.3)
-    return tasks
-
-
-def random_job(dice: Dice, name: str, queue: str, nodes: list[Node]) -> Job:
-    long = dice.chance(0.6)
-    sizes = {dice.among(1, 1, 1, 2, 2, 3, 4, 7) for _ in range(dice.among(1, 1, 2))}
-    job = Job(
-        name,
-        queue,
-        dice.randrange(dice.among(2000, 60000, 60000)),
-        [random_tasks(dice, nodes, gb, long) for gb in sorted(sizes)],
-        master_mb=dice.among(0, 0, 0, 1, 1, 2) * GB,
-        gang=dice.chance(0.25),
-        priority=dice.among(0, 0, 0, 0, 1, 5, 20),
-        user=dice.among("u0", "u1"),
-    )
-    if job.gang:
-        for tasks in job.tasks:
-            tasks.count = min(tasks.count, dice.randint(2, 6))
-    if dice.chance(0.2):
-        longest = max(sum(ms for ms, _ in tasks.phases) for tasks in job.tasks)
-        job.limit_ms = int(longest * dice.among(0.5, 1.1, 2.5))
-    return job
-
-
-def constrain(dice: Dice, nodes: list[Node], jobs: list[Job]) -> None:
-    for node in nodes:
-        node.disk = dice.among("hdd", "ssd")
-    for tasks in (tasks for job in jobs for tasks in job.tasks):
-        tasks.disk = dice.among("", "", "hdd", "ssd")
-        tasks.most_per_node = dice.among(0, 0, 1, 2)
-
-
-def label(dice: Dice, nodes: list[Node], jobs: list[Job]) -> None:
-    lends = {"": False, "x": dice.chance(0.7), "y": dice.chance(0.3)}
-    for node in nodes:
-        node.label = dice.among("", "", "x", "x", "y")
-        node.lends = lends[node.label]
-    for job in jobs:
-        job.label = dice.choice(["", *(node.label for node in nodes)])
-
-
-def random_scenario(seed: int) -> Scenario:
-    dice = Dice(seed)
-    models = [
-        (dice.among(4, 8, 8, 16) * GB, dice.among(4, 8, 16), dice.among(0, 0, 0, 2))
-        for _ in range(dice.randint(1, 3))
-    ]
-    nodes = [
-        Node(f"n{i}", f"r{dice.randrange(2)}", dice.choice(models))
-        for i in range(dice.randint(2, 6))
-    ]
-    queues = random_queues(dice, tuple(map(sum, zip(*(n.size for n in nodes)))))
-    parents = {queue.name.rpartition(".")[0] for queue in queues}
-    leaves = [queue.name for queue in queues if queue.name not in parents]
-    jobs = [
-        random_job(dice, f"j{i}", dice.choice(leaves), nodes)
-        for i in range(dice.randint(2, 10))
-    ]
-    knobs: dict[str, object] = {"sched.half_life_ms": dice.among(0, 2000, 5000, 30000)}
-    if dice.chance(0.8):
-        knobs["preempt.enabled"] = 1
-        knobs["preempt.grace_ms"] = dice.among(0, 3000, 15000)
-        knobs["preempt.utilization"] = dice.among(0, 0.8)
-    for leaf in leaves:
-        if dice.chance(0.3):
-            knobs[f"queue.{leaf}.policy"] = dice.among(
-                "priority", "priority", "fifo", "deadline"
-            )
-        if dice.chance(0.1):
-            knobs[f"queue.{leaf}.per_user"] = 1
-    unskipped_ms = 1_500_000 if dice.chance(0.1) else 150_000
-    if dice.chance(0.25):
-        constrain(dice, nodes, jobs)
-    if dice.chance(0.3):
-        label(dice, nodes, jobs)
-        if dice.chance(0.5):
-            knobs[f"partition.x.queue.{dice.choice(leaves)}.weight"] = 3
-    return Scenario(
-        nodes, queues, sorted(jobs, key=lambda job: job.start_ms), knobs, unskipped_ms
-    )

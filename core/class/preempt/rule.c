@@ -212,7 +212,7 @@ static bool is_confined(const struct lm_request_state *req)
 {
 	const struct lm_constraint *rules = req->shape->form.constraint;
 
-	return (rules && rules->nr_value_rules) ||
+	return req->strict || (rules && rules->nr_value_rules) ||
 	       lm_res_has_named(lm_request_size(req));
 }
 
