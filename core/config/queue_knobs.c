@@ -126,6 +126,27 @@ const struct lm_knob lm_queue_knobs[] = {
 		.help = "Between 0 and 1, a leaf's users share it equally, but under a strict policy the first in line get at least this part each and the rest wait, as with minimum-user-limit-percent. At 0 or 1 the leaf's policy alone decides.",
 	},
 	{
+		QUEUE_KNOB(preempt_within),
+		.def = 1,
+		.max = 1,
+		.help = "With 0, no application in it or below it preempts another of the same leaf.",
+	},
+	{
+		QUEUE_KNOB(min_run_ms),
+		.unit = "ms",
+		.max = LM_DAY_MS,
+		.help = "No container in it or below it is preempted before it has run for this long.",
+	},
+	{
+		QUEUE_KNOB(kills_per_min),
+		.type = LM_KNOB_LIMIT,
+		.unit = "containers",
+		.def = -1,
+		.min = -1,
+		.max = INT32_MAX,
+		.help = "The most that it and the queues below it lose to preemption in any minute. -1 is no limit.",
+	},
+	{
 		QUEUE_KNOB(placement),
 		.type = LM_KNOB_CHOICE,
 		.choice = placement_name,

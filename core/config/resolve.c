@@ -219,9 +219,12 @@ void lm_queue_resolve(const struct lm_compiled *config,
 	};
 	inherit(conf, parent ?: &above_root);
 	overlay(knobs, scope, entry, conf);
-	if (parent)
+	if (parent) {
 		conf->max_priority = lm_min(conf->max_priority,
 					    parent->max_priority);
+		conf->min_run_ms = lm_max(conf->min_run_ms, parent->min_run_ms);
+		conf->preempt_within &= parent->preempt_within;
+	}
 	tame(conf);
 }
 

@@ -301,6 +301,26 @@ static void add_presence(const struct lm_sched *s, const struct lm_app *app,
 	stats->waiting_ms = lm_max(stats->waiting_ms, waiting_ms(s, app));
 }
 
+/* Summed over the partitions that it is busy in, or else in its @own. */
+static struct lm_res allowed(struct lm_sched *own, const struct lm_app *app)
+{
+	struct lm_res sum = { 0 };
+	bool busy = false;
+
+	lm_for_each_presence(each, app) {
+		struct lm_res room;
+
+		if (each->guest ||
+		    !(each->books.containers || each->books.nr_pending))
+			continue;
+		busy = true;
+		room = lm_queues_allow(lm_sched_of(own, each), each->group);
+		lm_for_each_res(r, LM_MAX_RESOURCES)
+			sum.v[r] += lm_min(room.v[r], LM_UNLIMITED - sum.v[r]);
+	}
+	return busy ? sum : lm_queues_allow(own, app->group);
+}
+
 static void describe_app(struct lm_sched *s, const struct lm_app *app,
 			 struct lm_app_stats *stats)
 {
@@ -310,7 +330,7 @@ static void describe_app(struct lm_sched *s, const struct lm_app *app,
 	*stats = (struct lm_app_stats)LM_INIT(
 		lm_app_stats, .app = app->id, .priority = app->priority,
 		.runnable = app->runnable, .headroom = app_headroom(own, there),
-		.allowed = lm_queues_allow(own, there->group));
+		.allowed = allowed(own, there));
 	lm_for_each_presence(each, app)
 		add_presence(s, each, stats);
 	copy_name(stats->partition, own->name);

@@ -109,7 +109,8 @@ LM_API int lm_queue_walk(struct lm_sched *s, lm_queue_fn fn, void *ctx);
  *            and of the free room that it has not blacklisted; in @partition.
  * @partition: That of its requests which name none.
  * @waiting_ms: If it wants a container, how long it has gone without a new one.
- * @allowed:  What its limits alone still allow it in @partition, or LM_UNLIMITED.
+ * @allowed:  What its limits alone still allow it, or LM_UNLIMITED: in the
+ *            partitions where it holds or wants anything, or else in @partition.
  */
 struct lm_app_stats {
 	size_t struct_size;

@@ -205,7 +205,7 @@ Test(capacity, a_child_may_undo_disable_preemption)
 	cr_expect_str_eq(knob("preempt.enabled"), "1");
 	cr_expect_str_eq(knob("preempt.grace_ms"), "7");
 	use(PLAIN, WITH_MONITOR PROP(MONITOR "observe_only", "true"));
-	cr_expect_str_eq(knob("preempt.enabled"), "0");
+	cr_expect_str_eq(knob("preempt.observe_only"), "1");
 }
 
 Test(capacity, its_properties_become_knobs)

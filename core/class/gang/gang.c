@@ -41,6 +41,12 @@ static const struct lm_knob knobs[] = {
 		.max = 1,
 		.help = "With 1, a gang whose gang.timeout_ms is up fails instead.",
 	},
+	{
+		.name = "gang.within_user_max",
+		.offset = offsetof(struct lm_gangs, within_user_max),
+		.max = 1,
+		.help = "With 1, each worker of a gang counts against its user's limit. With 0 the whole gang counts as one container.",
+	},
 	{ 0 },
 };
 
@@ -217,6 +223,19 @@ static void recovered(struct lm_sched *s, struct lm_container *c, u32 flags)
 		lm_gang_set_waiting(s, c->app, false);
 }
 
+/* A user may go one container past the limit. */
+bool lm_gang_passes_user_max(const struct lm_sched *s, const struct lm_app *app,
+			     const struct lm_queue *q)
+{
+	struct lm_res load = q->books.used;
+
+	if (lm_gangs(s)->within_user_max)
+		lm_for_each_res(r, s->nr_res)
+			load.v[r] += app->gang->need.v[r] -
+				     app->gang->need.v[r] / app->gang->size;
+	return !lm_res_fits(&load, &q->user_max, s->nr_res);
+}
+
 const struct lm_queue *lm_gang_queue_in_the_way(const struct lm_sched *s,
 						const struct lm_app *app)
 {
@@ -231,10 +250,9 @@ const struct lm_queue *lm_gang_queue_in_the_way(const struct lm_sched *s,
 		if (app->books.nr_earmarked)
 			asker = app->books.nr_firm ? LM_HOLD_FIRM :
 						     LM_HOLD_WARNED;
-		/* To the limit on a user, a gang counts as one container. */
 		if (q->limited &&
 		    (q->state == LM_QUEUE_STOPPED || lm_queue_is_barred(q) ||
-		     !lm_res_fits(&q->books.used, &q->user_max, s->nr_res) ||
+		     lm_gang_passes_user_max(s, app, q) ||
 		     lm_queue_room(s, q, asker, &app->gang->need, &room) <
 			     app->gang->size ||
 		     !lm_res_fits(&app->gang->need, &room, s->nr_res)))

@@ -90,7 +90,7 @@ struct lm_gang_scratch {
  */
 struct lm_gangs {
 	double max_held;
-	s64 patience_ms, overrun_ms, timeout_ms, timeout_fails;
+	s64 patience_ms, overrun_ms, timeout_ms, timeout_fails, within_user_max;
 	struct lm_list waiting, limited;
 	struct lm_app *head, *holder;
 	s64 start_ms, timer_ms, alarm_ms;
@@ -161,6 +161,8 @@ int lm_gang_assess(struct lm_sched *s, struct lm_app *app);
 /* The queue whose limits keep @app's gang from starting now, or NULL. */
 const struct lm_queue *lm_gang_queue_in_the_way(const struct lm_sched *s,
 						const struct lm_app *app);
+bool lm_gang_passes_user_max(const struct lm_sched *s, const struct lm_app *app,
+			     const struct lm_queue *q);
 
 static inline bool lm_gang_queues_fit(const struct lm_sched *s,
 				      const struct lm_app *app)

@@ -319,7 +319,7 @@ static void hold_queues(struct lm_sched *s, struct lm_app *app)
 	lm_for_each_ancestor(q, app->group) {
 		if (q->limited &&
 		    (lm_hold_find(&q->holds, LM_HOLD_GANG) ||
-		     !lm_res_fits(&q->books.used, &q->user_max, s->nr_res) ||
+		     lm_gang_passes_user_max(s, app, q) ||
 		     !lm_gang_fits_beside(s, app, q, q->books.masters,
 					  q->books.nr_masters)))
 			return;

@@ -5,6 +5,8 @@
  * When a grace ends, the whole is planned again with only the warned to choose
  * from. So a kill passes every test at the moment that it is made.
  */
+#include <inttypes.h>
+
 #include "core/class/preempt/search.h"
 
 static enum lm_cause cause_for(const struct lm_container *c,
@@ -34,6 +36,8 @@ static int announce(struct lm_search *search, struct lm_app *app,
 	struct lm_eviction *eviction = lm_eviction_for(app);
 	struct lm_sched *s = search->s;
 
+	if (lm_preemption(s)->observe_only)
+		return 0;
 	for (size_t i = 0; i < search->nr_chosen; i++)
 		if (lm_victim_reserve(search->chosen[i]))
 			return -ENOMEM;
@@ -48,6 +52,7 @@ static int announce(struct lm_search *search, struct lm_app *app,
 
 		lm_victim_warn(s, c, app, cause_for(c, app, cause),
 			       &eviction->victims);
+		lm_pace_note_warning(search, c);
 	}
 	search->nr_chosen = 0;
 	return 0;
@@ -110,7 +115,7 @@ static bool plan_for_request(struct lm_search *search,
 	    !lm_request_could_fit(search->s, req, false))
 		return true;
 	lm_search_rewind(search, req);
-	while (lm_request_lacks_room(req) &&
+	while (lm_request_lacks_room(req) && lm_pace_may_plan(search) &&
 	       (cause = take_cause(search, app))) {
 		if (!lm_plan_room(search, req)) {
 			if (req->stamp != stamp)
@@ -124,7 +129,8 @@ static bool plan_for_request(struct lm_search *search,
 			abandon(search, app, app->books.nr_earmarked - 1);
 			break;
 		}
-		lm_holds_trim(search->s, req);
+		if (!lm_preemption(search->s)->observe_only)
+			lm_holds_trim(search->s, req);
 	}
 	return true;
 }
@@ -135,7 +141,8 @@ static void plan_for_gang(struct lm_search *search, struct lm_app *app)
 	const struct lm_request_state *last = NULL;
 	enum lm_cause cause = take_cause(search, app);
 
-	if (!cause || !lm_gang_need(app) || app->books.nr_earmarked)
+	if (!cause || !lm_gang_need(app) || app->books.nr_earmarked ||
+	    !lm_pace_may_plan(search))
 		return;
 	search->guests_only |= !lm_gang_may_preempt(s, app);
 	if (search->guests_only && !lm_nr_guests(s))
@@ -172,9 +179,32 @@ void lm_plan_for(struct lm_search *search, struct lm_app *app)
 		plan_for_gang(search, app);
 }
 
-static void kill_for(struct lm_sched *s, struct lm_victim *victim,
+void lm_observe_for(struct lm_search *search, struct lm_app *app)
+{
+	struct lm_eviction *eviction = lm_eviction_for(app);
+	struct lm_sched *s = search->s;
+	s64 keep = app->books.nr_earmarked;
+
+	if (eviction->kill_ms > search->now)
+		return;
+	search->may_yield = false;
+	lm_plan_for(search, app);
+	if (search->nr_chosen) {
+		eviction->kill_ms = search->now + lm_preemption(s)->grace_ms;
+		lm_log(s, LM_LOG_WARNING,
+		       "preemption only observes, or it would kill %zu containers to start %" PRId64
+		       " of %s in queue %s",
+		       search->nr_chosen, app->books.nr_earmarked - keep,
+		       app->name, app->queue->name);
+	}
+	abandon(search, app, keep);
+}
+
+static void kill_for(struct lm_search *search, struct lm_victim *victim,
 		     struct lm_app *app)
 {
+	struct lm_sched *s = search->s;
+
 	for (struct lm_queue *q = victim->container->app->group; q->parent;
 	     q = q->parent) {
 		double *mark = &lm_preempt_queue(q)->high_water;
@@ -184,6 +214,7 @@ static void kill_for(struct lm_sched *s, struct lm_victim *victim,
 							 0;
 	}
 	lm_preemption(s)->has_killed = true;
+	lm_pace_note_kill(search, victim->container);
 	lm_victim_kill(s, victim->container, app, victim->cause);
 }
 
@@ -217,7 +248,7 @@ static void plan_again(struct lm_search *search, struct lm_eviction *eviction)
 		if (!lm_container_is_evicting(victim->container))
 			lm_victim_spare(s, victim->container);
 		else if (due)
-			kill_for(s, victim, app);
+			kill_for(search, victim, app);
 	}
 	if (due)
 		lm_app_firm_earmarks(s, app);

@@ -42,13 +42,39 @@ static const struct lm_knob knobs[] = {
 		.max = 1,
 		.help = "Whether masters may be taken, when nothing else will do.",
 	},
+	{
+		.name = "preempt.balance",
+		.offset = offsetof(struct lm_preemption, balance),
+		.def = 1,
+		.max = 1,
+		.help = "With 0, a leaf takes from other queues only up to its steady share: what it would have if every queue were busy.",
+	},
+	{
+		.name = "preempt.observe_only",
+		.offset = offsetof(struct lm_preemption, observe_only),
+		.max = 1,
+		.help = "With 1, what preemption would do is logged, and nothing is warned or killed.",
+	},
+	{
+		.name = "preempt.round_part",
+		.offset = offsetof(struct lm_preemption, round_part),
+		.type = LM_KNOB_REAL,
+		.unit = "part",
+		.def = 1,
+		.max = 1,
+		.help = "Once this part of a resource has been warned in a round, room is made for no further container until the next.",
+	},
+	{
+		.name = "preempt.round_ms",
+		.offset = offsetof(struct lm_preemption, round_ms),
+		.unit = "ms",
+		.def = 3000,
+		.min = 1,
+		.max = LM_DAY_MS,
+		.help = "The length of such a round, from its first warning.",
+	},
 	{ 0 },
 };
-
-static void wake_at(struct lm_sched *s, s64 time)
-{
-	lm_preemption(s)->timer_ms = lm_min(lm_preemption(s)->timer_ms, time);
-}
 
 static double share_of(const struct lm_sched *s, const struct lm_app *app)
 {
@@ -74,7 +100,7 @@ static bool timed_out(struct lm_search *search, s64 since, s64 timeout)
 	s64 due = lm_after(since, timeout);
 
 	if (due > search->now)
-		wake_at(search->s, due);
+		lm_search_wake_at(search, due);
 	return due <= search->now;
 }
 
@@ -130,7 +156,7 @@ static void start_search(struct lm_search *search)
 	if (thorough)
 		state->thorough_ms = search->now + THOROUGH_EVERY_MS;
 	else
-		wake_at(s, state->thorough_ms);
+		lm_search_wake_at(search, state->thorough_ms);
 	search->listed = search->may_yield = true;
 	lm_search_list_candidates(search, thorough);
 	lm_search_list_vacating(search);
@@ -160,7 +186,11 @@ static void look_at_app(struct lm_search *search, struct lm_app *app)
 		return;
 	if (!search->listed)
 		start_search(search);
-	if (app->ent.seq == seq && search->nr_candidates)
+	if (app->ent.seq != seq || !search->nr_candidates)
+		return;
+	if (lm_preemption(s)->observe_only)
+		lm_observe_for(search, app);
+	else
 		lm_plan_for(search, app);
 }
 
@@ -199,7 +229,7 @@ static void look_at_range(struct lm_search *search, u32 first, u32 end)
 			look_at_app(search, app);
 		if (had_looks && search->looks <= 0) {
 			lm_preemption(s)->next_app = i + 1;
-			wake_at(s, search->now);
+			lm_search_wake_at(search, search->now);
 		}
 		lm_lock_break(s, &search->steps);
 	}
@@ -214,13 +244,18 @@ static void look_at_apps(struct lm_search *search)
 	look_at_range(search, 0, first);
 }
 
+static bool is_on(const struct lm_sched *s)
+{
+	return lm_preemption(s)->enabled && !s->order;
+}
+
 static void update(struct lm_sched *s)
 {
 	struct lm_search search = { s, lm_now(s), .looks = LEAST_LOOKS };
 
 	lm_preemption(s)->timer_ms = LM_UNLIMITED;
 	lm_evictions_close(s, !s->cluster.preempts);
-	if (s->cluster.preempts && (look_at_queues(&search) || lm_nr_guests(s)))
+	if (is_on(s) && (look_at_queues(&search) || lm_nr_guests(s)))
 		look_at_apps(&search);
 	lm_end_graces(&search);
 	lm_evictions_close(s, false);
@@ -266,8 +301,8 @@ static void configured(struct lm_sched *s, struct lm_queue *q)
 {
 	if (!lm_preempt_queue(q)->satisfied_ms)
 		lm_preempt_queue(q)->satisfied_ms = lm_now(s) + 1;
-	s->cluster.preempts = lm_preemption(s)->enabled && !s->order;
-	if (s->cluster.preempts)
+	s->cluster.preempts = is_on(s) && !lm_preemption(s)->observe_only;
+	if (is_on(s))
 		lm_class_activate(s, lm_preempt_class);
 }
 

@@ -8,14 +8,17 @@
 
 /**
  * struct lm_preemption - the knobs, and the rest
+ * @warned:      In the round that lasts until @round_end_ms.
  * @evictions:   Those whose grace is running, oldest first.
  * @thorough_ms: When a large cluster may next have every container considered.
  * @next_app:    Where the next pass starts to look for the starved.
  * @attempt:     A node whose slot holds this was tried in vain for this request.
  */
 struct lm_preemption {
-	s64 enabled, grace_ms, masters;
-	double utilization;
+	s64 enabled, grace_ms, masters, balance, observe_only, round_ms;
+	double utilization, round_part;
+	struct lm_res warned;
+	s64 round_end_ms;
 	struct lm_list evictions;
 	s64 timer_ms, thorough_ms;
 	u32 next_app, attempt;
@@ -26,6 +29,7 @@ struct lm_preemption {
  * struct lm_eviction - an application's slot: the warnings that are out for it
  * @satisfied_ms: When it last held enough of its share not to preempt.
  * @beneficiary:  The application, while its grace is running; else NULL.
+ * @kill_ms:      The end of that grace, or of the last one that was only observed.
  * @victims:      In the order in which they were chosen.
  */
 struct lm_eviction {
@@ -36,16 +40,21 @@ struct lm_eviction {
 	struct lm_list link;
 };
 
+#define LM_KILL_SECONDS 64
+
 /**
  * struct lm_preempt_queue - a queue's slot
  * @satisfied_ms: When it last held its minimum, plus 1.
  * @high_water:   What it held before the last kill by one of its applications of
  *                another of them, or 0. Its place in line goes by no less than this,
  *                until one of its containers ends or is killed for an outsider.
+ * @kills:        In it and below it: a ring, by the second, up to @last_second.
  */
 struct lm_preempt_queue {
 	s64 satisfied_ms;
 	double high_water;
+	s64 last_second;
+	u32 kills[LM_KILL_SECONDS];
 };
 
 extern struct lm_class lm_preempt_class;

@@ -43,6 +43,9 @@ static struct place_in_line place_of(const struct lm_sched *s, struct branch b,
 			ldexp(usage * b.app->standing.scale,
 			      lm_app_boost(b.app))
 		};
+	/* The tiers and weights of users in line follow their demand, which kills change. */
+	if (b.queue->user && order->rank)
+		return (struct place_in_line){ LM_TIER_WEIGHTED, usage };
 	min = lm_measure(s, order, &b.queue->min);
 	if (usage < min)
 		return (struct place_in_line){ LM_TIER_UNDER_MIN, usage / min };
@@ -119,13 +122,12 @@ bool lm_gang_may_preempt(const struct lm_sched *s, const struct lm_app *app)
 	return false;
 }
 
-/* Without its master or a member of its gang, an application loses all. */
 static struct lm_res loss_of(const struct lm_sched *s,
 			     const struct lm_container *c)
 {
 	struct lm_res loss = c->app->books.used;
 
-	if (!(c->flags & (LM_CONTAINER_MASTER | LM_CONTAINER_GANG)))
+	if (!(c->flags & LM_ENDS_ALL))
 		return *lm_container_size(c);
 	lm_res_add(&loss, &c->app->books.evicting, -1, s->nr_res);
 	return loss;
@@ -181,7 +183,8 @@ static bool is_immune(const struct lm_sched *s, const struct lm_container *c,
 	    (app->queue->conf.flags & LM_QUEUE_NO_PREEMPT))
 		return true;
 	if (app->queue == beneficiary->queue &&
-	    app->priority > beneficiary->priority)
+	    (!app->queue->conf.preempt_within ||
+	     app->priority > beneficiary->priority))
 		return true;
 	if (c->flags & LM_CONTAINER_MASTER)
 		return round < LM_TAKE_MASTERS ||
@@ -207,6 +210,16 @@ static bool is_owed(const struct lm_sched *s, struct branch winner,
 	       (!gang || gang_is_within(s, winner, app));
 }
 
+static bool lacks_steady_share(const struct lm_sched *s,
+			       const struct lm_queue *leaf)
+{
+	const struct lm_queue_shares *shares = lm_queue_shares(s, leaf);
+	const struct lm_order *order = leaf->parent->order;
+
+	return shares && lm_expected_usage(s, order, &leaf->books) <
+				 lm_measure(s, order, &shares->steady);
+}
+
 /* Shares are of the whole cluster, and promise nothing on the few nodes that @req can use. */
 static bool is_confined(const struct lm_request_state *req)
 {
@@ -229,7 +242,10 @@ bool lm_may_take(const struct lm_sched *s, const struct lm_container *c,
 		return false;
 	if (c->app->guest != beneficiary->guest)
 		return c->app->guest;
-	if (round == LM_TAKE_GUESTS)
+	if (round == LM_TAKE_GUESTS ||
+	    (!lm_preemption(s)->balance &&
+	     c->app->queue != beneficiary->queue &&
+	     !lacks_steady_share(s, beneficiary->queue)))
 		return false;
 	loss = loss_of(s, c);
 	winner = app_branch(beneficiary, lm_app_plain_share(s, beneficiary));
@@ -252,8 +268,7 @@ bool lm_may_take(const struct lm_sched *s, const struct lm_container *c,
 		within_share |= needed == LM_TAKE_OUTRANKED &&
 				(loser.queue || winner.parent == loser.parent ||
 				 loser.parent->order->rank ||
-				 (c->flags &
-				  (LM_CONTAINER_MASTER | LM_CONTAINER_GANG)));
+				 (c->flags & LM_ENDS_ALL));
 		if (winner.parent == loser.parent)
 			break;
 		if (loser.queue && usage_less(s, loser, &loss, 1) <
@@ -264,9 +279,7 @@ bool lm_may_take(const struct lm_sched *s, const struct lm_container *c,
 	if (!is_owed(s, winner, beneficiary, &was))
 		return false;
 	will_be = place_of(s, loser, usage_less(s, loser, &loss, 1));
-	if (within_share &&
-	    (!is_confined(req) ||
-	     (c->flags & (LM_CONTAINER_MASTER | LM_CONTAINER_GANG))))
+	if (within_share && (!is_confined(req) || (c->flags & LM_ENDS_ALL)))
 		return loser.app ?
 			       lm_outranks_by_priority(beneficiary, c->app) :
 			       was.tier < will_be.tier;

@@ -31,6 +31,9 @@ enum lm_round {
 	LM_NR_ROUNDS,
 };
 
+/* Without its master or a member of its gang, an application loses all. */
+#define LM_ENDS_ALL (LM_CONTAINER_MASTER | LM_CONTAINER_GANG)
+
 /* Margins for comparing with a share, which is not exact. */
 #define LM_JUST_UNDER (1 - 1e-9)
 #define LM_JUST_OVER  (1 + 1e-9)

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "core/class/preempt/search.h"
 
-#define ENDS_ALL (LM_CONTAINER_MASTER | LM_CONTAINER_GANG)
-
 static const struct lm_res *peak_of(const struct lm_request_state *req)
 {
 	return &req->shape->form.peak;
@@ -27,7 +25,8 @@ static bool may_take(struct lm_search *search, const struct lm_container *c,
 		     const struct lm_request_state *req, enum lm_round round)
 {
 	search->looks--;
-	if (!is_open_to(search, c) || !lm_may_take(search->s, c, req, round))
+	if (!is_open_to(search, c) || !lm_may_take(search->s, c, req, round) ||
+	    !lm_pace_allows(search, c))
 		return false;
 	if (c->app->guest != req->app->guest)
 		return true;
@@ -50,7 +49,7 @@ static int choose(struct lm_search *search, struct lm_container *c)
 	if (lm_array_reserve(&search->chosen, &search->chosen_capacity,
 			     search->nr_chosen + c->app->books.containers))
 		return -ENOMEM;
-	if (c->flags & ENDS_ALL)
+	if (c->flags & LM_ENDS_ALL)
 		lm_list_for_each(other, &c->app->containers, app_link)
 			if (other != c && !lm_container_is_evicting(other) &&
 			    is_open_to(search, other) &&
@@ -154,7 +153,7 @@ static void spare_needless(struct lm_search *search, struct lm_node *node,
 	for (size_t i = first; i < search->nr_chosen; i++) {
 		struct lm_container *c = search->chosen[i];
 
-		if (!(c->flags & ENDS_ALL)) {
+		if (!(c->flags & LM_ENDS_ALL)) {
 			lm_container_set_evicting(search->s, c, false);
 			if (will_take(search->s, node, req))
 				continue;
@@ -343,6 +342,14 @@ static bool relieve_queue(struct lm_search *search, const struct lm_queue *full,
 	return false;
 }
 
+/* Its limit has been lowered. All the excess would die before anything could start. */
+static bool is_past_its_limit(const struct lm_sched *s,
+			      const struct lm_queue *q)
+{
+	return q->books.containers > q->max_containers ||
+	       !lm_res_fits(&q->books.used, &q->max, s->nr_res);
+}
+
 /* Kills can make room under a maximum, but lift none of the other limits. */
 static bool clear_queues(struct lm_search *search,
 			 const struct lm_request_state *req)
@@ -360,6 +367,7 @@ static bool clear_queues(struct lm_search *search,
 						    LM_AS_PLAN)))
 			if ((reason != LM_WAIT_QUEUE_MAX &&
 			     reason != LM_WAIT_QUEUE_CONTAINERS) ||
+			    is_past_its_limit(search->s, q) ||
 			    !relieve_queue(search, q, req))
 				return false;
 	}

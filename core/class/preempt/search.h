@@ -78,6 +78,14 @@ static inline bool lm_request_lacks_room(const struct lm_request_state *req)
 	return left > 0;
 }
 
+/* The next pass must come by @time, even if nothing else changes. */
+static inline void lm_search_wake_at(struct lm_search *search, s64 time)
+{
+	struct lm_preemption *state = lm_preemption(search->s);
+
+	state->timer_ms = lm_min(state->timer_ms, time);
+}
+
 /* Call it before the first plan for a request that is unlike the last. */
 void lm_search_rewind(struct lm_search *search,
 		      const struct lm_request_state *req);
@@ -102,11 +110,25 @@ enum lm_cause lm_starvation(struct lm_search *search, const struct lm_app *app);
 
 /* Plans and warns until @app is no longer starved. It may drop the lock. */
 void lm_plan_for(struct lm_search *search, struct lm_app *app);
+
+/* Logs what that would do, and does none of it. */
+void lm_observe_for(struct lm_search *search, struct lm_app *app);
 void lm_end_graces(struct lm_search *search);
 
 /* Spares its victims. The second closes @all, or those with nothing left to do. */
 void lm_eviction_close(struct lm_sched *s, struct lm_eviction *eviction);
 void lm_evictions_close(struct lm_sched *s, bool all);
+
+/* pace.c */
+
+/* Whether @c will have run long enough, and its queues may lose one more. */
+bool lm_pace_allows(struct lm_search *search, const struct lm_container *c);
+
+/* Whether the round has room for another plan. */
+bool lm_pace_may_plan(struct lm_search *search);
+void lm_pace_note_warning(struct lm_search *search,
+			  const struct lm_container *c);
+void lm_pace_note_kill(struct lm_search *search, const struct lm_container *c);
 
 /* candidates.c. If memory runs out there are fewer. */
 

@@ -12,6 +12,7 @@
 #include <stdlib.h>
 
 #include "core/books/books.h"
+#include "core/shares/shares.h"
 
 #define LEAST_WEIGHT 1e-6
 
@@ -137,11 +138,24 @@ static struct lm_queue *take_first(struct lm_queue **list)
 	return group;
 }
 
+/* A user who wants less than a whole part leaves the rest to the next in line. */
+static double places_taken(const struct lm_sched *s, struct lm_queue *group)
+{
+	const struct lm_queue *leaf = group->parent;
+	const struct lm_order *order = leaf->parent->order;
+	double part = leaf->conf.user_min * lm_queue_share(s, leaf);
+	double demand = lm_measure(s, order, &group->books.used) +
+			lm_measure(s, order, &group->books.pending);
+
+	return demand < part * user_of(group)->weight ? demand / part :
+							user_of(group)->weight;
+}
+
 /*
  * The first users in line get user_min of the leaf each, by weight, until it is shared out.
  * Those that follow get what is left over, one after another.
  */
-static void weigh(struct lm_queue *leaf)
+static void weigh(const struct lm_sched *s, struct lm_queue *leaf)
 {
 	struct lm_queue *list = list_groups(leaf);
 	u32 tier = LM_TIER_WEIGHTED;
@@ -153,7 +167,7 @@ static void weigh(struct lm_queue *leaf)
 
 			set_place(group, tier,
 				  fmin(user_of(group)->weight, left));
-			left -= user_of(group)->weight;
+			left -= places_taken(s, group);
 		}
 		while (list && ++tier < LM_TIER_WEIGHTLESS)
 			set_place(take_first(&list), tier, 1);
@@ -172,7 +186,7 @@ static void update(struct lm_sched *s)
 	lm_list_for_each(q, &s->queues, link)
 		if (q->grouping == LM_GROUP_BY_USER && !q->conf.per_user &&
 		    lm_conf_divides_users(&q->conf))
-			weigh(q);
+			weigh(s, q);
 	lm_list_for_each(q, &s->queues, link) {
 		if (!is_limited_group(q))
 			continue;

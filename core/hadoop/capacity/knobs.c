@@ -65,12 +65,15 @@ static void read_locality(struct lm_site_knobs *k)
 static void read_preemption(struct lm_site_knobs *k)
 {
 	const char *grace = LM_MONITOR "max_wait_before_kill";
+	const char *observe = LM_MONITOR "observe_only";
+	const char *every = LM_MONITOR "monitoring_interval";
+	const char *round = LM_MONITOR "total_preemption_per_round";
+	const char *balance = LM_MONITOR
+		"preemption-to-balance-queue-after-satisfied.enabled";
 	struct lm_loader *ld = k->ld;
 	const char *policies = lm_property_text(
 		ld, "yarn.resourcemanager.scheduler.monitor.policies");
-	bool observes = lm_property_bool(ld, LM_MONITOR "observe_only", false);
-	int64_t interval =
-		lm_property_long(ld, LM_MONITOR "monitoring_interval", 3000);
+	int64_t interval = lm_property_long(ld, every, 3000);
 	double slack = lm_property_real(
 		ld, LM_MONITOR "max_ignored_over_capacity", 0.1);
 
@@ -80,13 +83,20 @@ static void read_preemption(struct lm_site_knobs *k)
 		.within = lm_property_bool(
 			ld, LM_MONITOR "intra-queue-preemption.enabled", false),
 	};
-	if (lm_property_bool(ld, LM_MONITOR_ENABLE, false) && !observes &&
+	if (lm_property_bool(ld, LM_MONITOR_ENABLE, false) &&
 	    (!policies ||
 	     strstr(policies, "ProportionalCapacityPreemptionPolicy")))
 		lm_site_knob(k, LM_MONITOR_ENABLE, "preempt.enabled", 1);
 	lm_site_knob(k, LM_MONITOR_ENABLE, "preempt.utilization", 0);
 	lm_site_knob_if(k, grace, "preempt.grace_ms",
 			lm_property_long(ld, grace, 0));
+	lm_site_knob(k, balance, "preempt.balance",
+		     lm_property_bool(ld, balance, false));
+	lm_site_knob_if(k, observe, "preempt.observe_only",
+			lm_property_bool(ld, observe, false));
+	lm_site_knob_if(k, every, "preempt.round_ms", interval);
+	lm_site_knob_if(k, round, "preempt.round_part",
+			lm_property_real(ld, round, 1));
 }
 
 void lm_capacity_read_knobs(struct lm_site_knobs *k)
@@ -94,4 +104,6 @@ void lm_capacity_read_knobs(struct lm_site_knobs *k)
 	read_assignment(k);
 	read_locality(k);
 	read_preemption(k);
+	/* A tag must not be a way round user-limit-factor. */
+	lm_site_knob(k, "", "gang.within_user_max", 1);
 }

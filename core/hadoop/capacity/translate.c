@@ -141,6 +141,20 @@ static void limit_users(const struct lm_hadoop_capacity *q,
 }
 
 /*
+ * Hadoop spares a queue that is less than the slack over its guarantee, and so never
+ * serves a small one. Here a queue may be short by the slack, or by what Hadoop would
+ * leave with all the others, if that is less.
+ */
+static double threshold(const struct lm_monitor *monitor,
+			const struct lm_hadoop_capacity *q)
+{
+	double own = part_of(q, &q->guarantee);
+
+	return fmax(1 / (1 + monitor->slack),
+		    own ? 1 - monitor->slack * (1 - own) / own : 0);
+}
+
+/*
  * The timeouts are set even while the monitor is off, so that preempt.enabled
  * alone turns preemption on. A child may undo its parent's exemption, which
  * LM_QUEUE_NO_PREEMPT does not allow, so only leaves get that flag.
@@ -150,7 +164,7 @@ static void set_preemption(const struct lm_monitor *monitor,
 			   struct lm_queue_opts *opts)
 {
 	opts->min_timeout_ms = opts->fair_timeout_ms = monitor->interval_ms;
-	opts->fair_threshold = 1 / (1 + monitor->slack);
+	opts->fair_threshold = threshold(monitor, q);
 	if (q->flags & LM_CAPACITY_PARENT)
 		return;
 	if (q->flags & LM_CAPACITY_EXEMPT)

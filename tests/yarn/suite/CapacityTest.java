@@ -159,9 +159,11 @@ class CapacityTest extends RigTest {
   @Test
   void aLargeContainerReservesANode() throws Exception {
     boot(2, 2, TWO_CAPACITIES);
-    SimMaster small = rig.start("a").want(4, 1);
+    SimMaster small = rig.start("a").want(5, 1);
     rig.run(3);
     SimMaster large = rig.start("b").want(1, 2);
+    rig.run(1);
+    small.want(2, 1);
     small.held.values()
         .stream()
         .collect(Collectors.toMap(Container::getNodeId, Container::getId, (one, other) -> one))
@@ -215,6 +217,14 @@ class CapacityTest extends RigTest {
       assertEquals(0, first.held.size() % 6);
     }
     assertEquals(List.of(0, 6, 1), held(tooLarge, first, second));
+    rig.kill(first);
+    SimMaster last = start("a", "cy").want(7, 1);
+    rig.run(90);
+    assertEquals(List.of(0, 7), held(tooLarge, last));
+    rig.kill(last);
+    rig.run(5);
+    assertEquals(0, tooLarge.held.size());
+    assertContains("User user holds", tooLarge.attempt.getDiagnostics());
   }
 
   @Test

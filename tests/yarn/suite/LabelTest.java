@@ -3,6 +3,7 @@ package org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair;
 
 import static org.apache.hadoop.yarn.api.resource.PlacementConstraints.PlacementTargets.nodePartition;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.util.List;
 import org.apache.hadoop.yarn.api.records.Container;
@@ -12,8 +13,10 @@ import org.apache.hadoop.yarn.api.resource.PlacementConstraints;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.leftmost.LmKnobs;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
-/** Node labels, which are the core's partitions. Hadoop lends those that are not exclusive. */
+/** Node labels, which are the core's partitions. Those that are not exclusive are lent. */
 class LabelTest extends RigTest {
   private static final String QUEUES = TWO_CAPACITIES
       + "root.accessible-node-labels.gpu.capacity=100 root.a.accessible-node-labels=gpu "
@@ -120,6 +123,46 @@ class LabelTest extends RigTest {
         .forEach(borrower::release);
     rig.run(4);
     assertEquals(4, gang.held.size());
+  }
+
+  /** A new core must find again which containers are loans. */
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aLoanIsTakenBackForItsLender(boolean newCore) throws Exception {
+    bootWithLabel(false);
+    SimMaster borrower = rig.start("a").want(100, 1);
+    rig.run(10);
+    assertEquals(List.of(4, 4, 4), containers());
+    bean.setEnabled(!newCore);
+    bean.setEnabled(true);
+    sysctl("preempt.enabled=1");
+    SimMaster lender = wantGpus(rig.start("a"), 3);
+    rig.run(25);
+    assertEquals(
+        List.of(3, 9, 3), List.of(lender.held.size(), borrower.held.size(), borrower.ended.size()));
+    assertContains("whose label had lent the room", borrower.ended.get(0).getDiagnostics());
+  }
+
+  @Test
+  void aRequestThatNamesTheDefaultPartitionIsNotLentTo() throws Exception {
+    bootWithLabel(false);
+    rig.start("b").want(
+        100, PlacementConstraints.targetIn(PlacementConstraints.NODE, nodePartition("")));
+    rig.run(10);
+    assertEquals(List.of(0, 4, 4), containers());
+    assertEquals(0, bean.getTakenBack());
+  }
+
+  @Test
+  void headroomFollowsTheKnobsOfTheLabelThatIsAskedFor() throws Exception {
+    bootWithLabel(true);
+    sysctl("queue.root.a.max_mb=0");
+    SimMaster app = wantGpus(rig.start("a"), 1);
+    rig.run(3);
+    assertTrue(app.headroom.getMemorySize() >= 3072, app.headroom.toString());
+    sysctl("partition.gpu.queue.root.a.max_mb=2048");
+    rig.run(2);
+    assertEquals(1024, app.headroom.getMemorySize());
   }
 
   @Test

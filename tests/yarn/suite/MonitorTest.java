@@ -8,11 +8,14 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.metrics2.MetricsRecord;
 import org.apache.hadoop.metrics2.impl.MetricsCollectorImpl;
 import org.apache.hadoop.metrics2.lib.DefaultMetricsSystem;
+import org.apache.hadoop.yarn.api.records.ApplicationSubmissionContext;
+import org.apache.hadoop.yarn.api.records.Priority;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.server.resourcemanager.RMContext;
 import org.apache.hadoop.yarn.server.resourcemanager.monitor.SchedulingEditPolicy;
@@ -21,8 +24,10 @@ import org.apache.hadoop.yarn.server.resourcemanager.scheduler.ResourceScheduler
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.CapacityScheduler;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.CapacityScheduler;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.leftmost.Inside;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.leftmost.LmKnobs;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** In CapacityScheduler the core preempts, by the settings of Hadoop's monitor. */
@@ -135,6 +140,65 @@ class MonitorTest extends RigTest {
     clock.run(120);
     assertTrue(starved.held.size() <= 1);
     assertEquals(starved.held.size(), hog.ended.size());
+  }
+
+  @Test
+  void observingTakesNothingAndWarnsNobody() throws Exception {
+    starve(TWO_CAPACITIES, ON, MONITOR + "observe_only=true");
+    clock.run(40);
+    assertHeld(16, 0, 0);
+    assertEquals(Set.of(), hog.warned);
+  }
+
+  @Test
+  void aRoundTakesNoMoreThanItsPart() throws Exception {
+    starve(TWO_CAPACITIES, ON, MONITOR + "total_preemption_per_round=0.125",
+        MONITOR + "monitoring_interval=5000", MONITOR + "max_wait_before_kill=1000");
+    for (int round = 0; round < 8; round++) {
+      int before = hog.warned.size();
+      clock.run(5);
+      assertTrue(hog.warned.size() - before <= 2, hog.warned.size() + " after " + before);
+    }
+    assertHeld(8, 8, 8);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aQueuePreemptsPastItsGuaranteeOnlyToBalance(boolean balances) throws Exception {
+    starve("root.queues=a,b,idle root.a.capacity=25 root.b.capacity=25 root.idle.capacity=50 "
+            + "root.a.user-limit-factor=4 root.b.user-limit-factor=4",
+        ON, MONITOR + "preemption-to-balance-queue-after-satisfied.enabled=" + balances);
+    clock.run(60);
+    assertEquals(balances ? 8 : 4, starved.held.size());
+  }
+
+  @ParameterizedTest
+  @CsvSource({"false, false, 0", "true, false, 4", "true, true, 0"})
+  void aPriorityPreemptsWithinAQueueOnlyWhereThatIsOn(boolean on, boolean exempt, int kills)
+      throws Exception {
+    boot(2, 8, TWO_CAPACITIES + "root.a.intra-queue-preemption.disable_preemption=" + exempt, ON,
+        MONITOR + "intra-queue-preemption.enabled=" + on,
+        YarnConfiguration.MAX_CLUSTER_LEVEL_APPLICATION_PRIORITY + "=1");
+    clock = new StockPreemption(rig);
+    hog = rig.start("a").want(100, 1);
+    clock.run(3);
+    ApplicationSubmissionContext urgent = rig.application("a");
+    urgent.setPriority(Priority.newInstance(1));
+    starved = rig.start(rig.submit(urgent, "another")).want(4, 1);
+    clock.run(40);
+    assertHeld(16 - kills, kills, kills);
+  }
+
+  @Test
+  void aContainerRunsForItsLeastTimeAndKillsKeepToTheirRate() throws Exception {
+    starve(TWO_CAPACITIES, ON, LmKnobs.PREFIX + "queue.root.a.min_run_ms=60000",
+        LmKnobs.PREFIX + "queue.root.a.kills_per_min=3");
+    clock.run(55);
+    assertHeld(16, 0, 0);
+    clock.run(50);
+    assertHeld(13, 3, 3);
+    clock.run(180);
+    assertHeld(8, 8, 8);
   }
 
   @Test

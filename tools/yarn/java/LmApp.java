@@ -9,8 +9,8 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.concurrent.locks.Lock;
-import java.util.stream.Collectors;
 import org.apache.hadoop.yarn.api.records.Priority;
+import org.apache.hadoop.yarn.api.records.Resource;
 import org.apache.hadoop.yarn.api.records.ResourceRequest;
 import org.apache.hadoop.yarn.api.records.ResourceSizing;
 import org.apache.hadoop.yarn.api.records.SchedulingRequest;
@@ -19,6 +19,7 @@ import org.apache.hadoop.yarn.server.resourcemanager.scheduler.NodeType;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.SchedulerApplicationAttempt;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.placement.AppPlacementAllocator;
 import org.apache.hadoop.yarn.server.scheduler.SchedulerRequestKey;
+import org.apache.hadoop.yarn.util.resource.Resources;
 
 /** One attempt of an application. Its lock, A, guards the fields unless they say otherwise. */
 final class LmApp {
@@ -31,6 +32,9 @@ final class LmApp {
   /** Written under S. Hadoop has yet to let it run, and why, if a pass has looked. */
   volatile boolean held;
   volatile String heldBecause;
+
+  /** Any thread may replace it. What the core's limits still allowed it at the last look. */
+  volatile Resource allowed = Resources.none();
 
   /** Its diagnostics are ours. */
   volatile boolean diagnosed;
@@ -149,15 +153,6 @@ final class LmApp {
     return counts == null ? "" : Objects.toString(counts.getPrimaryRequestedNodePartition(), "");
   }
 
-  /** Those in which it wants containers. Context: any. */
-  Set<String> partitions() {
-    return attempt.getSchedulerKeys()
-        .stream()
-        .filter(key -> attempt.getOutstandingAsksCount(key) > 0)
-        .map(this::partition)
-        .collect(Collectors.toSet());
-  }
-
   /** Whether Hadoop's counts and the key's constraint allow a container there. Context: any. */
   boolean isAsked(SchedulerRequestKey key, NodeType type, LmNode node) {
     try {
@@ -169,12 +164,15 @@ final class LmApp {
   }
 
   /** Context: S. */
-  int recoveredFlags(RMContainer container) {
+  int recoveredFlags(RMContainer container, LmNode node) {
     boolean own = container.getApplicationAttemptId().equals(attempt.getApplicationAttemptId());
     if (container.isAMContainer() || (own && attempt.isWaitingForAMContainer())) {
       return LmCore.CONTAINER_MASTER;
     }
-    return unseenWorkers-- > 0 ? LmCore.CONTAINER_GANG : 0;
+    if (unseenWorkers-- > 0) {
+      return LmCore.CONTAINER_GANG;
+    }
+    return LmPartitions.isGuest(container, node) ? LmCore.CONTAINER_GUEST : 0;
   }
 
   /** Runs a step under A. */

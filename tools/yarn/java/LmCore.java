@@ -26,6 +26,7 @@ public final class LmCore {
   static final int CONTAINER_MASTER = 1;
   static final int CONTAINER_GANG = 2;
   static final int CONTAINER_GROWN = 4;
+  static final int CONTAINER_GUEST = 8;
   static final int REQUEST_MASTER = 1;
   static final int REQUEST_REPLACE = 2;
   static final int REQUEST_ADMITTED = 4;
@@ -63,6 +64,7 @@ public final class LmCore {
   static final int CAUSE_SHARE = 2;
   static final int CAUSE_PRIORITY = 3;
   static final int CAUSE_OVERRUN = 4;
+  static final int CAUSE_GUEST = 5;
 
   /** The words of a grant, in readBeat(). A reservation has the same form. */
   static final int GRANT_CONTAINER = 0;
@@ -92,7 +94,9 @@ public final class LmCore {
   static final int STATS_USED = 4;
   /** A node's capacity, or an application's share. */
   static final int STATS_ROOM = STATS_USED + RESOURCES;
-  static final int STATS_WORDS = STATS_ROOM + RESOURCES;
+  /** For an application alone. */
+  static final int STATS_ALLOWED = STATS_ROOM + RESOURCES;
+  static final int STATS_WORDS = STATS_ALLOWED + RESOURCES;
 
   /** The words of totals(). Grants are by enum lm_locality. */
   static final int TOTAL_NODES = 0;
@@ -142,8 +146,7 @@ public final class LmCore {
 
   native int place(byte[] name, boolean rack);
 
-  /** It is exclusive. */
-  native void definePartition(byte[] name);
+  native void definePartition(byte[] name, boolean lends);
 
   /** The texts are host, rack and partition. */
   native void addNode(int node, byte[] texts, long[] capacity);

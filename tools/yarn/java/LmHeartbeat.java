@@ -24,9 +24,6 @@ final class LmHeartbeat {
   /** The answer to the heartbeat in hand. A grant is known by the offset of its words. */
   private long[] words = new long[32 * LmCore.GRANT_WORDS];
 
-  /** Whether anything has come of that answer. */
-  private boolean anyCommitted;
-
   LmHeartbeat(LmMirror mirror) {
     this.mirror = mirror;
     reservations = new LmReservations(mirror);
@@ -50,13 +47,9 @@ final class LmHeartbeat {
     mirror.tick();
     mirror.constraints.judgeAgain(node);
     beat(node);
-    if (!anyCommitted && node.hadoop.getReservedContainer() == null) {
-      mirror.partitions.lend(node);
-    }
   }
 
   private void beat(LmNode node) {
-    anyCommitted = false;
     number++;
     int answer = mirror.core.heartbeat(node.id);
     int end = answer / 2 * LmCore.GRANT_WORDS;
@@ -175,7 +168,8 @@ final class LmHeartbeat {
             mirror.host.counted(anywhere.getCapability()), words, grant + LmCore.GRANT_SIZE)
         && mirror.host.fits(anywhere.getCapability(), node.hadoop)
         && (key.getContainerToUpdate() != null
-            || (node.partition.equals(app.partition(key)) && app.isAsked(key, type(grant), node)))
+            || (mirror.partitions.admits(node, app.partition(key))
+                && app.isAsked(key, type(grant), node)))
         && !((app.choosy || app.needsMaster()) && refuses(app, node));
   }
 
@@ -217,7 +211,6 @@ final class LmHeartbeat {
     }
     Resource size = app.counts(key).get(ResourceRequest.ANY).getCapability();
     RMContainer container = mirror.host.commit(app.attempt, node.hadoop, key, type, size);
-    anyCommitted = true;
     node.add(container, words[grant + LmCore.GRANT_CONTAINER]);
     mirror.asks.checkMasterRuns(app);
     if (update) {

@@ -244,6 +244,7 @@ public final class LmHooks {
     }
     try {
       Allocation answer = recorder.call(id, asks, stock);
+      supervisor.run(m -> LmHeadroom.limit(m, m.apps.get(id.getApplicationId()), answer));
       return recorder.resized(resizing ? resizes.deliver(id, answer) : answer);
     } finally {
       if (forMaster) {

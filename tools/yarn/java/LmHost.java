@@ -142,12 +142,9 @@ public abstract class LmHost {
     return heedsLabels() ? node.getPartition() : "";
   }
 
-  /**
-   * Has Hadoop grant one container on a labelled node to work without a label, if the label allows
-   * that. Returns how local it is; null if there was none.
-   */
-  protected NodeType lend(SchedulerNode node, Predicate<SchedulerApplicationAttempt> mayBorrow) {
-    return null;
+  /** Whether work without a label may run in the idle room of this one. */
+  protected boolean lends(String label) {
+    return false;
   }
 
   /** Whether an increase waits as a request for the difference, which may reserve its node. */

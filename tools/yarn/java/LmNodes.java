@@ -165,7 +165,7 @@ final class LmNodes {
     long[] size = mirror.words(container.getAllocatedResource());
     LmApp app = mirror.apps.owner(container);
     if (app != null) {
-      mirror.core.recover(node.id, id, app.id, app.recoveredFlags(container), size);
+      mirror.core.recover(node.id, id, app.id, app.recoveredFlags(container, node), size);
       app.locked(() -> mirror.asks.checkMasterRuns(app));
     } else {
       mirror.apps.asNobody(nobody -> mirror.core.recover(node.id, id, nobody, 0, size));

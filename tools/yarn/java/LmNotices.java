@@ -103,6 +103,8 @@ final class LmNotices {
         return whom + ", which has a higher priority";
       case LmCore.CAUSE_OVERRUN:
         return whom + ", whose gang had lent the room until the victim's leftmost.limit";
+      case LmCore.CAUSE_GUEST:
+        return whom + ", whose label had lent the room";
       default:
         return whom;
     }

@@ -1,28 +1,16 @@
 // SPDX-License-Identifier: Apache-2.0
 package org.apache.hadoop.yarn.server.resourcemanager.scheduler.leftmost;
 
-import java.util.HashSet;
-import java.util.Set;
+import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import org.apache.hadoop.yarn.api.records.QueueState;
-import org.apache.hadoop.yarn.server.resourcemanager.scheduler.NodeType;
-import org.apache.hadoop.yarn.server.resourcemanager.scheduler.SchedulerApplicationAttempt;
+import org.apache.hadoop.yarn.server.resourcemanager.rmcontainer.RMContainer;
 
-/**
- * Node labels, as the core's partitions.
- *
- * <p>To the core each is exclusive, and Hadoop lends the room that the core leaves idle. It counts
- * a borrower in the lender's partition and under no limit, where the core's own guests would be
- * kept to their limits in the default one.
- */
+/** Node labels, as the core's partitions. One that is not exclusive lends its idle room. */
 final class LmPartitions {
   private final LmMirror mirror;
 
-  /** Changed under S, and read by any thread. */
-  private final Set<String> defined = ConcurrentHashMap.newKeySet();
-
-  /** Where the core gathers room for a gang, as of the last pass. That room is not idle. */
-  private final Set<String> gathering = new HashSet<>();
+  /** Whether each lends. Changed under S, and read by any thread. */
+  private final Map<String, Boolean> defined = new ConcurrentHashMap<>();
 
   LmPartitions(LmMirror mirror) {
     this.mirror = mirror;
@@ -30,62 +18,35 @@ final class LmPartitions {
 
   /** Context: any. A request with a constraint may name a label that the cluster lacks. */
   boolean has(String label) {
-    return label.isEmpty() || defined.contains(label);
+    return label.isEmpty() || defined.containsKey(label);
   }
 
-  boolean any() {
-    return !defined.isEmpty();
-  }
-
+  /** A label that was removed may come back with the other exclusivity. */
   void define(String label) {
-    if (!has(label)) {
-      mirror.core.definePartition(LmText.pack(label));
-      defined.add(label);
-      mirror.apps.all().forEach(mirror.asks::markAllStale);
+    if (label.isEmpty()) {
+      return;
+    }
+    Boolean lends = mirror.host.lends(label);
+    if (!lends.equals(defined.get(label))) {
+      mirror.core.definePartition(LmText.pack(label), lends);
+      if (defined.put(label, lends) == null) {
+        mirror.apps.all().forEach(mirror.asks::markAllStale);
+      }
     }
   }
 
   /** At a pass. */
   void refresh() {
     mirror.host.labels().forEach(this::define);
-    gathering.clear();
-    if (any()) {
-      for (LmApp app : mirror.apps.all()) {
-        if (gathers(app) && LmText.text(mirror.core.reason(app.id)).equals("gang_room")) {
-          gathering.addAll(app.partitions());
-        }
-      }
-    }
   }
 
-  private boolean gathers(LmApp app) {
-    return app.gang && app.unseenWorkers > 0
-        && !mirror.supervisor.startedGangs.contains(app.attempt);
+  /** Whether a request for this label may run on the node. */
+  boolean admits(LmNode node, String label) {
+    return node.partition.equals(label) || (label.isEmpty() && defined.get(node.partition));
   }
 
-  /** After a heartbeat in which the core had no use for the node. */
-  void lend(LmNode node) {
-    if (node.partition.isEmpty() || node.draining || gathering.contains(node.partition)) {
-      return;
-    }
-    long all = 0;
-    long remote = 0;
-    NodeType lent;
-    do {
-      lent = mirror.host.lend(node.hadoop, this::mayBorrow);
-    } while (lent != null && ++all != limit("sched.max_assign")
-        && (lent != NodeType.OFF_SWITCH || ++remote != limit("sched.max_remote_assign")));
-    mirror.asks.copyStale();
-  }
-
-  private long limit(String knob) {
-    return Long.parseLong(mirror.knobs.get(knob));
-  }
-
-  /** No worker of a gang may start alone. */
-  private boolean mayBorrow(SchedulerApplicationAttempt attempt) {
-    LmApp app = mirror.apps.get(attempt.getApplicationId());
-    return app != null && !gathers(app)
-        && mirror.knobs.state(mirror.host.fullName(attempt.getQueue())) != QueueState.STOPPED;
+  /** As in Hadoop, this holds too of a container whose node has been given a label since. */
+  static boolean isGuest(RMContainer container, LmNode node) {
+    return !node.partition.isEmpty() && container.getNodeLabelExpression().isEmpty();
   }
 }

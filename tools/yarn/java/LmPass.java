@@ -71,6 +71,7 @@ final class LmPass {
       if (!mirror.core.appStats(app.id, words)) {
         continue;
       }
+      LmHeadroom.note(app, words);
       mirror.host.showShare(app.attempt, LmWords.resource(words, LmCore.STATS_ROOM));
       if (words[LmCore.STATS_PENDING] > 0) {
         waiting.add(app);

@@ -125,10 +125,11 @@ final class LmRules {
       if (target.getTargetType() == TargetExpression.TargetType.ALLOCATION_TAG) {
         return addTags(single, target.getTargetKey(), values);
       }
-      // Hadoop looks at no value but the first. A label that is the request's own says no more.
+      // Hadoop looks at no value but the first. A label that is the request's own says no more,
+      // but naming the default one forbids a loan.
       String value = values.iterator().next();
       return PlacementConstraints.NODE_PARTITION.equals(target.getTargetKey())
-          ? partition.equals(value)
+          ? !value.isEmpty() && partition.equals(value)
           : addAttribute(target.getTargetKey(), single.getNodeAttributeOpCode(), value);
     });
   }

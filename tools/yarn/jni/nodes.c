@@ -21,7 +21,7 @@ NATIVE(jint, place, jbyteArray bytes, jboolean rack)
 	return place;
 }
 
-NATIVE(void, definePartition, jbyteArray bytes)
+NATIVE(void, definePartition, jbyteArray bytes, jboolean lends)
 {
 	struct lm_error err = { "" };
 	struct texts name;
@@ -29,7 +29,8 @@ NATIVE(void, definePartition, jbyteArray bytes)
 
 	if (!texts_from_java(env, bytes, &name))
 		return;
-	ret = lm_partition_define(sched_of(env, self), name.at[0], 0, &err);
+	ret = lm_partition_define(sched_of(env, self), name.at[0],
+				  lends ? LM_PARTITION_LENDS : 0, &err);
 	free(name.at);
 	check(env, "lm_partition_define", ret, &err);
 }

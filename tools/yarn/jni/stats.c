@@ -68,6 +68,7 @@ NATIVE(jboolean, appStats, jint id, jlongArray out)
 	words[JAVA(STATS_PENDING)] = app.pending;
 	words[JAVA(STATS_RUNNABLE)] = app.runnable;
 	words[JAVA(STATS_WAITING_MS)] = app.waiting_ms;
+	memcpy(&words[JAVA(STATS_ALLOWED)], &app.allowed, sizeof(app.allowed));
 	put_stats(env, out, words, &app.used, &app.share);
 	return true;
 }

@@ -164,7 +164,7 @@ public class LeftmostCapacityScheduler extends CapacityScheduler {
     return super.tryCommit(getClusterResource(), request, true);
   }
 
-  /** For loans, the placement processor, and what stock proposed before a switch. */
+  /** For the placement processor, and what stock proposed before a switch. */
   @Override
   @SuppressWarnings("rawtypes")
   public boolean tryCommit(Resource cluster, ResourceCommitRequest any, boolean updatePending) {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 package org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity;
 
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -53,7 +54,6 @@ final class LmCapacityHost extends LmHost {
   private static final long UPDATE_INTERVAL_MS = 500;
 
   private final LeftmostCapacityScheduler scheduler;
-  private final LmCapacityLending lending;
 
   /**
    * A commit locks the leaf, which Hadoop locks before the attempt. So A is not the attempt's own
@@ -69,9 +69,6 @@ final class LmCapacityHost extends LmHost {
 
   private volatile Object revision = new Object();
 
-  /** S. Whether the cluster had any label at the last look. */
-  private boolean labelled;
-
   /** S. Granted in the heartbeat in hand. */
   private final Resource granted = Resource.newInstance(0, 0);
   private long grants;
@@ -79,7 +76,6 @@ final class LmCapacityHost extends LmHost {
   LmCapacityHost(LeftmostCapacityScheduler scheduler, ReentrantReadWriteLock.WriteLock lock) {
     super(scheduler, lock, CapacityScheduler.class, LmCore.HADOOP_CAPACITY);
     this.scheduler = scheduler;
-    lending = new LmCapacityLending(scheduler);
   }
 
   @Override
@@ -157,14 +153,16 @@ final class LmCapacityHost extends LmHost {
 
   @Override
   protected Set<String> labels() {
-    Set<String> labels = queues.labels();
-    labelled = !labels.isEmpty();
-    return labels;
+    return queues.labels();
   }
 
   @Override
-  protected NodeType lend(SchedulerNode node, Predicate<SchedulerApplicationAttempt> mayBorrow) {
-    return lending.lend((FiCaSchedulerNode) node, mayBorrow);
+  protected boolean lends(String label) {
+    try {
+      return !context().getNodeLabelManager().isExclusiveNodeLabel(label);
+    } catch (IOException justRemoved) {
+      return false;
+    }
   }
 
   @Override
@@ -237,10 +235,6 @@ final class LmCapacityHost extends LmHost {
     CapacitySchedulerMetrics.getMetrics().addCommitSuccess(System.nanoTime() - start);
     if (attempt.getAppAttemptResourceUsage().getReserved(node.getPartition()).getMemorySize() > 0) {
       unreserveIfPastMaximum(attempt, node.getPartition());
-    }
-    if (labelled && node.getPartition().isEmpty()) {
-      // It borrows labelled nodes only after a round of offers without a grant.
-      attempt.resetMissedNonPartitionedRequestSchedulingOpportunity(key);
     }
     grants++;
     Resources.addTo(granted, size);
