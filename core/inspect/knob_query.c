@@ -86,19 +86,6 @@ int lm_knob_get(struct lm_sched *s, const char *name,
 	return r.layer;
 }
 
-int lm_knobs_check(struct lm_sched *s, const struct lm_setting *settings,
-		   size_t nr, size_t *bad, struct lm_error *err)
-{
-	struct lm_knobs none = { .tables = s ? s->global->knob_tables : NULL },
-			*knobs = NULL;
-	int ret = s ? lm_knobs_derive(&none, LM_LAYER_LIVE, settings, nr, bad,
-				      &knobs, err) :
-		      -EINVAL;
-
-	lm_knobs_free(knobs);
-	return ret;
-}
-
 struct knob_name {
 	char text[3 * LM_MAX_NAME];
 };

@@ -48,15 +48,21 @@ struct lm_sched *lm_sched_alloc(void)
 	return lm_zalloc(WITH_SLOTS(lm_sched, SCHED));
 }
 
-void lm_global_init_classes(struct lm_global *global)
+const struct lm_knob *const *lm_knob_tables(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	struct lm_pool *pools = global->pools;
 
 	pthread_once(&once, lay_out);
+	return knob_tables;
+}
+
+void lm_global_init_classes(struct lm_global *global)
+{
+	struct lm_pool *pools = global->pools;
+
+	global->knob_tables = lm_knob_tables();
 	global->classes.list = classes;
 	global->classes.all = (1U << ARRAY_SIZE(classes)) - 1;
-	global->knob_tables = knob_tables;
 	pools[LM_POOL_QUEUES] = POOL(WITH_SLOTS(lm_queue, QUEUE),
 				     LM_MAX_QUEUES);
 	pools[LM_POOL_APPS] = POOL(WITH_SLOTS(lm_app, APP), LM_MAX_APPS);

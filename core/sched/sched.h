@@ -38,6 +38,7 @@ extern const struct lm_knob lm_update_knobs[];
 /* classes.c */
 
 /* Gives @global its classes, its knobs' tables and its pools' sizes. */
+const struct lm_knob *const *lm_knob_tables(void);
 void lm_global_init_classes(struct lm_global *global);
 
 /* Return: a zeroed scheduler with its classes' slots, or NULL. */

@@ -175,3 +175,29 @@ int lm_knobs_set(struct lm_sched *s, enum lm_layer layer,
 	pthread_mutex_unlock(&s->global->config_lock);
 	return ret;
 }
+
+int lm_knobs_check(struct lm_sched *s __attribute__((unused)),
+		   const struct lm_setting *settings, size_t nr, size_t *bad,
+		   struct lm_error *err)
+{
+	struct lm_knobs none = { .tables = lm_knob_tables() }, *knobs = NULL;
+	int ret = lm_knobs_derive(&none, LM_LAYER_LIVE, settings, nr, bad,
+				  &knobs, err);
+
+	lm_knobs_free(knobs);
+	return ret;
+}
+
+int lm_knob_range(const char *name, double *min, double *max)
+{
+	struct lm_knob_ref ref;
+	int err = name && min && max ?
+			  lm_knob_find(lm_knob_tables(), name, &ref, NULL) :
+			  -EINVAL;
+
+	if (err || ref.knob->choice)
+		return err ?: -EINVAL;
+	*min = ref.knob->min;
+	*max = ref.knob->max;
+	return 0;
+}

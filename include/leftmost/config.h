@@ -38,7 +38,7 @@ struct lm_bound {
 #define LM_QUEUE_LISTED_ONLY	   (1U << 4) /* see @partition */
 #define LM_QUEUE_NO_PREEMPT_WITHIN (1U << 5) /* its knob preempt_within is 0 */
 
-/* One of a leaf's users. Those that are not listed weigh 1. */
+/* It holds in the whole subtree, but the nearest wins. Users not listed weigh 1. */
 struct lm_weighted_user {
 	const char *user;
 	double weight;

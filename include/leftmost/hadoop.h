@@ -51,6 +51,7 @@ LM_API int lm_hadoop_load_knobs(enum lm_hadoop_scheduler scheduler,
 	(1U << 4) /* disable_preemption, its own or inherited */
 #define LM_CAPACITY_EXEMPT_WITHIN \
 	(1U << 5) /* likewise, for intra-queue-preemption */
+#define LM_CAPACITY_LIGHT_USER (1U << 6) /* it may inherit a weight below 1 */
 
 /**
  * struct lm_hadoop_capacity - a queue of CapacityScheduler, under one label
@@ -62,7 +63,8 @@ LM_API int lm_hadoop_load_knobs(enum lm_hadoop_scheduler scheduler,
  * @parents:       Its parent's @guarantee; NULL for root.
  * @size:          What the nodes with that label have; NULL if it is not known.
  * @min_container: The scheduler's minimum allocation.
- * @user_limit_factor:  A leaf's, as Hadoop has it; likewise the rest.
+ * @user_limit_factor:  A leaf's, as Hadoop has it; likewise the next.
+ * @user_weights:  Those of its ancestors may be left out.
  */
 struct lm_hadoop_capacity {
 	size_t struct_size;

@@ -40,9 +40,12 @@ LM_API int lm_knobs_set(struct lm_sched *s, enum lm_layer layer,
 			const struct lm_setting *settings, size_t nr,
 			size_t *bad, struct lm_error *err);
 
-/* Returns what lm_knobs_set() would for these names and values; sets nothing. */
+/* Returns what lm_knobs_set() would for these names and values. @s may be NULL. */
 LM_API int lm_knobs_check(struct lm_sched *s, const struct lm_setting *settings,
 			  size_t nr, size_t *bad, struct lm_error *err);
+
+/* The bounds of a knob that is a number. Return: 0, -ENOENT or -EINVAL. */
+LM_API int lm_knob_range(const char *name, double *min, double *max);
 
 /* Writes the value in effect. Return: its enum lm_layer, or -ENOENT. */
 LM_API int lm_knob_get(struct lm_sched *s, const char *name,

@@ -176,7 +176,8 @@ void add_node(uint64_t id, int64_t memory_mb, int64_t vcores)
 
 void add_app(uint64_t id, const char *queue, int count)
 {
-	struct lm_app_opts app = LM_INIT(lm_app_opts, .queue = queue);
+	struct lm_app_opts app = LM_INIT(lm_app_opts, .queue = queue,
+					 .user = "ann");
 	struct lm_count anywhere = { LM_ANYWHERE, count, 0 };
 	struct lm_request request = { .size = LM_RES(1024, 1),
 				      .counts = &anywhere,

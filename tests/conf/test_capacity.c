@@ -169,14 +169,25 @@ Test(capacity, by_default_one_user_gets_no_more_than_the_capacity)
 Test(capacity, a_leaf_takes_each_users_nearest_weight)
 {
 	use(PLAIN
-	    "root.user-settings.ann.weight=0.5;root.b.user-settings.ann.weight=0.25",
+	    "root.user-settings.ann.weight=0.5;root.b.user-settings.ann.weight=0.2",
 	    NULL);
 	expect_no_warning();
-	cr_assert_eq(opts_of("root.a")->nr_user_weights, 1);
-	cr_expect_str_eq(opts_of("root.a")->user_weights->user, "ann");
-	cr_expect_eq(opts_of("root.a")->user_weights->weight, 0.5);
-	cr_assert_eq(opts_of("root.b")->nr_user_weights, 1);
-	cr_expect_eq(opts_of("root.b")->user_weights->weight, 0.25);
+	add_app(1, "root.a", 200);
+	add_app(2, "root.b", 200);
+	fill(100);
+	expect_held("root.a", 36);
+	expect_held("root.b", 7);
+}
+
+Test(capacity, a_weight_is_kept_once_however_many_leaves_inherit_it)
+{
+	use(PLAIN
+	    "root.user-settings.ann.weight=0.5;root.b.user-settings.bob.weight=0.5",
+	    NULL);
+	cr_expect_eq(opts_of("root")->nr_user_weights +
+			     opts_of("root.a")->nr_user_weights +
+			     opts_of("root.b")->nr_user_weights,
+		     2);
 }
 
 Test(capacity, a_stopped_queue_admits_nothing_and_finishes_its_work)

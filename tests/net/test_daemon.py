@@ -148,7 +148,8 @@ class Files(DaemonTest):
         def limit():
             resource.setrlimit(resource.RLIMIT_AS, (6 * 10**9,) * 2)
 
-        self.start(*self.options, preexec_fn=limit)
+        site = self.write("yarn-site.xml", "<configuration/>")
+        self.start(*self.options, "--site", site, preexec_fn=limit)
         self.assertEqual(self.reload()[:2], [2, 3])
         self.leftmost("sysctl", "-w", "sched.spread=0", "--save")
 

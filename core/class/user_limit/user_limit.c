@@ -62,13 +62,16 @@ static bool is_limited_group(const struct lm_queue *q)
 	return q->user && lm_conf_limits_users(&q->parent->conf);
 }
 
+/* The nearest queue that lists the user decides. */
 static double own_weight(const struct lm_queue *group)
 {
-	const struct lm_queue_conf *conf = &group->parent->conf;
+	for (const struct lm_queue *q = group->parent; q; q = q->parent) {
+		const struct lm_weighted_user *users = q->conf.user_weights;
 
-	for (size_t i = 0; i < conf->nr_user_weights; i++)
-		if (!strcmp(conf->user_weights[i].user, group->user->name))
-			return fmax(conf->user_weights[i].weight, LEAST_WEIGHT);
+		for (size_t i = 0; i < q->conf.nr_user_weights; i++)
+			if (!strcmp(users[i].user, group->user->name))
+				return fmax(users[i].weight, LEAST_WEIGHT);
+	}
 	return 1;
 }
 

@@ -60,9 +60,9 @@ enum lm_creation { LM_CREATES_NONE, LM_CREATES_V1, LM_CREATES_V2 };
  * @max_amounts: Its maximum in absolute resources, own or inherited, if any.
  * @labels:      Those for which it has properties. Root has those of every queue.
  * @access:      The property that lists the labels that it may use; NULL if all.
- * @weights:     Users' weights: its own, and those that it inherits.
- * @weighed:     Has the users of its own.
- * @worst:       The one of @weights that a leaf would be the first to refuse.
+ * @weights:     The users' weights that it sets itself.
+ * @weighed:     Has their users.
+ * @worst:       The highest of them, or infinity if one is negative.
  * @by_priority: Its children are ordered by priority-utilization.
  *
  * Only @creation and @max_depth are valid after the load.
@@ -85,7 +85,7 @@ struct lm_capacity_queue {
 	struct lm_user_weight *weights;
 	size_t nr_weights;
 	struct lm_catalog weighed;
-	const struct lm_user_weight *worst;
+	double worst;
 	bool stopped;
 	bool by_priority;
 };

@@ -256,7 +256,7 @@ void lm_capacity_read_queue(struct lm_capacity *c, struct lm_declared *q)
 	struct lm_capacity_queue *own = q->capacity;
 	struct lm_loader *ld = c->ld;
 
-	own->facts.flags = c->dominant ? LM_CAPACITY_DOMINANT : 0;
+	own->facts.flags |= c->dominant ? LM_CAPACITY_DOMINANT : 0;
 	own->facts.min_container = ld->h->config.min_container;
 	own->capacity = lm_capacity_amount(
 		c, lm_capacity_key(ld, q, "capacity"), false);

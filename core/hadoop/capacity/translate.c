@@ -103,11 +103,11 @@ static struct lm_bound user_ceiling(const struct lm_hadoop_capacity *q)
 	return ceiling;
 }
 
-/* Whether @part of the partition holds even the lightest user below the maximum. */
+/* Whether @part of the partition may hold some user below the maximum. */
 static bool binds_a_user(const struct lm_hadoop_capacity *q, double part)
 {
 	double most = (part_of(q, &q->max) ?: 1) * (1 - 1e-9);
-	bool binds = part < most;
+	bool binds = part < most || (q->flags & LM_CAPACITY_LIGHT_USER);
 
 	for (size_t i = 0; !binds && i < q->nr_user_weights; i++)
 		binds = part * q->user_weights[i].weight < most;
@@ -120,8 +120,6 @@ static void limit_users(const struct lm_hadoop_capacity *q,
 	struct lm_bound ceiling;
 	double part;
 
-	opts->user_weights = q->user_weights;
-	opts->nr_user_weights = q->nr_user_weights;
 	if (q->user_limit_percent < 100)
 		opts->user_min = fmax(q->user_limit_percent, LEAST_PERCENT) /
 				 100;
@@ -181,6 +179,8 @@ void lm_capacity_translate(const struct lm_monitor *monitor,
 	opts->min = (struct lm_res){ 0 };
 	opts->user_max = opts->user_min = 0;
 	opts->user_max_mb = 0;
+	opts->user_weights = q->user_weights;
+	opts->nr_user_weights = q->nr_user_weights;
 	if (q->parents)
 		set_weight(q, opts);
 	if (q->flags & LM_CAPACITY_RANKED)

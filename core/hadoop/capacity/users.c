@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 /* CapacityScheduler's limits on what one user may hold of a leaf. */
+#include <float.h>
 #include <math.h>
 
 #include "core/hadoop/capacity/capacity.h"
@@ -8,97 +9,85 @@
 #define PERCENT	    "minimum-user-limit-percent"
 #define MOST_WEIGHT 1e9 /* that lm_configure() takes */
 
-/* Notes @p, if it is a user's weight. @rest follows the path of @q. */
-void lm_capacity_note_weight(struct lm_loader *ld, struct lm_declared *q,
-			     const struct lm_property *p, const char *rest)
-{
-	struct lm_capacity_queue *own = q->capacity;
-	const char *user = lm_text_after(rest, "user-settings.");
-	struct lm_user_weight *entry;
-
-	if (!user || !lm_text_ends(user, ".weight"))
-		return;
-	entry = lm_store_append(&ld->scratch, &own->weights, &own->nr_weights,
-				sizeof(*entry));
-	if (entry)
-		entry->user = lm_store_text(&ld->h->store, user,
-					    strlen(user) - strlen(".weight"));
-	if (!entry || !entry->user ||
-	    lm_catalog_add(&own->weighed, &ld->scratch, entry->user, q)) {
-		ld->failed = -ENOMEM;
-		return;
-	}
-	entry->key = p->name;
-	entry->weight = lm_property_real(ld, p->name, 1);
-}
-
-/* Adds the weights of @above that @own does not set itself. */
-static int merge_weights(struct lm_loader *ld, struct lm_capacity_queue *own,
-			 const struct lm_capacity_queue *above)
-{
-	for (size_t i = 0; i < above->nr_weights; i++) {
-		struct lm_user_weight *entry;
-
-		if (lm_catalog_find(&own->weighed, above->weights[i].user))
-			continue;
-		entry = lm_store_append(&ld->scratch, &own->weights,
-					&own->nr_weights, sizeof(*entry));
-		if (!entry)
-			return -ENOMEM;
-		*entry = above->weights[i];
-	}
-	return 0;
-}
-
+/* How soon a leaf would refuse it. */
 static double badness(const struct lm_user_weight *w)
 {
 	return w->weight < 0 ? INFINITY : w->weight;
 }
 
-static int list_weights(struct lm_loader *ld, struct lm_capacity_queue *own)
+static int add_weight(struct lm_loader *ld, struct lm_declared *q,
+		      const struct lm_user_weight *w)
 {
-	struct lm_weighted_user *users =
-		lm_store_alloc(&ld->h->store, own->nr_weights * sizeof(*users));
+	struct lm_capacity_queue *own = q->capacity;
+	struct lm_user_weight *noted = lm_store_append(
+		&ld->scratch, &own->weights, &own->nr_weights, sizeof(*noted));
+	struct lm_weighted_user *user;
 
-	if (!users)
+	if (!noted || lm_catalog_add(&own->weighed, &ld->scratch, w->user, q))
 		return -ENOMEM;
-	own->facts.user_weights = users;
-	for (size_t i = 0; i < own->nr_weights; i++) {
-		const struct lm_user_weight *w = &own->weights[i];
-
-		if (!own->worst || badness(w) > badness(own->worst))
-			own->worst = w;
-		if (lm_name_ok(w->user))
-			users[own->facts.nr_user_weights++] =
-				(struct lm_weighted_user){
-					w->user, fmin(w->weight, MOST_WEIGHT)
-				};
-	}
+	*noted = *w;
+	own->worst = fmax(own->worst, badness(w));
+	if (w->weight < 1)
+		own->facts.flags |= LM_CAPACITY_LIGHT_USER;
+	if (!lm_name_ok(w->user))
+		return 0;
+	user = lm_store_append(&ld->h->store, &own->facts.user_weights,
+			       &own->facts.nr_user_weights, sizeof(*user));
+	if (!user)
+		return -ENOMEM;
+	*user = (struct lm_weighted_user){ w->user, fmin(fmax(w->weight, 0),
+							 MOST_WEIGHT) };
 	return 0;
 }
 
-/* A queue that weighs nobody itself shares its parent's lists. */
-static int inherit_weights(struct lm_loader *ld, struct lm_declared *q)
+/* Notes @p, if it is a user's weight. @rest follows the path of @q. */
+void lm_capacity_note_weight(struct lm_loader *ld, struct lm_declared *q,
+			     const struct lm_property *p, const char *rest)
 {
-	static const struct lm_capacity_queue none;
-	const struct lm_capacity_queue *above = q->parent ?
-							q->parent->capacity :
-							&none;
-	struct lm_capacity_queue *own = q->capacity;
+	const char *user = lm_text_after(rest, "user-settings.");
+	struct lm_user_weight w = { .key = p->name };
 
-	if (own->nr_weights)
-		return merge_weights(ld, own, above) ?: list_weights(ld, own);
-	own->weights = above->weights;
-	own->nr_weights = above->nr_weights;
-	own->worst = above->worst;
-	own->facts.user_weights = above->facts.user_weights;
-	own->facts.nr_user_weights = above->facts.nr_user_weights;
-	return 0;
+	if (!user || !lm_text_ends(user, ".weight"))
+		return;
+	w.user = lm_store_text(&ld->h->store, user,
+			       strlen(user) - strlen(".weight"));
+	w.weight = lm_property_real(ld, p->name, 1);
+	if (!w.user || add_weight(ld, q, &w))
+		ld->failed = -ENOMEM;
+}
+
+/* Whether a queue from @leaf up to, and without, @owner weighs @user too. */
+static bool is_overridden(const struct lm_declared *leaf,
+			  const struct lm_declared *owner, const char *user)
+{
+	for (const struct lm_declared *q = leaf; q != owner; q = q->parent) {
+		if (lm_catalog_find(&q->capacity->weighed, user))
+			return true;
+	}
+	return false;
+}
+
+/* A weight that applies in @leaf and is not from 0 to @most, or NULL. */
+static const struct lm_user_weight *find_refused(const struct lm_declared *leaf,
+						 float most)
+{
+	for (const struct lm_declared *q = leaf; q; q = q->parent) {
+		const struct lm_capacity_queue *own = q->capacity;
+
+		for (size_t i = 0;
+		     (float)own->worst > most && i < own->nr_weights; i++) {
+			const struct lm_user_weight *w = &own->weights[i];
+
+			if ((float)badness(w) > most &&
+			    !is_overridden(leaf, q, w->user))
+				return w;
+		}
+	}
+	return NULL;
 }
 
 static void read_limits(struct lm_loader *ld, struct lm_declared *leaf)
 {
-	const struct lm_user_weight *worst = leaf->capacity->worst;
 	const char *global = LM_CAPACITY FACTOR;
 	bool on_demand = lm_capacity_is_template(leaf);
 	/* Unless its template says otherwise, a queue made on demand has none. */
@@ -109,7 +98,8 @@ static void read_limits(struct lm_loader *ld, struct lm_declared *leaf)
 	double percent = lm_property_real(
 		ld, lm_capacity_key_or(ld, leaf, PERCENT, LM_CAPACITY PERCENT),
 		100);
-	float most = 100 / fminf(percent, 100);
+	float most = fminf(100 / fminf(percent, 100), FLT_MAX);
+	const struct lm_user_weight *worst = find_refused(leaf, most);
 
 	leaf->capacity->facts.user_limit_factor = factor;
 	leaf->capacity->facts.user_limit_percent = percent;
@@ -117,8 +107,7 @@ static void read_limits(struct lm_loader *ld, struct lm_declared *leaf)
 		lm_property_caution(
 			ld, key,
 			"leaves a user one container: only -1 turns the limit off");
-	if (worst && !ld->failed &&
-	    !(worst->weight >= 0 && (float)worst->weight <= most))
+	if (worst && !ld->failed)
 		lm_property_bad(
 			ld, worst->key,
 			"must be from 0 to %g, which is 100 over the " PERCENT
@@ -128,10 +117,9 @@ static void read_limits(struct lm_loader *ld, struct lm_declared *leaf)
 
 void lm_capacity_read_users(struct lm_loader *ld, struct lm_declared *q)
 {
-	int err = inherit_weights(ld, q);
-
-	if (err)
-		ld->failed = err;
-	else if (!lm_declared_is_parent(q))
+	if (q->parent)
+		q->capacity->facts.flags |= q->parent->capacity->facts.flags &
+					    LM_CAPACITY_LIGHT_USER;
+	if (!lm_declared_is_parent(q))
 		read_limits(ld, q);
 }

@@ -10,42 +10,41 @@
  * Hadoop's default limits on a heartbeat, one container or else half of the room,
  * only serve to spread work. The core does that by itself, so they do not bind.
  */
-static void read_assignment(struct lm_site_knobs *k)
+static void read_assignment(struct lm_loader *ld)
 {
 	const char *max = LM_FAIR "max.assign";
-	int64_t cap = lm_property_int(k->ld, max, -1);
-	bool multiple = lm_property_bool(k->ld, LM_FAIR "assignmultiple",
-					 false);
-	bool dynamic = lm_property_bool(k->ld, LM_FAIR "dynamic.max.assign",
-					true);
+	int64_t cap = lm_property_int(ld, max, -1);
+	bool multiple = lm_property_bool(ld, LM_FAIR "assignmultiple", false);
+	bool dynamic = lm_property_bool(ld, LM_FAIR "dynamic.max.assign", true);
 
 	if (cap <= 0)
 		return;
-	if (lm_property_bool(k->ld, CONTINUOUS, false))
+	if (lm_property_bool(ld, CONTINUOUS, false))
 		lm_property_ignored(
-			k->ld, max,
+			ld, max,
 			"continuous scheduling fills a node between two heartbeats, so a heartbeat does");
 	else if (!multiple)
-		lm_property_ignored(k->ld, max, "assignmultiple is not true");
+		lm_property_ignored(ld, max, "assignmultiple is not true");
 	else if (dynamic)
-		lm_property_ignored(k->ld, max,
-				    "dynamic.max.assign is not false");
+		lm_property_ignored(ld, max, "dynamic.max.assign is not false");
 	else
-		lm_site_knob(k, max, "sched.max_assign", cap);
+		lm_site_knob(ld, max, "sched.max_assign", cap);
 }
 
 /* A negative delay is one that is not set. */
-static void set_delays(struct lm_site_knobs *k, const char *node,
-		       double node_ms, const char *rack, double rack_ms)
+static void set_delays(struct lm_loader *ld, const char *node, double node_ms,
+		       const char *rack, double rack_ms)
 {
 	if (node_ms >= 0 && rack_ms >= 0) {
-		lm_site_knob(k, node, "locality.node_delay_ms", round(node_ms));
-		lm_site_knob(k, rack, "locality.rack_delay_ms", round(rack_ms));
+		lm_site_knob(ld, node, "locality.node_delay_ms",
+			     round(node_ms));
+		lm_site_knob(ld, rack, "locality.rack_delay_ms",
+			     round(rack_ms));
 	} else if (node_ms >= 0 || rack_ms >= 0) {
 		const char *alone = node_ms >= 0 ? node : rack;
 
 		lm_caution(
-			k->ld, lm_property_find(k->ld, alone)->at,
+			ld, lm_property_find(ld, alone)->at,
 			"%s is ignored without %s: FairScheduler would not wait for locality at all, and leftmost keeps locality.node_delay_ms and locality.rack_delay_ms",
 			alone, alone == node ? rack : node);
 	}
@@ -68,95 +67,94 @@ static double threshold_ms(struct lm_loader *ld, const char *name)
 	return part < 0 ? -1 : fmin(part, 1) * (interval > 0 ? interval : 1000);
 }
 
-static void read_locality(struct lm_site_knobs *k)
+static void read_locality(struct lm_loader *ld)
 {
 	const char *parts[] = { LM_FAIR "locality.threshold.node",
 				LM_FAIR "locality.threshold.rack" };
 	const char *timers[] = { LM_FAIR "locality-delay-node-ms",
 				 LM_FAIR "locality-delay-rack-ms" };
-	bool timed = lm_property_bool(k->ld, CONTINUOUS, false);
+	bool timed = lm_property_bool(ld, CONTINUOUS, false);
 	double by_part[2], by_timer[2];
 
 	for (int i = 0; i < 2; i++) {
-		by_part[i] = threshold_ms(k->ld, parts[i]);
-		by_timer[i] = lm_property_long(k->ld, timers[i], -1);
+		by_part[i] = threshold_ms(ld, parts[i]);
+		by_timer[i] = lm_property_long(ld, timers[i], -1);
 		if (timed && by_part[i] >= 0)
 			lm_property_ignored(
-				k->ld, parts[i],
+				ld, parts[i],
 				"continuous-scheduling-enabled is true");
 		if (!timed && by_timer[i] >= 0)
 			lm_property_ignored(
-				k->ld, timers[i],
+				ld, timers[i],
 				"continuous-scheduling-enabled is not true");
 	}
 	if (!timed) {
-		set_delays(k, parts[0], by_part[0], parts[1], by_part[1]);
+		set_delays(ld, parts[0], by_part[0], parts[1], by_part[1]);
 		return;
 	}
-	set_delays(k, timers[0], by_timer[0], timers[1], by_timer[1]);
+	set_delays(ld, timers[0], by_timer[0], timers[1], by_timer[1]);
 	lm_caution(
-		k->ld, lm_property_find(k->ld, CONTINUOUS)->at,
+		ld, lm_property_find(ld, CONTINUOUS)->at,
 		"%s starts no thread: leftmost grants on heartbeats, with no limit on how many",
 		CONTINUOUS);
 }
 
-static void read_preemption(struct lm_site_knobs *k)
+static void read_preemption(struct lm_loader *ld)
 {
 	const char *enabled = LM_FAIR "preemption";
 	const char *busy = LM_FAIR "preemption.cluster-utilization-threshold";
 	const char *grace = LM_FAIR "waitTimeBeforeKill";
 	const char *masters = LM_FAIR "am.preemption";
-	struct lm_loader *ld = k->ld;
 
-	lm_site_knob(k, enabled, "preempt.enabled",
+	lm_site_knob(ld, enabled, "preempt.enabled",
 		     lm_property_bool(ld, enabled, false));
-	lm_site_knob_if(k, busy, "preempt.utilization",
+	lm_site_knob_if(ld, busy, "preempt.utilization",
 			lm_property_real(ld, busy, 0.8));
-	lm_site_knob_if(k, grace, "preempt.grace_ms",
+	lm_site_knob_if(ld, grace, "preempt.grace_ms",
 			lm_property_int(ld, grace, 0));
-	lm_site_knob_if(k, masters, "preempt.masters",
+	lm_site_knob_if(ld, masters, "preempt.masters",
 			lm_property_bool(ld, masters, true));
 	lm_property_ignored(
 		ld, LM_FAIR "waitTimeBeforeNextStarvationCheck",
 		"leftmost looks for starvation in every update pass");
 }
 
-static void read_reservations(struct lm_site_knobs *k)
+static void read_reservations(struct lm_loader *ld)
 {
 	const char *nodes = LM_FAIR "reservable-nodes";
 	const char *times = LM_SCHEDULER
 		"reservation-threshold.increment-multiple";
-	const int64_t *step = k->ld->h->config.increment.v;
-	double multiple = lm_property_real(k->ld, times, 2);
+	const int64_t *step = ld->h->config.increment.v;
+	double multiple = lm_property_real(ld, times, 2);
 
-	lm_site_knob_if(k, nodes, "reserve.nodes",
-			lm_property_real(k->ld, nodes, 0.05));
-	lm_site_knob(k, times, "reserve.min_mb",
+	lm_site_knob_if(ld, nodes, "reserve.nodes",
+			lm_property_real(ld, nodes, 0.05));
+	lm_site_knob(ld, times, "reserve.min_mb",
 		     floor(multiple * step[LM_MEMORY_MB]));
-	lm_site_knob(k, times, "reserve.min_vcores",
+	lm_site_knob(ld, times, "reserve.min_vcores",
 		     floor(multiple * step[LM_VCORES]));
 }
 
-static void read_shares(struct lm_site_knobs *k)
+static void read_shares(struct lm_loader *ld)
 {
 	const char *update = LM_FAIR "update-interval-ms";
 	const char *by_size = LM_FAIR "sizebasedweight";
-	int64_t interval = lm_property_long(k->ld, update, 0);
+	int64_t interval = lm_property_long(ld, update, 0);
 
 	if (interval < 0)
-		lm_property_ignored(k->ld, update, "it is negative");
+		lm_property_ignored(ld, update, "it is negative");
 	else
-		lm_site_knob_if(k, update, "sched.update_interval_ms",
+		lm_site_knob_if(ld, update, "sched.update_interval_ms",
 				interval);
-	lm_site_knob_if(k, by_size, "sched.size_based_weight",
-			lm_property_bool(k->ld, by_size, false));
+	lm_site_knob_if(ld, by_size, "sched.size_based_weight",
+			lm_property_bool(ld, by_size, false));
 }
 
-void lm_fair_read_knobs(struct lm_site_knobs *k)
+void lm_fair_read_knobs(struct lm_loader *ld)
 {
-	read_shares(k);
-	read_assignment(k);
-	read_locality(k);
-	read_reservations(k);
-	read_preemption(k);
+	read_shares(ld);
+	read_assignment(ld);
+	read_locality(ld);
+	read_reservations(ld);
+	read_preemption(ld);
 }

@@ -1,25 +1,16 @@
 // SPDX-License-Identifier: Apache-2.0
 /*
- * Turns yarn-site.xml's properties into knobs. Only the core knows its knobs
- * and their bounds, so each is tried on a spare scheduler, here where the
- * property's line is still known.
+ * Turns yarn-site.xml's properties into knobs. Each is checked against the core's
+ * bounds here, where the property's line is still known.
  */
-#include <leftmost/sched.h>
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "core/hadoop/site/knobs.h"
 
 #define MAX_OWN_KNOBS	 4096
 #define USUAL_SILENCE_MS 10000
 #define MISSED_BEATS	 5
-
-struct range {
-	const char *knob;
-	double min;
-	double max;
-};
 
 /* The Hadoop adapter's own settings, which share the knobs' prefix. */
 static const char *const not_knobs[] = {
@@ -67,59 +58,42 @@ void lm_site_queue_knob(struct lm_loader *ld, const char *queue,
 		add(ld, name, value);
 }
 
-static int find_range(void *ctx, const struct lm_knob_info *knob)
+void lm_site_knob(struct lm_loader *ld, const char *property, const char *knob,
+		  double value)
 {
-	struct range *range = ctx;
-	const char *to = strstr(knob->bounds, " to ");
-
-	if (to && lm_text_is(knob->name, range->knob)) {
-		range->min = strtod(knob->bounds, NULL);
-		range->max = strtod(to + strlen(" to "), NULL);
-	}
-	return 0;
-}
-
-void lm_site_knob(struct lm_site_knobs *k, const char *property,
-		  const char *knob, double value)
-{
-	const struct lm_property *p = lm_property_find(k->ld, property);
-	struct range range = { knob, 0, 1 };
+	const struct lm_property *p = lm_property_find(ld, property);
 	char text[LM_MAX_KNOB_VALUE];
-	int err;
+	double min = 0, max = 1;
 
-	if (k->ld->failed || own_property(k->ld, knob))
+	if (ld->failed || own_property(ld, knob))
 		return;
-	err = lm_knob_walk(k->spare, find_range, &range);
-	if (err) {
-		k->ld->failed = err;
-		return;
-	}
+	ld->failed = lm_knob_range(knob, &min, &max);
 	snprintf(text, sizeof(text), "%.15g",
-		 fmin(fmax(value, range.min), range.max) + 0.0);
-	if (p && (value < range.min || value > range.max))
-		lm_caution(k->ld, p->at, "%s is out of range, so %s will be %s",
+		 fmin(fmax(value, min), max) + 0.0);
+	if (p && (value < min || value > max))
+		lm_caution(ld, p->at, "%s is out of range, so %s will be %s",
 			   property, knob, text);
-	add(k->ld, knob, text);
+	add(ld, knob, text);
 }
 
-void lm_site_knob_if(struct lm_site_knobs *k, const char *property,
+void lm_site_knob_if(struct lm_loader *ld, const char *property,
 		     const char *knob, double value)
 {
-	if (lm_property_find(k->ld, property))
-		lm_site_knob(k, property, knob, value);
+	if (lm_property_find(ld, property))
+		lm_site_knob(ld, property, knob, value);
 }
 
 /* What any YARN cluster needs, whatever its properties say. */
-static void set_yarn_defaults(struct lm_site_knobs *k)
+static void set_yarn_defaults(struct lm_loader *ld)
 {
-	int64_t interval = lm_property_long(k->ld, LM_HEARTBEAT, 1000);
+	int64_t interval = lm_property_long(ld, LM_HEARTBEAT, 1000);
 
 	/* A master withdraws a task's other replicas a call after its grant. */
-	if (!own_property(k->ld, "locality.replica_hosts"))
-		add(k->ld, "locality.replica_hosts", "16");
+	if (!own_property(ld, "locality.replica_hosts"))
+		add(ld, "locality.replica_hosts", "16");
 	/* A node is silent only once it has missed several heartbeats. */
 	if (interval > USUAL_SILENCE_MS / MISSED_BEATS)
-		lm_site_knob(k, LM_HEARTBEAT, "sched.silence_ms",
+		lm_site_knob(ld, LM_HEARTBEAT, "sched.silence_ms",
 			     (double)MISSED_BEATS * interval);
 }
 
@@ -136,51 +110,42 @@ static const char *knob_of(const struct lm_property *p)
 	return knob;
 }
 
-static void read_own(struct lm_site_knobs *k, const struct lm_property *p)
+static void read_own(struct lm_loader *ld, const struct lm_property *p)
 {
 	struct lm_setting setting = { knob_of(p),
-				      lm_property_text(k->ld, p->name) };
+				      lm_property_text(ld, p->name) };
 	struct lm_error cause;
 	int err;
 
 	if (!setting.name || !setting.value)
 		return;
-	err = lm_knobs_set(k->spare, LM_LAYER_START, &setting, 1, NULL, &cause);
+	err = lm_knobs_check(NULL, &setting, 1, NULL, &cause);
 	if (!err)
-		add(k->ld, setting.name, setting.value);
+		add(ld, setting.name, setting.value);
 	else if (err == -ENOMEM)
-		k->ld->failed = err;
+		ld->failed = err;
 	else
-		lm_property_bad(k->ld, p->name, "is wrong: %s", cause.text);
+		lm_property_bad(ld, p->name, "is wrong: %s", cause.text);
 }
 
 int lm_site_read_knobs(struct lm_loader *ld)
 {
-	const struct lm_sched_opts opts =
-		LM_INIT(lm_sched_opts,
-			.flags = LM_SCHED_NO_THREAD | LM_SCHED_MANUAL_CLOCK);
-	struct lm_site_knobs k = { .ld = ld };
 	const struct lm_property *p;
 	size_t nr = 0;
-	int err;
 
 	for (p = ld->properties; p; p = p->next) {
 		if (knob_of(p) && ++nr > MAX_OWN_KNOBS)
 			return lm_too_big(ld, p->at, MAX_OWN_KNOBS, "knobs");
 	}
-	err = lm_sched_create(&opts, &k.spare);
-	if (err)
-		return err;
 	if (ld->is_yarn)
-		set_yarn_defaults(&k);
+		set_yarn_defaults(ld);
 	if (ld->h->scheduler == LM_HADOOP_FAIR)
-		lm_fair_read_knobs(&k);
+		lm_fair_read_knobs(ld);
 	else
-		lm_capacity_read_knobs(&k);
+		lm_capacity_read_knobs(ld);
 	for (p = ld->properties; p; p = p->next) {
 		if (knob_of(p))
-			read_own(&k, p);
+			read_own(ld, p);
 	}
-	lm_sched_destroy(k.spare);
 	return ld->failed;
 }

@@ -5,28 +5,22 @@
 
 #include "core/hadoop/property/property.h"
 
-/* @spare is a scheduler on which to look knobs up and try them. */
-struct lm_site_knobs {
-	struct lm_loader *ld;
-	struct lm_sched *spare;
-};
-
 /*
  * Sets @knob on behalf of @property, unless yarn.scheduler.leftmost.@knob does.
  * Hadoop takes any number, so one that the knob would refuse is clamped.
  */
-void lm_site_knob(struct lm_site_knobs *k, const char *property,
-		  const char *knob, double value);
+void lm_site_knob(struct lm_loader *ld, const char *property, const char *knob,
+		  double value);
 
 /* The same, but leaves the knob at its default unless @property is there. */
-void lm_site_knob_if(struct lm_site_knobs *k, const char *property,
+void lm_site_knob_if(struct lm_loader *ld, const char *property,
 		     const char *knob, double value);
 
 /* Sets queue.@queue.@knob, unless yarn.scheduler.leftmost.* does. */
 void lm_site_queue_knob(struct lm_loader *ld, const char *queue,
 			const char *knob, const char *value);
 
-void lm_fair_read_knobs(struct lm_site_knobs *k);
-void lm_capacity_read_knobs(struct lm_site_knobs *k);
+void lm_fair_read_knobs(struct lm_loader *ld);
+void lm_capacity_read_knobs(struct lm_loader *ld);
 
 #endif
