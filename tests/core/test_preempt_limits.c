@@ -165,3 +165,20 @@ SCENARIO(preempt_limits, a_user_with_little_to_run_leaves_its_part_to_the_next)
 	expect_near(holds(HOG), 50, 1);
 	expect_near(holds(STARVED), 46, 1);
 }
+
+SCENARIO(preempt_limits, idle_room_far_from_the_data_is_not_earmarked)
+{
+	set("preempt.enabled", "1");
+	set("preempt.utilization", "0");
+	queue("root")->fair_timeout_ms = 1000;
+	configure();
+	world.rack_nodes = 4;
+	add_nodes(16, SLOTS(2));
+	add_app(HOG, .queue = "a");
+	place(HOG, 5, SLOTS(2));
+	place(HOG, 14, SLOTS(1));
+	add_app(STARVED, .queue = "b");
+	ask(STARVED, 1, .first_host = 5, .nr_hosts = 1);
+	run(10);
+	expect_eq(world.apps[STARVED].by_locality[LM_RACK_LOCAL], 1);
+}

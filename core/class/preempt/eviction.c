@@ -94,11 +94,17 @@ static bool is_dead_end(const struct lm_search *search,
 	       known->guests_only <= ours.guests_only;
 }
 
-/* That a partition has guests is no reason to earmark free room, far from its data maybe. */
+/*
+ * Free room is not earmarked, far from its data maybe, for one that may still wait for
+ * a nearer node or is owed only what guests hold.
+ */
 static bool is_left_to_the_pick(struct lm_search *search,
 				const struct lm_request_state *req)
 {
-	return search->guests_only && !search->only &&
+	bool waits = (req->nr_places[LM_HOST] || req->nr_places[LM_RACK]) &&
+		     !req->strict && !lm_request_allows(req, LM_OFF_RACK);
+
+	return (search->guests_only || waits) && !search->only &&
 	       lm_best_node(search->s, req, NULL, LM_NR_TIERS);
 }
 

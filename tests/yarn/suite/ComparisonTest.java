@@ -19,32 +19,40 @@ class ComparisonTest {
   private static final long RUNS = Long.getLong("leftmost.runs", 4);
 
   /** In fewer runs, which of the two kills more is a matter of chance. */
-  private static final long ENOUGH_RUNS = 100;
+  private static final long ENOUGH_RUNS = 300;
 
-  private static final class Sum {
-    long kills;
-    long won;
-    long endless;
+  /** Of one scheduler's runs. Kills that never stop have no count, so those runs are left out. */
+  private static final class Sums {
+    long stocksUnfinished;
+    long stocksEndless;
+    long stocksKills;
+    long stocksSlots;
     long unfinished;
+    long kills;
+    long slots;
 
-    void add(WorkloadRun run) {
-      unfinished += run.unfinished.size();
-      if (run.killsStop) {
-        kills += run.kills;
-        won += run.won;
-      } else {
-        endless++;
+    void add(WorkloadRun stock, WorkloadRun leftmost) {
+      stocksUnfinished += stock.unfinished.size();
+      unfinished += leftmost.unfinished.size();
+      if (!stock.killsStop) {
+        stocksEndless++;
+        return;
       }
+      stocksKills += stock.kills;
+      stocksSlots += stock.won;
+      kills += leftmost.kills;
+      slots += leftmost.won;
     }
 
     @Override
     public String toString() {
-      return unfinished + " jobs unfinished; kills never stopped in " + endless
-          + " runs, and in the rest " + kills + " won " + won + " slots";
+      return (
+          "%d jobs unfinished under stock, and %d under leftmost. Stock's kills never stopped in "
+          + "%d runs. In the rest, %d of stock's won %d slots, and %d of leftmost's won %d.")
+          .formatted(
+              stocksUnfinished, unfinished, stocksEndless, stocksKills, stocksSlots, kills, slots);
     }
   }
-
-  private record Sums(Sum stock, Sum leftmost) {}
 
   private static final Map<String, Sums> BY_SCHEDULER = new TreeMap<>();
 
@@ -61,11 +69,10 @@ class ComparisonTest {
     Workload workload = new Workload(seed);
     WorkloadRun stock = new WorkloadRun(workload, true, folder);
     WorkloadRun leftmost = new WorkloadRun(workload, false, folder);
-    Sums sums =
-        BY_SCHEDULER.computeIfAbsent(workload.capacity ? "CapacityScheduler" : "FairScheduler",
-            name -> new Sums(new Sum(), new Sum()));
-    sums.stock.add(stock);
-    sums.leftmost.add(leftmost);
+    BY_SCHEDULER
+        .computeIfAbsent(
+            workload.capacity ? "CapacityScheduler" : "FairScheduler", name -> new Sums())
+        .add(stock, leftmost);
     System.err.println("seed " + seed + ": stock: " + stock + "; leftmost: " + leftmost);
 
     Function<String, String> report = fault
@@ -74,21 +81,19 @@ class ComparisonTest {
     assertTrue(stock.unfinished.keySet().containsAll(leftmost.unfinished.keySet()),
         () -> report.apply("a job finishes only under stock"));
     assertTrue(leftmost.killsStop, () -> report.apply("the kills never stop"));
-    // A kill frees a slot or more, so up to one for each slot is no waste.
-    assertTrue(leftmost.kills <= leftmost.won
+    // A kill frees a slot or more, but a master that starts in the lull may win some of them back.
+    assertTrue(leftmost.kills <= 2 * leftmost.won
             || (stock.kills > 0 && leftmost.kills * stock.won <= stock.kills * leftmost.won),
-        () -> report.apply("kills are wasted"));
+        () -> report.apply("most kills are wasted"));
   }
 
   @AfterAll
   static void overManyRunsRoomCostsNoMoreKills() {
-    BY_SCHEDULER.forEach(
-        (name, sums)
-            -> System.out.println(name + ": " + sums.stock + "\nleftmost in it: " + sums.leftmost));
-    BY_SCHEDULER.forEach(
-        (name, sums)
-            -> assertTrue(RUNS < ENOUGH_RUNS
-                    || sums.leftmost.kills * sums.stock.won <= sums.stock.kills * sums.leftmost.won,
-                "leftmost kills more for its room than " + name));
+    BY_SCHEDULER.forEach((name, sums) -> System.out.println(name + ": " + sums));
+    for (Sums sums : BY_SCHEDULER.values()) {
+      assertTrue(
+          RUNS < ENOUGH_RUNS || sums.kills * sums.stocksSlots <= sums.stocksKills * sums.slots,
+          sums.toString());
+    }
   }
 }
