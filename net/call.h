@@ -98,6 +98,7 @@ int lm_serve_set_partition(struct lm_call *call);
 int lm_serve_remove_node(struct lm_call *call);
 int lm_serve_resize_node(struct lm_call *call);
 int lm_serve_drain_node(struct lm_call *call);
+int lm_serve_report_use(struct lm_call *call);
 int lm_serve_recover(struct lm_call *call);
 
 /* serve_app.c */

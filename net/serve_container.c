@@ -8,7 +8,8 @@
 static_assert((int)LM__V1__LOCALITY__NO_PREFERENCE == LM_NO_PREFERENCE &&
 		      (int)LM__V1__NOTICE__TYPE__GANG_TIMED_OUT ==
 			      LM_NOTICE_GANG_TIMED_OUT &&
-		      (int)LM__V1__NOTICE__CAUSE__GUEST == LM_CAUSE_GUEST,
+		      (int)LM__V1__NOTICE__CAUSE__OVERCOMMIT ==
+			      LM_CAUSE_OVERCOMMIT,
 	      "the schema's enums are the API's");
 
 static int emit_grant(struct lm_call *call, const struct lm_grant *grant)
@@ -74,6 +75,7 @@ int lm_serve_release(struct lm_call *call)
 	const Lm__V1__Release *in = call->request->release;
 	int ret = lm_release(call->sched, in->container,
 			     lm_flag(in->finished, LM_RELEASE_FINISHED) |
+				     lm_flag(in->failed, LM_RELEASE_FAILED) |
 				     lm_flag(in->linger, LM_RELEASE_LINGER));
 
 	return lm_forget_kills(call, ret, LM_ORDER_CONTAINER, in->container);
@@ -119,7 +121,9 @@ static int emit_notice(struct lm_call *call, const struct lm_notice *notice,
 	out.app = notice->app;
 	out.container = notice->container;
 	out.node = notice->node;
-	out.has_beneficiary = out.has_cause = ext->cause != LM_CAUSE_NONE;
+	out.has_cause = ext->cause != LM_CAUSE_NONE;
+	out.has_beneficiary = out.has_cause &&
+			      ext->cause != LM_CAUSE_OVERCOMMIT;
 	out.beneficiary = ext->beneficiary;
 	out.cause = ext->cause;
 	return LM_EMIT_ONE(call, notices, &out);

@@ -115,3 +115,14 @@ int lm_serve_drain_node(struct lm_call *call)
 
 	return lm_node_drain(call->sched, in->node, in->draining);
 }
+
+int lm_serve_report_use(struct lm_call *call)
+{
+	const Lm__V1__ReportUse *in = call->request->report_use;
+	struct lm_use use = LM_INIT(lm_use, .memory_mb = in->memory_mb,
+				    .cpu = in->cpu,
+				    .machine_memory = in->machine_memory,
+				    .machine_cpu = in->machine_cpu);
+
+	return lm_node_report_use(call->sched, in->node, &use);
+}

@@ -52,6 +52,16 @@ static void put_stats(Lm__V1__Stats *out, struct lm_stats *stats)
 	out->shortfall = stats->shortfall;
 	out->entries = stats->entries;
 	out->bytes = stats->bytes;
+
+	out->has_measured_asked_mb = out->has_measured_used_mb = true;
+	out->measured_asked_mb = stats->use.asked_mb;
+	out->measured_used_mb = stats->use.used_mb;
+	LM_PUT_AMOUNT(out, extra, &stats->use.extra);
+	out->has_resting_nodes = out->has_saturated_nodes = true;
+	out->resting_nodes = stats->use.resting;
+	out->saturated_nodes = stats->use.saturated;
+	out->has_reclaimed = true;
+	out->reclaimed = stats->use.reclaimed;
 }
 
 static size_t name_resources(struct lm_sched *s, char *names[LM_MAX_RESOURCES])
@@ -208,13 +218,33 @@ int lm_serve_list_apps(struct lm_call *call)
 	return lm_app_stats(call->sched, in->app, &app) ?: emit_app(call, &app);
 }
 
+/* @usage must outlast @out. */
+static int put_usage(struct lm_call *call, uint64_t node, Lm__V1__Node *out,
+		     struct lm_node_usage *usage)
+{
+	int err = lm_node_usage(call->sched, node, usage);
+
+	if (err)
+		return err;
+	LM_PUT_AMOUNT(out, extra, &usage->extra);
+	out->has_measured_mb = out->has_measured_cpu = usage->memory_mb >= 0;
+	out->measured_mb = usage->memory_mb;
+	out->measured_cpu = usage->cpu;
+	out->condition = (char *)lm_condition_name((int)usage->condition);
+	out->why = *usage->text ? usage->text : NULL;
+	return 0;
+}
+
 int lm_serve_get_node(struct lm_call *call)
 {
+	struct lm_node_usage usage = LM_INIT(lm_node_usage, .cpu = 0);
+	uint64_t id = call->request->get_node->node;
 	struct lm_node_stats node = LM_INIT(lm_node_stats, .containers = 0);
 	Lm__V1__Node out = LM__V1__NODE__INIT;
 	int err;
 
-	err = lm_node_stats(call->sched, call->request->get_node->node, &node);
+	err = lm_node_stats(call->sched, id, &node) ?:
+		      put_usage(call, id, &out, &usage);
 	if (err)
 		return err;
 	LM_PUT_AMOUNT(&out, capacity, &node.capacity);
@@ -223,10 +253,16 @@ int lm_serve_get_node(struct lm_call *call)
 	return LM_EMIT(call, .node = &out);
 }
 
-static int emit_node(void *call, const struct lm_node_info *node)
+static int emit_node(void *ctx, const struct lm_node_info *node)
 {
+	struct lm_node_usage usage = LM_INIT(lm_node_usage, .cpu = 0);
 	Lm__V1__Node out = LM__V1__NODE__INIT;
+	struct lm_call *call = ctx;
 
+	/* The node may have gone since the walk saw it. */
+	if (put_usage(call, node->node, &out, &usage) ||
+	    (call->request->list_nodes->resting && !out.why))
+		return 0;
 	out.has_node = true;
 	out.node = node->node;
 	out.host = (char *)node->host;

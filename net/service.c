@@ -124,6 +124,7 @@ static const struct handler {
 	ON(REMOVE_NODE) = { lm_serve_remove_node, 0, "node" },
 	ON(RESIZE_NODE) = { lm_serve_resize_node, 0, "node" },
 	ON(DRAIN_NODE) = { lm_serve_drain_node, 0, "node" },
+	ON(REPORT_USE) = { lm_serve_report_use, 0, "node" },
 	ON(RECOVER) = { lm_serve_recover, 0, "node, container or application" },
 	ON(ADD_APP) = { lm_serve_add_app, 0, "application" },
 	ON(REMOVE_APP) = { lm_serve_remove_app, 0, "application" },

@@ -167,6 +167,20 @@ void lm_holds_trim(struct lm_sched *s, struct lm_request_state *req);
 void lm_hold_redeem(struct lm_sched *s, struct lm_node *node,
 		    const struct lm_request_state *req);
 
+/* node.c */
+
+void lm_cluster_set_dominance(struct lm_sched *s);
+
+/* Queues' limits follow at lm_queues_apply_size(). */
+void lm_node_set_extra(struct lm_sched *s, struct lm_node *node,
+		       struct lm_res extra);
+
+/* It may be called within a grant, so holds stay until the node's next heartbeat. */
+void lm_node_set_resting(struct lm_sched *s, struct lm_node *node,
+			 bool resting);
+void lm_node_set_saturated(struct lm_sched *s, struct lm_node *node,
+			   bool saturated);
+
 /* silence.c */
 
 void lm_node_heard(struct lm_sched *s, struct lm_node *node);

@@ -12,6 +12,7 @@ const char *lm_cause_name(int cause)
 		[LM_CAUSE_PRIORITY] = "priority",
 		[LM_CAUSE_OVERRUN] = "overrun",
 		[LM_CAUSE_GUEST] = "guest",
+		[LM_CAUSE_OVERCOMMIT] = "overcommit",
 	};
 
 	return (size_t)cause < ARRAY_SIZE(names) ? names[cause] : NULL;
@@ -33,9 +34,9 @@ static void announce(struct lm_sched *s, struct lm_posted *posted,
 	lm_notice_post(s, posted,
 		       (struct lm_notice){ type, c->app->id, c->id,
 					   c->node->id });
-	posted->ext.beneficiary = beneficiary->id;
+	posted->ext.beneficiary = beneficiary ? beneficiary->id : 0;
 	posted->ext.cause = c->victim->cause;
-	if (type != LM_NOTICE_SPARED)
+	if (beneficiary && type != LM_NOTICE_SPARED)
 		lm_log(s, LM_LOG_INFO,
 		       "%s container %" PRIu64
 		       " of %s on %s for %s in queue %s, %s",

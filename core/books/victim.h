@@ -29,7 +29,7 @@ void lm_victim_warn(struct lm_sched *s, struct lm_container *c,
 		    struct lm_list *list);
 void lm_victim_spare(struct lm_sched *s, struct lm_container *c);
 
-/* One that has not been warned is told both at once. */
+/* One that has not been warned is told both at once. @beneficiary may be NULL. */
 void lm_victim_kill(struct lm_sched *s, struct lm_container *c,
 		    const struct lm_app *beneficiary, enum lm_cause cause);
 void lm_victims_exit(struct lm_sched *s);

@@ -53,6 +53,7 @@ struct lm_queue_conf {
 	s64 max_containers;
 	s64 max_running_apps;
 	s64 max_priority;
+	s64 overcommit;
 	s64 per_user;
 	double user_max;
 	s64 user_max_mb;

@@ -101,6 +101,12 @@ const struct lm_knob lm_queue_knobs[] = {
 		.help = "An application in it or below it that asks for a higher priority has this one.",
 	},
 	{
+		QUEUE_KNOB(overcommit),
+		.def = 1,
+		.max = 1,
+		.help = "With 0, containers in it and below it keep within their nodes' own sizes, and overcommit never kills them.",
+	},
+	{
 		QUEUE_KNOB(per_user),
 		.max = 1,
 		.help = "Share a leaf equally between its users, and only then between each user's applications.",

@@ -200,6 +200,7 @@ void lm_queue_resolve(const struct lm_compiled *config,
 		.max_containers = opts->max_containers,
 		.max_running_apps = opts->max_running_apps,
 		.max_priority = LM_MAX_PRIORITY,
+		.overcommit = true,
 		.max_master_share = opts->max_master_share,
 		.min_timeout_ms = opts->min_timeout_ms,
 		.fair_timeout_ms = opts->fair_timeout_ms,
@@ -224,6 +225,7 @@ void lm_queue_resolve(const struct lm_compiled *config,
 					    parent->max_priority);
 		conf->min_run_ms = lm_max(conf->min_run_ms, parent->min_run_ms);
 		conf->preempt_within &= parent->preempt_within;
+		conf->overcommit &= parent->overcommit;
 	}
 	tame(conf);
 }

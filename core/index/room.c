@@ -87,12 +87,14 @@ static u32 tier_of(const struct lm_sched *s, const struct lm_node *node)
 		if (shapes->rules[bit]->nr_value_rules &&
 		    !lm_value_rule_broken(shapes->rules[bit], node))
 			tier = LM_NODE_WANTED;
+	if (node->saturated)
+		tier |= LM_NODE_SATURATED;
 	if (lm_res_has_named(&node->capacity))
 		return tier | LM_NODE_SPECIAL;
 	lm_for_each_res(r, LM_USUAL_RES)
 		if (node->capacity.v[r] &&
 		    node->capacity.v[r] * s->cluster.nr_nodes >=
-			    2 * s->cluster.capacity.v[r])
+			    2 * lm_cluster_size(s, r))
 			tier |= LM_NODE_LARGE;
 	return tier;
 }

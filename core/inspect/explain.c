@@ -239,7 +239,7 @@ static bool explain_size(struct lm_sched *s, const struct lm_res *size,
 	if (v->absent)
 		return lm_because(
 			why, LM_WAIT_TOO_LARGE,
-			"Every node that is large enough for its container of %s is draining, or has stopped sending heartbeats.",
+			"Every node that is large enough for its container of %s is draining or resting, or has stopped sending heartbeats.",
 			lm_res_text(s, size));
 	if (r < s->nr_res)
 		return lm_because(
@@ -315,6 +315,11 @@ static bool explain_reservations(struct lm_sched *s,
 				why, LM_WAIT_RESERVED,
 				"Node %s is reserved for it, and it starts there once %s is free.",
 				hold->node->host->name, size.text);
+	if (v->kept && !lm_node_bears(v->kept, req, LM_HOLD_FIRM))
+		return lm_because(
+			why, LM_WAIT_NO_ROOM,
+			"What is free on %s is extra room, which only containers that may be killed for it can use.",
+			v->kept->host->name);
 	return v->kept &&
 	       lm_because(
 		       why, LM_WAIT_RESERVED,

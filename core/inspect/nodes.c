@@ -15,7 +15,8 @@ int lm_node_walk(struct lm_sched *s, lm_node_fn fn, void *ctx)
 		struct lm_node_info info = LM_INIT(
 			lm_node_info, .node = node->id,
 			.host = node->host->name, .rack = node->rack->name,
-			.capacity = node->capacity, .used = node->capacity,
+			.capacity = lm_node_total(node),
+			.used = lm_node_total(node),
 			.containers = node->nr_containers,
 			.draining = node->draining,
 			.partition = lm_sched_of(s, node)->name);

@@ -387,7 +387,7 @@ int lm_node_stats(struct lm_sched *s, uint64_t id, struct lm_node_stats *out)
 	node = lm_node_lock(s, id);
 	if (!node)
 		return -ENOENT;
-	stats.capacity = stats.used = node->capacity;
+	stats.capacity = stats.used = lm_node_total(node);
 	lm_res_add(&stats.used, &node->free, -1, s->nr_res);
 	stats.containers = node->nr_containers;
 	lm_unlock(s);

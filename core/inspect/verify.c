@@ -214,7 +214,8 @@ static int verify_queue_books(struct lm_sched *s, struct lm_error *err)
 static bool count_node(struct lm_sched *s, struct lm_node *node,
 		       struct lm_cluster *sum, s64 *booked)
 {
-	struct lm_res free = node->capacity, leaving = { 0 };
+	struct lm_res total = lm_node_total(node), free = total,
+		      leaving = { 0 };
 	struct lm_container *c;
 	u32 count = 0;
 
@@ -229,7 +230,8 @@ static bool count_node(struct lm_sched *s, struct lm_node *node,
 		lm_res_add(&free, size, -1, s->nr_res);
 		lm_res_add(&sum->used, size, 1, s->nr_res);
 	}
-	lm_res_add(&sum->capacity, &node->capacity, 1, s->nr_res);
+	lm_res_add(&sum->capacity, &total, 1, s->nr_res);
+	lm_res_add(&sum->extra, &node->extra, 1, s->nr_res);
 	sum->nr_nodes++;
 	sum->idle_nodes += node->idle;
 	sum->nr_draining += node->draining;
@@ -259,6 +261,7 @@ static int verify_nodes(struct lm_sched *s, struct tally *all,
 	}
 	if (booked != s->root->books.containers ||
 	    !lm_res_equal(&sum.capacity, &kept->capacity) ||
+	    !lm_res_equal(&sum.extra, &kept->extra) ||
 	    !lm_res_equal(&sum.used, &kept->used) ||
 	    sum.nr_nodes != kept->nr_nodes ||
 	    sum.idle_nodes != kept->idle_nodes ||

@@ -5,7 +5,8 @@
 
 #include "core/objects/node.h"
 
-#define LM_RELEASE_FLAGS (LM_RELEASE_LINGER | LM_RELEASE_FINISHED)
+#define LM_RELEASE_FLAGS \
+	(LM_RELEASE_LINGER | LM_RELEASE_FINISHED | LM_RELEASE_FAILED)
 
 /* Beside the public LM_CONTAINER_* flags. */
 #define LM_CONTAINER_BACKFILL \
@@ -50,6 +51,12 @@ static inline const struct lm_res *lm_container_size(
 	const struct lm_container *c)
 {
 	return &c->shape->form.size;
+}
+
+static inline bool lm_container_is_firm(const struct lm_container *c)
+{
+	return c->flags & (LM_CONTAINER_MASTER | LM_CONTAINER_GANG) ||
+	       lm_is_firm(c->app, &c->shape->form);
 }
 
 static inline bool lm_container_is_evicting(const struct lm_container *c)

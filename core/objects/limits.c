@@ -45,7 +45,7 @@ struct lm_res lm_queue_master_limit(const struct lm_sched *s,
 					    0, named->max.v[r]);
 
 		limit.v[r] = (s64)ceil(share * (1 - 1e-7) *
-				       lm_min(base, s->cluster.capacity.v[r]));
+				       lm_min(base, lm_cluster_size(s, r)));
 	}
 	return limit;
 }
@@ -83,11 +83,11 @@ static bool admits_master(const struct lm_sched *s, const struct lm_queue *q,
 
 		if (!size->v[r])
 			continue;
-		if (total >= s->cluster.capacity.v[r] && share < 1)
+		if (total >= lm_cluster_size(s, r) && share < 1)
 			return false;
 		within &= masters(own, r, with_earmarked) + size->v[r] <=
 			  limit.v[r];
-		first &= total <= share * s->cluster.capacity.v[r];
+		first &= total <= share * lm_cluster_size(s, r);
 	}
 	return within || first;
 }

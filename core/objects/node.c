@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "core/objects/node.h"
+#include "core/objects/container.h"
 
 struct lm_res lm_node_room(const struct lm_node *node, enum lm_strength asker,
 			   const struct lm_app *app)
@@ -16,5 +16,23 @@ struct lm_res lm_node_room(const struct lm_node *node, enum lm_strength asker,
 		if (hold->strength > asker)
 			lm_for_each_res(r, LM_MAX_RESOURCES)
 				room.v[r] -= lm_max(hold->amount.v[r], 0);
+	return room;
+}
+
+struct lm_res lm_node_firm_room(const struct lm_node *node,
+				enum lm_strength asker,
+				const struct lm_app *app)
+{
+	struct lm_res room = lm_node_room(node, asker, app), own = room;
+	struct lm_container *c;
+
+	if (likely(!node->overcommitted))
+		return room;
+	lm_res_add(&own, &node->extra, -1, LM_USUAL_RES);
+	lm_list_for_each(c, &node->containers, node_link)
+		if (c->app && !lm_container_is_firm(c) &&
+		    !(asker == LM_AS_PLAN && lm_container_is_evicting(c)))
+			lm_res_add(&own, lm_container_size(c), 1, LM_USUAL_RES);
+	lm_res_lower(&room, &own);
 	return room;
 }

@@ -8,11 +8,12 @@
 enum lm_room_kind { LM_ROOM_CAPACITY, LM_ROOM_FREE, LM_NR_ROOM_KINDS };
 
 /* A node's tier is a set of these. Work that has a choice takes the lowest. */
-#define LM_NODE_LARGE (1U << 0) /* twice the mean node, in memory or vcores */
+#define LM_NODE_LARGE	  (1U << 0) /* twice the mean node, in memory or vcores */
+#define LM_NODE_SATURATED (1U << 1) /* really short of processors or memory */
 #define LM_NODE_WANTED \
-	(1U << 1) /* some request's rules on attributes allow it */
-#define LM_NODE_SPECIAL (1U << 2) /* with a named resource, such as GPUs */
-#define LM_NR_TIERS	8
+	(1U << 2) /* some request's rules on attributes allow it */
+#define LM_NODE_SPECIAL (1U << 3) /* with a named resource, such as GPUs */
+#define LM_NR_TIERS	16
 
 /**
  * struct lm_room_entry - a node in one of the trees of index/room.h
@@ -38,6 +39,8 @@ struct lm_room_entry {
  * @idle:       Its last heartbeat left room that some request would fit.
  * @held:       It has @holds.
  * @silent:     It has sent no heartbeat for sched.silence_ms.
+ * @resting:    Its tasks keep failing, so it is given no more for now.
+ * @overcommitted: It has @extra room, which counts in @free and not in @capacity.
  * @room_stale: It is in lm_rooms.stale, by @stale_link.
  * @free:       Negative after it has shrunk.
  * @heard_ms:   lm_global.watch_ms at its last heartbeat.
@@ -58,6 +61,9 @@ struct lm_node {
 	bool draining : 1;
 	bool held : 1;
 	bool silent : 1;
+	bool resting : 1;
+	bool saturated : 1;
+	bool overcommitted : 1;
 	bool room_stale;
 	u8 partition;
 	u8 tier;
@@ -65,6 +71,7 @@ struct lm_node {
 	s64 heard_ms;
 
 	struct lm_res capacity;
+	struct lm_res extra;
 	struct lm_res masters;
 	struct lm_res leaving;
 	struct lm_list holds;
@@ -85,7 +92,16 @@ struct lm_node {
 
 static inline bool lm_node_in_service(const struct lm_node *node)
 {
-	return !node->draining && !node->silent;
+	return !node->draining && !node->silent && !node->resting;
+}
+
+/* Its capacity with its extra room. */
+static inline struct lm_res lm_node_total(const struct lm_node *node)
+{
+	struct lm_res total = node->capacity;
+
+	lm_res_add(&total, &node->extra, 1, LM_USUAL_RES);
+	return total;
 }
 
 static inline u16 lm_attributes_hash(const struct lm_node *node)
@@ -135,6 +151,33 @@ static inline struct lm_res lm_node_beside_masters(const struct lm_node *node)
 /* The room on @node that an @asker may use. Holds for @app, if any, are its own. */
 struct lm_res lm_node_room(const struct lm_node *node, enum lm_strength asker,
 			   const struct lm_app *app);
+
+/* Whether such a container may never be killed for its node's extra room. */
+static inline bool lm_is_firm(const struct lm_app *app,
+			      const struct lm_form *form)
+{
+	return form->flags || !app->queue->conf.overcommit ||
+	       app->queue->conf.flags & LM_QUEUE_NO_PREEMPT;
+}
+
+/* lm_node_room() for firm containers, which together must fit the node's own size. */
+struct lm_res lm_node_firm_room(const struct lm_node *node,
+				enum lm_strength asker,
+				const struct lm_app *app);
+
+/* False if @req is firm, and fits @node only because of its extra room. */
+static inline bool lm_node_bears(const struct lm_node *node,
+				 const struct lm_request_state *req,
+				 enum lm_strength asker)
+{
+	struct lm_res room;
+
+	if (likely(!node->overcommitted) ||
+	    !lm_is_firm(req->app, &req->shape->form))
+		return true;
+	room = lm_node_firm_room(node, asker, NULL);
+	return lm_res_fits(lm_request_size(req), &room, LM_USUAL_RES);
+}
 
 static inline bool lm_app_refuses(const struct lm_app *app,
 				  const struct lm_node *node)

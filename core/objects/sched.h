@@ -36,6 +36,7 @@ enum lm_pool_id {
 
 /**
  * struct lm_cluster - one partition's nodes, summed; guarded by lm_global.lock
+ * @capacity:        With the nodes' @extra room.
  * @dominance:       The megabytes that are the same part of it as one of each.
  * @idle_nodes:      Those that are lm_node.idle.
  * @nr_scarce:       Nodes above the ordinary tier.
@@ -50,6 +51,7 @@ enum lm_pool_id {
  */
 struct lm_cluster {
 	struct lm_res capacity;
+	struct lm_res extra;
 	struct lm_res used;
 	double dominance[LM_MAX_RESOURCES];
 	u32 nr_nodes;
@@ -362,6 +364,12 @@ static inline double lm_measure(const struct lm_sched *s,
 			most = lm_fmax(most,
 				       res->v[r] * s->cluster.dominance[r]);
 	return most;
+}
+
+/* Without extra room. */
+static inline s64 lm_cluster_size(const struct lm_sched *s, u32 resource)
+{
+	return s->cluster.capacity.v[resource] - s->cluster.extra.v[resource];
 }
 
 static inline struct lm_res lm_cluster_free(const struct lm_sched *s)

@@ -102,6 +102,7 @@ static bool hold_has_paid(struct lm_sched *s, const struct lm_hold *hold)
 	       lm_res_fits(lm_request_size(req), &room, s->nr_res) &&
 	       lm_queues_admit(s, hold->app->group, &req->shape->form,
 			       hold->strength) &&
+	       lm_node_bears(hold->node, req, hold->strength) &&
 	       lm_node_suits(s, hold->node, req, hold->strength);
 }
 
@@ -152,8 +153,9 @@ static struct lm_choice pick_with_oversize(struct lm_sched *s,
 				     offer.node->capacity :
 				     lm_node_beside_masters(offer.node);
 
-	large &= ~lm_shapes_fitting(shapes, large & ~shapes->mixed, &offer.room,
-				    s->nr_res);
+	if (likely(!offer.node->overcommitted))
+		large &= ~lm_shapes_fitting(shapes, large & ~shapes->mixed,
+					    &offer.room, s->nr_res);
 	offer.oversize = lm_shapes_fitting(shapes, large, &most, s->nr_res);
 	offer.buckets |= offer.oversize;
 	s->pick->refusals = MAX_REFUSALS;
@@ -244,7 +246,8 @@ static struct lm_choice choose_neediest(struct lm_sched *s,
 	    (offer->buckets || s->tun.reserve_min_mb))
 		large = pick_with_oversize(s, *offer);
 	if (large.req &&
-	    lm_res_fits(lm_request_size(large.req), &offer->room, s->nr_res)) {
+	    lm_res_fits(lm_request_size(large.req), &offer->room, s->nr_res) &&
+	    lm_node_bears(node, large.req, LM_AS_PICK)) {
 		choice = large;
 		large.req = NULL;
 	} else if (large.req && goes_elsewhere(s, turn, &large, false)) {

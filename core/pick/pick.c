@@ -48,7 +48,8 @@ bool __lm_offer_suits(struct lm_sched *s, const struct lm_offer *offer,
 
 	if (!lm_queues_admit(s, req->app->group, form, LM_AS_PICK))
 		return false;
-	if (lm_res_fits(&form->size, &offer->room, s->nr_res))
+	if (lm_res_fits(&form->size, &offer->room, s->nr_res) &&
+	    lm_node_bears(offer->node, req, LM_AS_PICK))
 		return lm_node_suits(s, offer->node, req, LM_AS_PICK);
 	return (offer->oversize & lm_entity_wants(&req->ent)) &&
 	       (--s->pick->refusals < 0 ||

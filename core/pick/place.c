@@ -25,6 +25,7 @@ struct placing {
 	bool picky;
 };
 
+/* Room may be gathered for a firm container that the node cannot bear yet. */
 bool lm_node_suits(struct lm_sched *s, struct lm_node *node,
 		   const struct lm_request_state *req, enum lm_strength asker)
 {
@@ -37,6 +38,7 @@ bool lm_node_suits(struct lm_sched *s, struct lm_node *node,
 		!lm_tag_rule_broken(req, node, lm_count_tagged,
 				    asker >= LM_HOLD_WARNED ? req->app :
 							      NULL)) &&
+	       (asker == LM_HOLD_GATHER || lm_node_bears(node, req, asker)) &&
 	       lm_classes_admit(s, node, form, asker) &&
 	       (!lm_request_is_master(req) || asker == LM_HOLD_FIRM ||
 		lm_master_may_use(s, node, req));

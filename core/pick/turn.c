@@ -96,7 +96,7 @@ static void count_grant(struct lm_sched *s, struct lm_turn *turn,
 int lm_turn_offer(struct lm_sched *s, struct lm_turn *turn,
 		  enum lm_strength asker, lm_choose_fn choose, u32 flags)
 {
-	while (turn->quota > 0) {
+	while (turn->quota > 0 && !turn->node->resting) {
 		struct lm_choice choice;
 		struct lm_offer offer;
 		struct lm_sched *in;

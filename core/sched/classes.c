@@ -4,7 +4,7 @@
 
 /* In the order in which they are called. A new class needs a line here alone. */
 #define FOR_EACH_CLASS(X) \
-	X(user_limit) X(phase) X(gang) X(preempt) X(plan) X(baseline)
+	X(user_limit) X(phase) X(gang) X(preempt) X(plan) X(baseline) X(usage)
 
 #define DECLARE(name) extern struct lm_class lm_##name##_class;
 #define LIST(name)    &lm_##name##_class,

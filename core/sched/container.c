@@ -4,6 +4,8 @@
 
 #include "core/sched/sched.h"
 
+extern struct lm_class lm_usage_class;
+
 static void prefetch_for_release(const struct lm_container *c)
 {
 	lm_app_prefetch(c->app);
@@ -45,6 +47,8 @@ int lm_release(struct lm_sched *s, uint64_t id, uint32_t flags)
 		return -EINVAL;
 	lm_lock(s);
 	c = lm_container_find(s, id);
+	if (unlikely(flags & LM_RELEASE_FAILED))
+		lm_class_activate(s, lm_usage_class);
 	if (c && c->app)
 		release_and_warm(s, c, flags);
 	else if (c)

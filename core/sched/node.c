@@ -21,12 +21,7 @@ static void add_capacity(struct lm_sched *s, struct lm_node *node,
  */
 static void cluster_changed(struct lm_sched *s, bool shrank)
 {
-	lm_for_each_res(r, s->nr_res)
-		s->cluster.dominance[r] =
-			s->cluster.capacity.v[r] ?
-				(double)s->cluster.capacity.v[LM_MEMORY_MB] /
-					s->cluster.capacity.v[r] :
-				0;
+	lm_cluster_set_dominance(s);
 	s->cluster.generation++;
 	s->cluster.places_changed = true;
 	/* Guests wait for hosts in the default partition. */
@@ -80,6 +75,7 @@ static struct lm_res leave(struct lm_sched *s, struct lm_node *node)
 	struct lm_res capacity = node->capacity;
 
 	lm_node_set_idle(s, node, false);
+	lm_node_set_extra(s, node, LM_RES(0, 0));
 	add_capacity(s, node, &capacity, -1);
 	lm_room_remove(s, node);
 	leave_place(node->host, node);

@@ -82,7 +82,7 @@ static void commit(struct lm_sched *s, struct lm_node *node,
 int lm_containers_recover(struct lm_sched *s, struct lm_node *node,
 			  const struct lm_running *running, size_t nr)
 {
-	struct lm_res total = node->capacity;
+	struct lm_res total = lm_node_total(node);
 	u32 mark = lm_mark(s);
 	size_t done;
 	int err;

@@ -55,6 +55,8 @@ LM_API int lm_take_back(struct lm_sched *s, uint64_t container);
 #define LM_RELEASE_LINGER (1U << 0)
 /* The task ran to its end: a gang has lost nothing, and speeds are learnt. */
 #define LM_RELEASE_FINISHED (1U << 1)
+/* It failed, and nobody killed it. A node where many do is rested. */
+#define LM_RELEASE_FAILED (1U << 2)
 
 /* Lingering twice is harmless. Return: 0, or -ENOENT once it is gone. */
 LM_API int lm_release(struct lm_sched *s, uint64_t container, uint32_t flags);
@@ -136,6 +138,7 @@ enum lm_cause {
 	LM_CAUSE_PRIORITY, /* it has a higher priority in the same queue */
 	LM_CAUSE_OVERRUN, /* the room was lent by its gang, and is overdue */
 	LM_CAUSE_GUEST, /* the node's own partition needs the room */
+	LM_CAUSE_OVERCOMMIT, /* it is on extra room, and memory runs short */
 };
 
 /* A stable word such as "minimum"; NULL past the last. */
@@ -161,7 +164,7 @@ LM_API int lm_poll(struct lm_sched *s, struct lm_notice *notices, size_t max);
 /**
  * struct lm_notice_ext - the rest of a notice
  * @beneficiary: Of a warning, a kill or a sparing: the application for which
- *               the room is made.
+ *               the room is made. It means nothing with LM_CAUSE_OVERCOMMIT.
  * @cause:       Likewise, an enum lm_cause. Other notices have LM_CAUSE_NONE.
  */
 struct lm_notice_ext {

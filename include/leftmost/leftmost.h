@@ -27,5 +27,6 @@
 #include <leftmost/plan.h>
 #include <leftmost/sched.h>
 #include <leftmost/stats.h>
+#include <leftmost/usage.h>
 
 #endif

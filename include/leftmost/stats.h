@@ -10,6 +10,22 @@
 #include <leftmost/types.h>
 
 /**
+ * struct lm_use_totals - the nodes' reports, as of the last update pass
+ * @asked_mb:  Held on the nodes whose reports are good, which really use @used_mb.
+ * @extra:     What overcommit has added to the capacity.
+ * @resting:   Nodes, with those on trial; likewise @saturated.
+ * @reclaimed: Containers on extra room that were killed, since the start.
+ */
+struct lm_use_totals {
+	int64_t asked_mb;
+	int64_t used_mb;
+	struct lm_res extra;
+	uint64_t resting;
+	uint64_t saturated;
+	uint64_t reclaimed;
+};
+
+/**
  * struct lm_stats - the whole scheduler
  * @used:       On the nodes, so with the containers that linger.
  * @containers: Likewise.
@@ -42,6 +58,7 @@ struct lm_stats {
 	double shortfall;
 	uint64_t entries;
 	uint64_t bytes;
+	struct lm_use_totals use;
 };
 
 LM_API int lm_stats(struct lm_sched *s, struct lm_stats *stats);

@@ -26,6 +26,7 @@ struct status {
 	struct lm_client *client;
 	struct snapshot snapshot;
 	Lm__V1__Reply *speeds; /* one more than is shown, if there are more */
+	Lm__V1__Reply *resting;
 	Lm__V1__Reply *apps;
 };
 
@@ -46,6 +47,7 @@ static int gather(struct status *status, struct lm_error *err)
 	speeds.has_limit = true;
 	speeds.limit = (status->json ? SPEEDS_IN_JSON : SPEEDS_IN_TEXT) + 1;
 	ret = ctl_fetch(status->client, &speeds.base, &status->speeds, err);
+	ret = ret ?: fetch_resting(status->client, &status->resting, err);
 	if (ret || !status->with_apps)
 		return ret;
 	return ctl_fetch(status->client, &apps.base, &status->apps, err);
@@ -86,6 +88,7 @@ static void print_text(const struct status *status)
 		   up_s / 3600, up_s / 60 % 60, up_s % 60);
 	print_reload_error(&status->snapshot);
 	text_summary(stdout, &status->snapshot, NULL);
+	text_resting(stdout, status->resting);
 	putchar('\n');
 	text_queues(stdout, &status->snapshot, NULL, 0);
 	print_speeds(status->speeds);
@@ -130,6 +133,7 @@ static int print_json(const struct status *status)
 		json_array_append_new(apps, json_app(status->snapshot.stats,
 						     status->apps->apps[i]));
 	json_object_update_new(object, json_server(status));
+	json_object_set_new(object, "resting", json_resting(status->resting));
 	json_object_update_new(object, json_pack("{s:o, s:b, s:o*}", "speeds",
 						 speeds, "speeds_truncated",
 						 nr_speeds > SPEEDS_IN_JSON,
@@ -168,6 +172,7 @@ static int run(struct status *status)
 	else
 		print_text(status);
 	ctl_free(status->apps);
+	ctl_free(status->resting);
 	ctl_free(status->speeds);
 	snapshot_free(&status->snapshot);
 	lm_client_close(status->client);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 /* The tables of applications, users and nodes, for status and for top. */
 #include <inttypes.h>
+#include <leftmost/usage.h>
 #include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
@@ -174,42 +175,74 @@ void text_users(FILE *out, const struct snapshot *now, Lm__V1__Reply *list)
 	free(rows);
 }
 
-static int draining_first(const void *left, const void *right)
+static const char *node_state(const Lm__V1__Node *node)
+{
+	if (node->draining)
+		return "draining";
+	if (!node->condition ||
+	    !strcmp(node->condition, lm_condition_name(LM_NODE_UNMEASURED)) ||
+	    !strcmp(node->condition, lm_condition_name(LM_NODE_SOUND)))
+		return "running";
+	return node->condition;
+}
+
+static int troubled_first(const void *left, const void *right)
 {
 	const Lm__V1__Node *const *a = left, *const *b = right;
 
-	return COMPARE((*b)->draining, (*a)->draining) ?:
+	return COMPARE(!(*a)->why, !(*b)->why) ?:
+		       COMPARE(!strcmp(node_state(*a), "running"), !strcmp(node_state(*b), "running")) ?:
 		       strverscmp((*a)->host ?: "", (*b)->host ?: "");
+}
+
+#define REAL_USE "  REAL MB  CPU EXTRA MB"
+
+static void print_real_use(FILE *out, const Lm__V1__Node *node)
+{
+	if (node->has_measured_mb)
+		fprintf(out, " %8" PRId64 " %3.0f%% %8" PRId64,
+			node->measured_mb, 100 * node->measured_cpu,
+			ENTRY(node, extra, LM_MEMORY_MB));
+	else
+		fprintf(out, " %8s %4s %8s", "-", "-", "-");
 }
 
 void text_nodes(FILE *out, const struct snapshot *now, Lm__V1__Reply *list)
 {
-	int rack = strlen("RACK");
+	int state = strlen("draining"), rack = strlen("RACK");
+	bool measured = false;
 
 	(void)now;
 	if (list->n_nodes)
 		qsort(list->nodes, list->n_nodes, sizeof(void *),
-		      draining_first);
-	for (size_t i = 0; i < list->n_nodes; i++)
+		      troubled_first);
+	for (size_t i = 0; i < list->n_nodes; i++) {
+		widen(&state, node_state(list->nodes[i]));
 		widen(&rack, list->nodes[i]->rack ?: "");
+		measured |= list->nodes[i]->has_measured_mb;
+	}
 	fprintf(out,
-		"STATE    RUNNING  USED MB    OF MB VCORES     OF %-*s HOST\n",
-		rack, "RACK");
+		"%-*s RUNNING  USED MB    OF MB VCORES     OF%s %-*s HOST\n",
+		state, "STATE", measured ? REAL_USE : "", rack, "RACK");
 	for (size_t i = 0; i < list->n_nodes; i++) {
 		const Lm__V1__Node *node = list->nodes[i];
 
-		fprintf(out,
-			"%-8s %7" PRIu64 " %8" PRId64 " %8" PRId64 " %6" PRId64
-			" %6" PRId64,
-			node->draining ? "draining" : "running",
-			node->containers, ENTRY(node, used, LM_MEMORY_MB),
-			ENTRY(node, capacity, LM_MEMORY_MB),
-			ENTRY(node, used, LM_VCORES),
-			ENTRY(node, capacity, LM_VCORES));
+		cli_printf(out,
+			   "%-*s %7" PRIu64 " %8" PRId64 " %8" PRId64
+			   " %6" PRId64 " %6" PRId64,
+			   state, node_state(node), node->containers,
+			   ENTRY(node, used, LM_MEMORY_MB),
+			   ENTRY(node, capacity, LM_MEMORY_MB),
+			   ENTRY(node, used, LM_VCORES),
+			   ENTRY(node, capacity, LM_VCORES));
+		if (measured)
+			print_real_use(out, node);
 		print_padded(out, node->rack ?: "", rack);
 		cli_printf(out, " %s", node->host ?: "");
 		if (node->partition)
 			cli_printf(out, " [%s]", node->partition);
+		if (node->why)
+			cli_printf(out, ": %s", node->why);
 		fputc('\n', out);
 	}
 }

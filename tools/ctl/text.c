@@ -89,6 +89,8 @@ void text_summary(FILE *out, const struct snapshot *now,
 	const char *unit = before ? "/s" : "";
 
 	print_cluster(out, stats);
+	if (shows_real_use(stats))
+		text_real_use(out, stats);
 	fprintf(out, "Grants:     %.0f%s", grants.all * scale, unit);
 	if (grants.all > grants.by[LM__V1__LOCALITY__NO_PREFERENCE])
 		fprintf(out, "; %s node-local, %s rack-local",

@@ -11,7 +11,7 @@
 #include "tools/leftmost/commands.h"
 
 #define FIRST_DELAY_MS 250 /* a rate needs two looks */
-#define HEADING_ROW    7
+#define SUMMARY_ROWS   7 /* without that on real use */
 #define TABS_COLUMN    34
 #define TAB_COLUMNS    10
 #define FIXED_COLUMNS  52 /* of a queue's row, without its bar and name */
@@ -165,8 +165,8 @@ static void draw_tabs(const struct top *top)
 
 static void draw(struct top *top)
 {
+	int last, heading = SUMMARY_ROWS + shows_real_use(top->now.stats);
 	char *text, *rest;
-	int last;
 	size_t len;
 	FILE *out = cli_must(open_memstream(&text, &len));
 
@@ -181,11 +181,11 @@ static void draw(struct top *top)
 		const char *words = strsep(&rest, "\n");
 
 		/* Unlike addstr(), this cuts a long line and does not wrap it. */
-		if (line <= HEADING_ROW || line > HEADING_ROW + top->scroll)
+		if (line <= heading || line > heading + top->scroll)
 			mvinsstr(row++, 0, words);
 	}
 	mvchgat(0, 0, -1, A_BOLD, 0, NULL);
-	mvchgat(HEADING_ROW, 0, -1, A_REVERSE, 0, NULL);
+	mvchgat(heading, 0, -1, A_REVERSE, 0, NULL);
 	draw_tabs(top);
 	refresh();
 	free(text);
@@ -193,7 +193,7 @@ static void draw(struct top *top)
 
 static int scroll_step(int key)
 {
-	int page = LINES - HEADING_ROW - 1;
+	int page = LINES - SUMMARY_ROWS - 2;
 
 	return (key == KEY_DOWN) - (key == KEY_UP) +
 	       page * ((key == KEY_NPAGE) - (key == KEY_PPAGE));

@@ -14,6 +14,17 @@ struct cell {
 void text_summary(FILE *out, const struct snapshot *now,
 		  const struct snapshot *before);
 
+/* A line on what nodes really use. It goes into the summary if this says so. */
+bool shows_real_use(const Lm__V1__Stats *stats);
+void text_real_use(FILE *out, const Lm__V1__Stats *stats);
+
+/* A line for each node in @list that rests or is on trial. */
+void text_resting(FILE *out, const Lm__V1__Reply *list);
+json_t *json_resting(const Lm__V1__Reply *list);
+/* Sets *@list to those nodes. */
+int fetch_resting(struct lm_client *client, Lm__V1__Reply **list,
+		  struct lm_error *err);
+
 /* A heading, then a row for each queue in each partition, with a bar if @bar_width is not 0. */
 void text_queues(FILE *out, const struct snapshot *now,
 		 const struct snapshot *before, int bar_width);

@@ -32,6 +32,7 @@ struct why {
 	struct lm_client *client;
 	struct snapshot snapshot;
 	Lm__V1__Reply *list; /* of every application */
+	Lm__V1__Reply *resting;
 	struct lm_error err;
 };
 
@@ -66,13 +67,30 @@ static void print_app(const struct why *why, const Lm__V1__App *app)
 	cli_printf(stdout, "%s [%s]\n", app->why ?: "", app->reason ?: "");
 }
 
+/* Nodes that are out of use, or in more use than their size, explain many waits. */
+static void print_nodes(const struct why *why)
+{
+	if (!shows_real_use(why->snapshot.stats))
+		return;
+	putchar('\n');
+	text_real_use(stdout, why->snapshot.stats);
+	text_resting(stdout, why->resting);
+}
+
+static int print_json(const struct why *why, json_t *object)
+{
+	json_object_set_new(object, "resting", json_resting(why->resting));
+	return cli_print_json(object);
+}
+
 static int show_app(struct why *why, const Lm__V1__App *app)
 {
 	if (explain(why, &app))
 		return cli_fail("%s", why->err.text);
 	if (why->json)
-		return cli_print_json(json_app(why->snapshot.stats, app));
+		return print_json(why, json_app(why->snapshot.stats, app));
 	print_app(why, app);
+	print_nodes(why);
 	return CLI_OK;
 }
 
@@ -202,11 +220,15 @@ static int show_queue(struct why *why, const Lm__V1__Queue *queue)
 	if (ret)
 		ret = cli_fail("%s", why->err.text);
 	else if (why->json)
-		ret = cli_print_json(json_pack(
-			"{s:o, s:o, s:I, s:O}", "queue",
-			json_queue(stats, queue), "partitions",
-			json_holdings(&why->snapshot, queue->name), "waiting",
-			(json_int_t)nr, "applications", explained));
+		ret = print_json(
+			why,
+			json_pack("{s:o, s:o, s:I, s:O}", "queue",
+				  json_queue(stats, queue), "partitions",
+				  json_holdings(&why->snapshot, queue->name),
+				  "waiting", (json_int_t)nr, "applications",
+				  explained));
+	else
+		print_nodes(why);
 	json_decref(explained);
 	free(waiting);
 	return ret;
@@ -221,7 +243,8 @@ static int run(struct why *why, const char *word)
 
 	if (ctl_open(why->path, &why->client, &why->err) ||
 	    snapshot_take(why->client, &why->snapshot, &why->err) ||
-	    ctl_fetch(why->client, &list_apps.base, &why->list, &why->err))
+	    ctl_fetch(why->client, &list_apps.base, &why->list, &why->err) ||
+	    fetch_resting(why->client, &why->resting, &why->err))
 		return cli_fail("%s", why->err.text);
 	ret = find_app(why->list, why->snapshot.in_manager, word, &app,
 		       &why->err);
@@ -255,6 +278,7 @@ int why_main(int argc, char **argv)
 		return past_why(recording, argv[optind], why.json);
 	status = run(&why, argv[optind]);
 	ctl_free(why.list);
+	ctl_free(why.resting);
 	snapshot_free(&why.snapshot);
 	lm_client_close(why.client);
 	return status;

@@ -33,6 +33,9 @@ static const struct figure {
 	{ "rack_local", LOCAL_PART, "Tasks in a rack with their data", NULL },
 	{ "off_rack", LOCAL_PART, "Tasks in another rack", NULL },
 	{ "utilization", PART, "Cluster in use", NULL },
+	{ "real_use", PART, "Memory really used", NULL },
+	{ "peak_use", PART, "The most that a node really used", NULL },
+	{ "overload", PART, "Nodes' time over their memory", NULL },
 	{ "shortfall", PART, "Owed to jobs and not held", "Owed" },
 	{ "containers", COUNT, "Containers", NULL },
 	{ "container_s", COUNT, "Container-seconds", "Held, s" },
@@ -113,6 +116,8 @@ static json_t *whole_table(const struct sides *sides)
 	}
 	for (const struct figure *f = figures;
 	     f < figures + ARRAY_SIZE(figures); f++) {
+		if (!json_object_get(sides->figures[sides->nr - 1], f->key))
+			continue;
 		row = add_row(table, f->label);
 		for (size_t i = 0; i < sides->nr; i++) {
 			json_array_append_new(row,

@@ -237,6 +237,8 @@ void job_lose_container(struct sim *sim, struct container *c,
 {
 	struct job *job = c->job;
 
+	sim_must(sim, lm_release, c->id,
+		 c->fails && fate == FATE_FAILED ? LM_RELEASE_FAILED : 0);
 	job->futile = c->fails && sim->work_ms < sim->now_ms ? job->futile + 1 :
 							       0;
 	if (job->futile == MAX_FUTILE_FAILURES) {
@@ -244,7 +246,6 @@ void job_lose_container(struct sim *sim, struct container *c,
 	} else if (job->is_gang || c->work.task == MASTER_ITSELF) {
 		restart(sim, job, fate);
 	} else {
-		sim_must(sim, lm_release, c->id, 0);
 		lose_one(sim, c, fate);
 		job_ask(sim, job);
 	}

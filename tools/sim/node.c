@@ -134,6 +134,8 @@ void node_heartbeat(struct sim *sim, struct node *node)
 	if (!node->present)
 		return;
 	report_ends(sim, node);
+	if (sim->trace->has_use)
+		use_measure(sim, node);
 	nr = sim_must(sim, lm_heartbeat, node_id(sim, node), &sim->beat);
 	if (sim->tally.report)
 		report_latency(sim->tally.report, sim->meter.last_ns, 1);

@@ -248,6 +248,16 @@ static void warn_of_missing_partitions(const struct sim *sim)
 	}
 }
 
+static void warn_of_missing_use(const struct sim *sim)
+{
+	char value[LM_MAX_KNOB_VALUE] = "";
+
+	lm_knob_get(sim->sched, "overcommit.enabled", value, NULL);
+	if (!sim->trace->has_use && !strcmp(value, "1"))
+		cli_warn(
+			"overcommit can do nothing, as the workload does not say what its containers really use");
+}
+
 static int build_cluster(struct sim *sim)
 {
 	const struct trace *t = sim->trace;
@@ -262,6 +272,7 @@ static int build_cluster(struct sim *sim)
 			t->jobs[i].partition = t->jobs[i].partition ?: "";
 	}
 	warn_of_missing_partitions(sim);
+	warn_of_missing_use(sim);
 	for (uint32_t i = 0; i < t->nr_resources; i++)
 		if (lm_resource_define(sim->sched, t->resources[i]) != (int)i)
 			return cli_fail("'%s' cannot be a resource's name",

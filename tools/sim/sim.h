@@ -57,12 +57,17 @@ struct slot {
  * @offset_ms: When in each round it beats. It rises with the index.
  * @end_ms:    No later than the first end in @slots. A timer is set for it.
  * @crowding:  How many times as long tasks take, for want of processors.
+ * @used_mb:   What its containers really used at its last heartbeat, at @beat_ms.
+ * @report_ms: When it next measures its containers.
  * @present:   It has joined, and not left.
  */
 struct node {
 	int64_t offset_ms;
 	int64_t end_ms;
 	double crowding;
+	double used_mb;
+	int64_t beat_ms;
+	int64_t report_ms;
 	bool present;
 	struct slot *slots;
 	uint32_t nr_slots;
@@ -136,6 +141,14 @@ struct meter {
 	int64_t cpu_ns;
 };
 
+/* Nodes' real use of memory. All but @peak are sums over time. */
+struct real_use {
+	double size;
+	double used;
+	double overloaded;
+	double peak;
+};
+
 enum sim_end { SIM_RUNNING, SIM_FINISHED, SIM_UNTIL, SIM_STUCK, SIM_BROKEN };
 
 /**
@@ -179,6 +192,7 @@ struct sim {
 	struct tally tally;
 	double cross_rack_bytes;
 	uint64_t containers_failed;
+	struct real_use real_use;
 	json_t *failed;
 	struct meter meter;
 	struct progress progress;
@@ -304,6 +318,9 @@ void node_wake(struct sim *sim, struct node *node, const struct timer *timer);
 /* use.c */
 /* Slows the node's tasks to what its processors can do for them now. */
 void use_share_processors(struct sim *sim, struct node *node);
+/* Counts the node's total, and tells the scheduler if a report is due. */
+void use_measure(struct sim *sim, struct node *node);
+void use_add_figures(const struct sim *sim, json_t *figures);
 
 /* job.c */
 void job_arrive(struct sim *sim, struct job *job);

@@ -113,6 +113,7 @@ static json_t *work_out(struct sim *sim)
 			"scheduler_cpu_s", cpu_s * inside, "replay_cpu_s",
 			cpu_s, "stuck", explain_left(sim, SIM_STUCK), "waiting",
 			explain_left(sim, SIM_UNTIL), "failed", sim->failed)));
+	use_add_figures(sim, figures);
 	return figures;
 }
 
@@ -184,6 +185,11 @@ static void describe_result(const struct sim *sim, const struct summary *to,
 		fact(to, "Cross-rack", "%.1f GiB of input",
 		     sim->cross_rack_bytes / 0x1p30);
 	fact(to, "Utilization", "%.1f%%", 100 * figure(f, "utilization"));
+	if (json_object_get(f, "real_use"))
+		fact(to, "Real use",
+		     "%.1f%% of memory; at most %.1f%% of a node's, and over it %.2f%% of the time",
+		     100 * figure(f, "real_use"), 100 * figure(f, "peak_use"),
+		     100 * figure(f, "overload"));
 	fact(to, "Shortfall", "%.2f%% of the cluster was owed and not held",
 	     100 * figure(f, "shortfall"));
 	if (all->finished)

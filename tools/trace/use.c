@@ -64,8 +64,9 @@ double trace_use_at(const struct trace_use *use, int resource, int64_t age_ms,
 
 	if (!use->nr)
 		return held;
-	while (p + 1 < use->points + use->nr && p[1].at_ms <= age_ms)
-		p++;
+	for (uint32_t nr = use->nr; nr > 1; nr -= nr / 2)
+		if (p[nr / 2].at_ms <= age_ms)
+			p += nr / 2;
 	from = amount(p, resource, held);
 	if (p + 1 == use->points + use->nr || age_ms <= p->at_ms)
 		return from;

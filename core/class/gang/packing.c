@@ -170,10 +170,10 @@ static struct lm_res supplied(struct lm_packing *t, struct lm_node *node,
 	    !t->app->books.nr_earmarked && lm_head_could_use(t->s, node))
 		return lm_res_all(-1);
 	if (supply <= LM_SUPPLY_FREE)
-		return lm_node_room(node,
-				    supply == LM_SUPPLY_FREE ? LM_HOLD_GANG :
-							       LM_AS_PICK,
-				    t->app);
+		return lm_node_firm_room(
+			node,
+			supply == LM_SUPPLY_FREE ? LM_HOLD_GANG : LM_AS_PICK,
+			t->app);
 	if (supply == LM_SUPPLY_NO_GANGS)
 		return lm_node_beside_masters(node);
 	room = node->capacity;

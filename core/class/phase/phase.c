@@ -43,7 +43,8 @@ static const struct lm_knob knobs[] = {
 static bool has_room(struct lm_sched *s, const struct lm_growth *growth)
 {
 	const struct lm_container *c = growth->container;
-	struct lm_res room = lm_node_room(
+	bool firm = lm_container_is_firm(c) || growth->want->form.flags;
+	struct lm_res room = (firm ? lm_node_firm_room : lm_node_room)(
 		c->node, LM_HOLD_GATHER,
 		growth->req && growth->req->nr_held ? c->app : NULL);
 

@@ -66,6 +66,7 @@ static bool will_take(struct lm_sched *s, struct lm_node *node,
 	struct lm_res room = lm_node_room(node, LM_AS_PLAN, NULL);
 
 	return lm_res_fits(peak_of(req), &room, s->nr_res) &&
+	       lm_node_bears(node, req, LM_AS_PLAN) &&
 	       lm_classes_admit(s, node, &req->shape->form, LM_AS_PLAN);
 }
 
