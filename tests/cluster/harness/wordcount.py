@@ -58,8 +58,14 @@ class WordCount:
     def release_map(self) -> None:
         (self._folder / f"go-{min(self._held())}").touch()
 
-    def finish(self, lost_maps: int = 0) -> dict[str, int]:
-        """Checks the output, and that only lost maps ran twice. Returns counters."""
+    def grow_maps(self, megabytes: int) -> None:
+        (self._folder / "grow").write_bytes(bytes(megabytes))
+
+    def finish(self, lost_maps: int | None = 0) -> dict[str, int]:
+        """Checks the output, and that only lost maps ran twice. Returns counters.
+
+        With None, the lost maps are those that the job counts as killed.
+        """
         for index in range(self._maps):
             (self._folder / f"go-{index}").touch()
         report = self._cluster.wait_for_success(self.app)
@@ -70,7 +76,11 @@ class WordCount:
 
         assert "_01_000001/" in report["amContainerLogs"], "the master ran twice"
         counters = self._counters()
-        assert counters["TOTAL_LAUNCHED_MAPS"] == self._maps + lost_maps
+        again = counters["TOTAL_LAUNCHED_MAPS"] - self._maps
+        if lost_maps is None:
+            assert again <= counters.get("NUM_KILLED_MAPS", 0)
+        else:
+            assert again == lost_maps
         assert counters["TOTAL_LAUNCHED_REDUCES"] == REDUCES
         return counters
 

@@ -3,6 +3,8 @@ package leftmost.tests;
 
 import java.io.File;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
@@ -22,14 +24,22 @@ import org.apache.hadoop.util.GenericOptionsParser;
 public final class WordCount {
   private static final String FOLDER = "wordcount.folder";
 
-  /** Map N makes the file "waiting-N", and waits for "go-N", so that a test can hold the job. */
+  /**
+   * Map N makes the file "waiting-N", and waits for "go-N", so that a test can hold the job.
+   * Meanwhile it fills as many megabytes as the file "grow" is long.
+   */
   public static final class GatedMapper extends TokenCounterMapper {
+    private final List<byte[]> ballast = new ArrayList<>();
+
     @Override
     protected void setup(Context context) throws IOException, InterruptedException {
       String folder = context.getConfiguration().get(FOLDER);
       int map = context.getTaskAttemptID().getTaskID().getId();
       new File(folder, "waiting-" + map).createNewFile();
       while (!new File(folder, "go-" + map).exists()) {
+        while (ballast.size() < new File(folder, "grow").length()) {
+          ballast.add(new byte[1 << 20]);
+        }
         context.progress();
         Thread.sleep(100);
       }

@@ -16,6 +16,7 @@ import org.apache.hadoop.yarn.api.records.ContainerState;
 import org.apache.hadoop.yarn.api.records.ContainerStatus;
 import org.apache.hadoop.yarn.api.records.NodeId;
 import org.apache.hadoop.yarn.api.records.Resource;
+import org.apache.hadoop.yarn.api.records.ResourceUtilization;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.apache.hadoop.yarn.server.api.protocolrecords.NodeHeartbeatRequest;
 import org.apache.hadoop.yarn.server.api.protocolrecords.NodeHeartbeatResponse;
@@ -31,7 +32,7 @@ import org.apache.hadoop.yarn.util.resource.Resources;
 
 /** A NodeManager whose containers only pass the time. Masters launch on it from any thread. */
 final class SimNode {
-  private record Running(ContainerStatus status, long endMs) {}
+  private record Running(ContainerStatus status, long endMs, long memoryMb) {}
 
   final NodeId id;
   private final Rig rig;
@@ -46,6 +47,13 @@ final class SimNode {
 
   /** When it next beats by itself: a second after the last time, or as a container ends. */
   private final AtomicLong dueMs = new AtomicLong();
+
+  /** The part of their memory that its containers use; negative if it measures nothing. */
+  volatile double memoryUse = -1;
+  volatile double vcoresInUse;
+
+  /** If not 0, each container exits with this by the next heartbeat. */
+  volatile int failure;
 
   private boolean up;
   private int responseId;
@@ -92,7 +100,8 @@ final class SimNode {
     dueMs.accumulateAndGet(endMs, Math::min);
     running.put(container.getId(),
         new Running(
-            ContainerStatus.newInstance(container.getId(), ContainerState.RUNNING, "", 0), endMs));
+            ContainerStatus.newInstance(container.getId(), ContainerState.RUNNING, "", 0), endMs,
+            container.getResource().getMemorySize()));
   }
 
   private NodeStatus status() {
@@ -101,17 +110,23 @@ final class SimNode {
     for (Running task : running.values()) {
       ContainerId container = task.status.getContainerId();
       boolean killed = !stubborn && !doomed.isEmpty() && doomed.remove(container);
-      if (killed || task.endMs <= rig.nowMs) {
+      if (killed || failure != 0 || task.endMs <= rig.nowMs) {
         running.remove(container);
         statuses.add(ContainerStatus.newInstance(container, ContainerState.COMPLETE, "",
-            killed ? ContainerExitStatus.KILLED_BY_RESOURCEMANAGER : 0));
+            killed ? ContainerExitStatus.KILLED_BY_RESOURCEMANAGER : failure));
       } else {
         statuses.add(task.status);
         dueMs.accumulateAndGet(task.endMs, Math::min);
       }
     }
     return NodeStatus.newInstance(id, responseId, statuses, List.of(),
-        NodeHealthStatus.newInstance(true, "", rig.nowMs), null, null, null);
+        NodeHealthStatus.newInstance(true, "", rig.nowMs),
+        memoryUse < 0 ? null : ResourceUtilization.newInstance(usedMb(), 0, (float) vcoresInUse),
+        null, null);
+  }
+
+  int usedMb() {
+    return (int) (memoryUse * running.values().stream().mapToLong(Running::memoryMb).sum());
   }
 
   synchronized void beat() {

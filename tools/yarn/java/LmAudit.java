@@ -73,7 +73,7 @@ final class LmAudit {
     mirror.core.nodeStats(node.id, stats);
     expect(name, "containers", hadoop.getNumContainers(), stats[LmCore.STATS_CONTAINERS]);
     expect(name, "usage", hadoop.getAllocatedResource(), LmCore.STATS_USED);
-    expect(name, "capacity", hadoop.getTotalResource(), LmCore.STATS_ROOM);
+    expect(name, "capacity", mirror.supervisor.extraRoom.ownSize(hadoop), LmCore.STATS_ROOM);
     for (RMContainer container : hadoop.getCopiedListOfRunningContainers()) {
       LmApp app = mirror.apps.owner(container);
       if (app != null && LmNodes.takesRoom(container)) {

@@ -35,6 +35,7 @@ public final class LmCore {
   static final int RULE_ANY_APP = 4;
   static final int RELEASE_LINGER = 1;
   static final int RELEASE_FINISHED = 2;
+  static final int RELEASE_FAILED = 4;
   static final int RESIZE_FORCE = 2;
   public static final int QUEUE_PARENT = 1;
   public static final int QUEUE_NO_PREEMPT = 2;
@@ -65,6 +66,7 @@ public final class LmCore {
   static final int CAUSE_PRIORITY = 3;
   static final int CAUSE_OVERRUN = 4;
   static final int CAUSE_GUEST = 5;
+  static final int CAUSE_OVERCOMMIT = 6;
 
   /** The words of a grant, in readBeat(). A reservation has the same form. */
   static final int GRANT_CONTAINER = 0;
@@ -92,7 +94,7 @@ public final class LmCore {
   static final int STATS_RUNNABLE = 2;
   static final int STATS_WAITING_MS = 3;
   static final int STATS_USED = 4;
-  /** A node's capacity, or an application's share. */
+  /** A node's own size, or an application's share. */
   static final int STATS_ROOM = STATS_USED + RESOURCES;
   /** For an application alone. */
   static final int STATS_ALLOWED = STATS_ROOM + RESOURCES;
@@ -104,7 +106,14 @@ public final class LmCore {
   static final int TOTAL_BYTES = 2;
   static final int TOTAL_GANGS = 3;
   static final int TOTAL_PREEMPTED = 4;
-  static final int TOTAL_GRANTS = 5;
+  static final int TOTAL_ASKED_MB = 5;
+  static final int TOTAL_USED_MB = 6;
+  static final int TOTAL_EXTRA_MB = 7;
+  static final int TOTAL_EXTRA_VCORES = 8;
+  static final int TOTAL_RESTING = 9;
+  static final int TOTAL_SATURATED = 10;
+  static final int TOTAL_RECLAIMED = 11;
+  static final int TOTAL_GRANTS = 12;
   static final int TOTAL_WORDS = TOTAL_GRANTS + 4;
 
   /** The address of a struct host; only the native methods read it. */
@@ -156,6 +165,11 @@ public final class LmCore {
   native void resizeNode(int node, long[] capacity);
 
   native void drainNode(int node, boolean draining);
+
+  native void reportUse(
+      int node, long memoryMb, double cpu, double machineMemory, double machineCpu);
+
+  native void extraRoom(int node, long[] extra);
 
   /** Names and values in turn. */
   native void setAttributes(int node, byte[] attributes);

@@ -45,6 +45,7 @@ final class LmHeartbeat {
     mirror.nodes.isOpen(node);
     mirror.catchUp();
     mirror.tick();
+    mirror.usage.report(node);
     mirror.constraints.judgeAgain(node);
     beat(node);
   }

@@ -25,6 +25,7 @@ import org.apache.hadoop.yarn.server.resourcemanager.scheduler.SchedulerApplicat
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.SchedulerNode;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.event.AppRemovedSchedulerEvent;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.event.ContainerExpiredSchedulerEvent;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.event.NodeRemovedSchedulerEvent;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.event.SchedulerEvent;
 
 /**
@@ -105,7 +106,11 @@ public final class LmHooks {
 
   /** Context: S. Returns false if it is for stock to decide. */
   public boolean heartbeat(SchedulerNode node) {
-    return supervisor.run(m -> m.heartbeat.run(node));
+    boolean decided = supervisor.run(m -> m.heartbeat.run(node));
+    if (!decided) {
+      supervisor.extraRoom.withdraw();
+    }
+    return decided;
   }
 
   /** Context: no S. */
@@ -114,6 +119,7 @@ public final class LmHooks {
       if (supervisor.run(m -> m.pass.run())) {
         supervisor.auditIfDue();
       } else {
+        host.locked(supervisor.extraRoom::withdraw);
         stock.run();
       }
     }
@@ -126,7 +132,12 @@ public final class LmHooks {
         rollBack(((ContainerExpiredSchedulerEvent) event).getContainerId(), stock);
         return;
       }
-      stock.run();
+      if (event instanceof NodeRemovedSchedulerEvent) {
+        supervisor.extraRoom.without(
+            ((NodeRemovedSchedulerEvent) event).getRemovedRMNode().getNodeID(), stock);
+      } else {
+        stock.run();
+      }
       if (event instanceof AppRemovedSchedulerEvent) {
         resizes.forget(((AppRemovedSchedulerEvent) event).getApplicationID());
       }
@@ -152,7 +163,7 @@ public final class LmHooks {
 
   public void resizeNode(NodeId node, Runnable stock) {
     host.locked(() -> {
-      stock.run();
+      supervisor.extraRoom.without(node, stock);
       recorder.nodeChanged(node);
       supervisor.run(m -> m.nodes.resize(node));
     });

@@ -211,6 +211,9 @@ public abstract class LmHost {
   /** Readies the empty container of an increase for its release. */
   protected void dropEmpty(SchedulerApplicationAttempt attempt, RMContainer temporary) {}
 
+  /** Recomputes what follows from the cluster's size, after extra room has changed it. */
+  protected abstract void clusterResized();
+
   /** At the start of a pass: renews what stock scheduling would have renewed on its way. */
   protected abstract void refresh();
 

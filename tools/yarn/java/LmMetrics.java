@@ -72,6 +72,17 @@ final class LmMetrics implements MetricsSource {
         .addGauge(Interns.info("WaitingGangs", "Gangs yet to start"), totals[LmCore.TOTAL_GANGS])
         .addCounter(Interns.info("Preempted", "Containers that the core has preempted"),
             totals[LmCore.TOTAL_PREEMPTED]);
+    record
+        .addGauge(Interns.info("MeasuredAskedMB", "Held on the nodes that report their use"),
+            totals[LmCore.TOTAL_ASKED_MB])
+        .addGauge(Interns.info("MeasuredUsedMB", "Really used there"), totals[LmCore.TOTAL_USED_MB])
+        .addGauge(Interns.info("ExtraMB", "Added by overcommit"), totals[LmCore.TOTAL_EXTRA_MB])
+        .addGauge(Interns.info("ExtraVCores", "Likewise"), totals[LmCore.TOTAL_EXTRA_VCORES])
+        .addGauge(Interns.info("RestingNodes", "After failing tasks"), totals[LmCore.TOTAL_RESTING])
+        .addGauge(Interns.info("SaturatedNodes", "Really short of processors or memory"),
+            totals[LmCore.TOTAL_SATURATED])
+        .addCounter(Interns.info("Reclaimed", "Containers killed on extra room"),
+            totals[LmCore.TOTAL_RECLAIMED]);
     for (int i = 0; i < LOCALITIES.length; i++) {
       record.addCounter(Interns.info("Grants" + LOCALITIES[i], "Grants of this locality"),
           totals[LmCore.TOTAL_GRANTS + i]);

@@ -48,6 +48,7 @@ final class LmMirror {
   final LmHeartbeat heartbeat = new LmHeartbeat(this);
   final LmNotices notices = new LmNotices(this);
   final LmDiagnostics diagnostics = new LmDiagnostics(this);
+  final LmUsage usage = new LmUsage(this);
   final LmPass pass = new LmPass(this);
 
   /** The supervisor, and each thread inside. The last to leave frees the core. */
@@ -204,7 +205,7 @@ final class LmMirror {
   void ended(RMContainer container, ContainerStatus status, RMContainerEventType event) {
     boolean reported = event == RMContainerEventType.FINISHED;
     tick();
-    nodes.release(container, reported, reported && status.getExitStatus() == 0);
+    nodes.release(container, reported, reported ? LmUsage.outcome(status) : 0);
     LmApp app = apps.get(container.getApplicationAttemptId().getApplicationId());
     if (app == null) {
       return;

@@ -4,6 +4,7 @@ package org.apache.hadoop.yarn.server.resourcemanager.scheduler.leftmost;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.Map;
+import org.apache.hadoop.yarn.api.records.ResourceUtilization;
 import org.apache.hadoop.yarn.server.resourcemanager.rmcontainer.RMContainer;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.SchedulerNode;
 
@@ -13,6 +14,10 @@ final class LmNode {
   final SchedulerNode hadoop;
   final String partition;
   boolean draining;
+
+  /** The last report of use that the core was given, and the heartbeat that it came with. */
+  ResourceUtilization use;
+  long useHeardMs;
 
   /** As the core has them, and whether any is a verdict of {@link LmConstraints}. */
   Map<String, String> attributes = Collections.emptyMap();

@@ -49,7 +49,7 @@ final class LmNodes {
     String host = mirror.places.addForNode(hadoop.getNodeName(), false);
     String rack = mirror.places.addForNode(String.valueOf(hadoop.getRackName()), true);
     mirror.core.addNode(
-        node.id, LmText.pack(host, rack, node.partition), mirror.words(hadoop.getTotalResource()));
+        node.id, LmText.pack(host, rack, node.partition), ownSize(node));
     byId.set(node.id, node);
     byName.put(hadoop.getNodeID(), node);
     mirror.constraints.copyAttributes(node);
@@ -90,8 +90,12 @@ final class LmNodes {
   void resize(NodeId name) {
     LmNode node = get(name);
     if (node != null) {
-      mirror.core.resizeNode(node.id, mirror.words(node.hadoop.getTotalResource()));
+      mirror.core.resizeNode(node.id, ownSize(node));
     }
+  }
+
+  private long[] ownSize(LmNode node) {
+    return mirror.words(mirror.supervisor.extraRoom.ownSize(node.hadoop));
   }
 
   /** Decommissioning has no hook. Returns whether the node takes new containers. */
@@ -108,14 +112,14 @@ final class LmNodes {
    * A container that was launched keeps its room until its node has reported it gone.
    * Hadoop frees a reported one straight after this call.
    */
-  void release(RMContainer container, boolean reported, boolean finished) {
+  void release(RMContainer container, boolean reported, int outcome) {
     LmNode node = get(container.getNodeId());
     int index = node == null ? -1 : node.indexOf(container);
     if (index < 0) {
       return;
     }
     if (reported || !node.hadoop.isValidContainer(container.getContainerId())) {
-      drop(node, index, finished ? LmCore.RELEASE_FINISHED : 0);
+      drop(node, index, outcome);
     } else {
       mirror.core.release(node.ids[index], LmCore.RELEASE_LINGER);
     }

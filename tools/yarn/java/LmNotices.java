@@ -81,7 +81,9 @@ final class LmNotices {
 
   private void kill(LmApp app, RMContainer container) {
     LmHost.LOG.info("Killing {} {}", container, purpose());
-    LmApp other = mirror.apps.get(notice[LmCore.NOTICE_BENEFICIARY]);
+    LmApp other = notice[LmCore.NOTICE_CAUSE] == LmCore.CAUSE_OVERCOMMIT
+        ? null
+        : mirror.apps.get(notice[LmCore.NOTICE_BENEFICIARY]);
     String diagnostics = SchedulerUtils.PREEMPTED_CONTAINER + " " + purpose();
     LmRecorder.killing(notice[LmCore.NOTICE_CAUSE],
         other == null ? null : other.attempt.getApplicationId(),
@@ -105,6 +107,8 @@ final class LmNotices {
         return whom + ", whose gang had lent the room until the victim's leftmost.limit";
       case LmCore.CAUSE_GUEST:
         return whom + ", whose label had lent the room";
+      case LmCore.CAUSE_OVERCOMMIT:
+        return "because it ran on overcommitted room, and its node's memory is nearly all in use";
       default:
         return whom;
     }

@@ -63,7 +63,8 @@ final class LmRecorder {
   /** The words of lm_cause_name(). */
   private static final Map<Integer, String> CAUSES =
       ImmutableMap.of(LmCore.CAUSE_MINIMUM, "minimum", LmCore.CAUSE_SHARE, "share",
-          LmCore.CAUSE_PRIORITY, "priority", LmCore.CAUSE_OVERRUN, "overrun");
+          LmCore.CAUSE_PRIORITY, "priority", LmCore.CAUSE_OVERRUN, "overrun",
+          LmCore.CAUSE_OVERCOMMIT, "overcommit");
 
   private final LmHost host;
   private final LmSupervisor supervisor;

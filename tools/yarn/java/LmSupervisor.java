@@ -31,6 +31,7 @@ public final class LmSupervisor {
   private static final Logger LOG = LmHost.LOG;
 
   final LmHost host;
+  final LmExtraRoom extraRoom;
   private final LmResizes resizes;
 
   /** Null in stock mode. It becomes null from any thread, and is set only when all is quiet. */
@@ -73,6 +74,7 @@ public final class LmSupervisor {
 
   LmSupervisor(LmHost host, LmResizes resizes) {
     this.host = host;
+    extraRoom = new LmExtraRoom(host);
     this.resizes = resizes;
   }
 
@@ -369,6 +371,11 @@ public final class LmSupervisor {
 
   public boolean isEnabled() {
     return current.get() != null;
+  }
+
+  /** Stock must not decide until a heartbeat or a pass has withdrawn the core's extra room. */
+  public boolean stockMayDecide() {
+    return !isEnabled() && !extraRoom.any;
   }
 
   public String lastError() {

@@ -47,13 +47,15 @@ NATIVE(jboolean, queueShares, jbyteArray bytes, jlongArray out)
 NATIVE(void, nodeStats, jint id, jlongArray out)
 {
 	struct lm_node_stats node = LM_INIT(lm_node_stats, .containers = 0);
+	struct lm_node_usage usage = LM_INIT(lm_node_usage, .cpu = 0);
 	jlong words[JAVA(STATS_WORDS)] = { 0 };
-	int ret = lm_node_stats(sched_of(env, self), id, &node);
+	struct lm_sched *s = sched_of(env, self);
+	int ret = lm_node_stats(s, id, &node) ?: lm_node_usage(s, id, &usage);
 
 	if (check(env, "lm_node_stats", ret, NULL))
 		return;
 	words[JAVA(STATS_CONTAINERS)] = node.containers;
-	put_stats(env, out, words, &node.used, &node.capacity);
+	put_stats(env, out, words, &node.used, &usage.size);
 }
 
 NATIVE(jboolean, appStats, jint id, jlongArray out)
@@ -94,6 +96,13 @@ NATIVE(void, totals, jlongArray out)
 	words[JAVA(TOTAL_BYTES)] = all.bytes;
 	words[JAVA(TOTAL_GANGS)] = all.waiting_gangs;
 	words[JAVA(TOTAL_PREEMPTED)] = all.preempted;
+	words[JAVA(TOTAL_ASKED_MB)] = all.use.asked_mb;
+	words[JAVA(TOTAL_USED_MB)] = all.use.used_mb;
+	words[JAVA(TOTAL_EXTRA_MB)] = all.use.extra.v[LM_MEMORY_MB];
+	words[JAVA(TOTAL_EXTRA_VCORES)] = all.use.extra.v[LM_VCORES];
+	words[JAVA(TOTAL_RESTING)] = all.use.resting;
+	words[JAVA(TOTAL_SATURATED)] = all.use.saturated;
+	words[JAVA(TOTAL_RECLAIMED)] = all.use.reclaimed;
 	memcpy(&words[JAVA(TOTAL_GRANTS)], all.grants, sizeof(all.grants));
 	words_to_java(env, out, 0, words, sizeof(words));
 }

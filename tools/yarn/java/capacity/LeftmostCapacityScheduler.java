@@ -129,7 +129,7 @@ public class LeftmostCapacityScheduler extends CapacityScheduler {
   @Override
   CSAssignment allocateContainersToNode(
       CandidateNodeSet<FiCaSchedulerNode> candidates, boolean withHeartbeat) {
-    if (!supervisor.isEnabled()) {
+    if (supervisor.stockMayDecide()) {
       return super.allocateContainersToNode(candidates, withHeartbeat);
     }
     FiCaSchedulerNode node = CandidateNodeSetUtils.getSingleNode(candidates);

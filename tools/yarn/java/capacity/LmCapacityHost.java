@@ -30,6 +30,7 @@ import org.apache.hadoop.yarn.server.resourcemanager.rmcontainer.RMContainer;
 import org.apache.hadoop.yarn.server.resourcemanager.rmcontainer.RMContainerImpl;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.NodeType;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.Queue;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.ResourceLimits;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.SchedulerApplication;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.SchedulerApplicationAttempt;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.SchedulerHealth;
@@ -309,6 +310,13 @@ final class LmCapacityHost extends LmHost {
   /** CapacityScheduler tells a master of each warning only once. */
   @Override
   protected void spare(SchedulerApplicationAttempt attempt, RMContainer container) {}
+
+  @Override
+  protected void clusterResized() {
+    Resource cluster = scheduler.getClusterResource();
+    scheduler.getRootQueue().updateClusterResource(cluster, new ResourceLimits(cluster));
+    revise();
+  }
 
   @Override
   protected void refresh() {

@@ -246,6 +246,11 @@ final class LmFairHost extends LmHost {
   }
 
   @Override
+  protected void clusterResized() {
+    committed();
+  }
+
+  @Override
   protected void refresh() {
     committed();
   }
