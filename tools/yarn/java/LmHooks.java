@@ -106,6 +106,7 @@ public final class LmHooks {
 
   /** Context: S. Returns false if it is for stock to decide. */
   public boolean heartbeat(SchedulerNode node) {
+    recorder.heartbeat(node);
     boolean decided = supervisor.run(m -> m.heartbeat.run(node));
     if (!decided) {
       supervisor.extraRoom.withdraw();
