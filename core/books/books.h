@@ -94,12 +94,9 @@ void lm_request_set_count(struct lm_sched *s, struct lm_request_state *req,
 			  s32 count);
 void lm_request_clear_places(struct lm_sched *s, struct lm_request_state *req);
 
-/*
- * New places need room in @req->prefs. Hosts whose count rises join @batch, if
- * that is not 0. LM_ANYWHERE is passed over.
- */
+/* New places need room in @req->prefs. LM_ANYWHERE is passed over. */
 void lm_request_set_places(struct lm_sched *s, struct lm_request_state *req,
-			   const struct lm_count *counts, size_t nr, u8 batch);
+			   const struct lm_count *counts, size_t nr);
 
 /* Adds @change to the counts that a grant of @locality on @node stands for. */
 void lm_request_count_grant(struct lm_sched *s, struct lm_request_state *req,

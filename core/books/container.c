@@ -217,6 +217,7 @@ void lm_container_release(struct lm_sched *s, struct lm_container *c, u32 flags)
 	}
 	lm_container_book(s, c, -1);
 	c->app = NULL;
+	c->node->freed_ms = lm_now(s) + 1;
 	s->cluster.room_generation++;
 	if (flags & LM_RELEASE_LINGER) {
 		c->flags |= LM_CONTAINER_LINGERS;

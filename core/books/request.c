@@ -134,6 +134,7 @@ static __always_inline void set_pref(struct lm_sched *s,
 	enum lm_place_type type = lm_place_type(pref->place);
 
 	req->nr_places[type] += !!count - !!pref->count;
+	req->replicas.sums[type] += count - (s64)pref->count;
 	pref->count = count;
 	if (unlikely(!s->node_trees) && type == LM_HOST)
 		lm_classes_call(s, active, host_counted, req, pref);
@@ -144,7 +145,7 @@ static __always_inline void set_pref(struct lm_sched *s,
 }
 
 void lm_request_set_places(struct lm_sched *s, struct lm_request_state *req,
-			   const struct lm_count *counts, size_t nr, u8 batch)
+			   const struct lm_count *counts, size_t nr)
 {
 	if (!req->prefs.size)
 		return;
@@ -161,8 +162,7 @@ void lm_request_set_places(struct lm_sched *s, struct lm_request_state *req,
 		if (!(pref->place | count | strict))
 			continue;
 		lm_prefs_insert(&req->prefs, pref, place);
-		if (batch && is_host && count > (s32)pref->count)
-			pref->batch = batch;
+
 		pref->strict = strict;
 		set_pref(s, req, pref, count);
 	}
@@ -177,6 +177,7 @@ void lm_request_clear_places(struct lm_sched *s, struct lm_request_state *req)
 	}
 	req->prefs.count = 0;
 	req->nr_places[LM_HOST] = req->nr_places[LM_RACK] = 0;
+	req->replicas = (struct lm_replicas){ 0 };
 	req->parked = req->steered = false;
 }
 
@@ -195,9 +196,15 @@ void lm_request_count_grant(struct lm_sched *s, struct lm_request_state *req,
 			    int change)
 {
 	lm_request_set_count(s, req, req->count + change);
-	if (s->tun.replica_hosts && locality == LM_NODE_LOCAL && change < 0)
-		req->doubted[0] |=
-			1U << lm_prefs_find(&req->prefs, node->host->id)->batch;
+	if (change < 0 && locality != LM_NO_PREFERENCE) {
+		struct lm_replicas *seen = &req->replicas;
+
+		seen->grants[0]++;
+		seen->hosts[seen->next % LM_GRANTS_KEPT] =
+			lm_place_mark(node->host);
+		seen->racks[seen->next++ % LM_GRANTS_KEPT] =
+			lm_place_mark(node->rack);
+	}
 	if (locality == LM_NODE_LOCAL)
 		add_to_place(s, req, node->host, change);
 	if (locality <= LM_RACK_LOCAL && likely(!req->steered))
@@ -225,6 +232,8 @@ void lm_twin_copy(struct lm_sched *s, struct lm_request_state *twin)
 				      &(struct lm_count){ pref->place,
 							  pref->count,
 							  pref->strict },
-				      !req->steered, 0);
+				      !req->steered);
+	if (!req->steered)
+		twin->replicas = req->replicas;
 	lm_request_requeue(s, twin);
 }

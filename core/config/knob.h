@@ -38,7 +38,9 @@ struct lm_tunables {
 	double tolerance;
 	s64 node_delay_ms;
 	s64 rack_delay_ms;
+	s64 patience_ms;
 	s64 replica_hosts;
+	s64 grant_on_ask;
 	double master_nodes;
 	double reserve_nodes;
 	s64 reserve_min_mb;

@@ -44,6 +44,8 @@ struct lm_room_entry {
  * @room_stale: It is in lm_rooms.stale, by @stale_link.
  * @free:       Negative after it has shrunk.
  * @heard_ms:   lm_global.watch_ms at its last heartbeat.
+ * @quota:      What that left of sched.max_assign and its like, for grants at the ask.
+ * @freed_ms:   When a container last ended there, plus 1; or 0.
  * @leaving:    What its containers that linger, or are being evicted, hold.
  * @master_link: In lm_sched.master_nodes, while it runs a master.
  * @attributes: NULL if it was never given any.
@@ -69,11 +71,13 @@ struct lm_node {
 	u8 tier;
 	struct lm_res free;
 	s64 heard_ms;
+	s64 quota;
 
 	struct lm_res capacity;
 	struct lm_res extra;
 	struct lm_res masters;
 	struct lm_res leaving;
+	s64 freed_ms;
 	struct lm_list holds;
 	struct lm_list master_link;
 	struct lm_list stale_link;

@@ -56,6 +56,12 @@ static inline enum lm_place_type lm_place_type(u32 id)
 	return id & 1;
 }
 
+/* Enough of its id to tell it from the few that it is compared with. */
+static inline u8 lm_place_mark(const struct lm_place *place)
+{
+	return place->id / 2;
+}
+
 static inline bool lm_place_has_tree(const struct lm_place *place, u32 group)
 {
 	return group / 64 < place->nr_words &&

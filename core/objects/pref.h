@@ -7,12 +7,10 @@
 
 /**
  * struct lm_pref - what a request wants at one host or rack
- * @batch: Of a host, the small ask that last raised its count; 0 if none did.
  * @entry: Its entry in that place's tree, or 0 if it is not filed there.
  */
 struct lm_pref {
-	u32 place : 27;
-	u32 batch : 5;
+	u32 place;
 	u32 count : 31;
 	u32 strict : 1;
 	u32 entry;

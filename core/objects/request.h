@@ -12,8 +12,22 @@ struct lm_node;
 /* Past the last enum lm_locality: the request cannot run there at all. */
 #define LM_NOWHERE 4
 
-/* The values of lm_pref.batch, but for 0. */
-#define LM_BATCHES 31
+#define LM_GRANTS_KEPT 32
+
+/**
+ * struct lm_replicas - what pick/risk.c goes by; guarded by lm_global.lock
+ * @sums:     Of a request's counts at hosts, and at racks.
+ * @each:     Hosts for each task, and @in_racks, racks; as of when none was stale.
+ * @grants:   Since the last ask, and between that one and the one before.
+ * @hosts:    With @racks, a ring of where the last grants were, up to @next.
+ */
+struct lm_replicas {
+	s64 sums[2];
+	float each, in_racks;
+	u32 grants[2];
+	u32 next;
+	u8 hosts[LM_GRANTS_KEPT], racks[LM_GRANTS_KEPT];
+};
 
 /**
  * struct lm_request_state - guarded by lm_global.lock
@@ -27,9 +41,6 @@ struct lm_node;
  * @preparing: The ask in progress has already named it.
  * @nearest:   The best enum lm_locality that any registered node could give it.
  * @misses:    Times that it was asked in vain about a rack, not being filed.
- * @doubted:   A bit for each batch that a grant has drawn on: since the last
- *             ask, and between that one and the one before.
- * @batch:     Numbers its asks from 1 to LM_BATCHES, and round again.
  * @nr_held:   Its holds, which are no more than @count; @nr_earmarked are among them.
  * @node:      Set in the request of a container that waits to grow there.
  * @original:  Itself, unless it is a guest's. Its twins follow by @next_twin.
@@ -51,13 +62,12 @@ struct lm_request_state {
 	bool steered;
 	bool preparing;
 	u16 misses;
-	u32 doubted[2];
-	u8 batch;
 	u8 nearest;
 
 	s32 nr_earmarked;
 	struct lm_node *node;
 	struct lm_request_state *original, *next_twin;
+	struct lm_replicas replicas;
 	u64 slots[];
 };
 
@@ -130,12 +140,17 @@ static inline bool lm_pref_belongs(const struct lm_request_state *req,
 	       !pref->strict;
 }
 
-/* Whether the task that wanted @pref may have been placed by another grant. */
-static inline bool lm_request_doubts(const struct lm_request_state *req,
-				     const struct lm_pref *pref)
+/* About how many of its tasks have been placed, and still have replicas in its counts. */
+static inline u32 lm_request_served(const struct lm_request_state *req)
 {
-	return pref->batch &&
-	       (req->doubted[0] | req->doubted[1]) >> pref->batch & 1;
+	const struct lm_replicas *seen = &req->replicas;
+	double stale = seen->sums[LM_HOST] - (double)seen->each * req->count;
+
+	if (!(seen->grants[0] | seen->grants[1]) || seen->each <= 1 ||
+	    stale <= 0)
+		return 0;
+	return lm_fmin(stale / (seen->each - 1) + 0.5,
+		       (double)seen->grants[0] + seen->grants[1]);
 }
 
 /* In order of priority. */

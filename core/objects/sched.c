@@ -10,14 +10,19 @@
 #define MAX_YIELDS 1000
 
 /* The lock is held for a microsecond or so: less than it takes to sleep. */
-void __lm_lock_contended(struct lm_sched *s)
+bool __lm_lock_spin(struct lm_sched *s)
 {
 	int spins = LOCK_SPINS;
 
-	atomic_fetch_add(&s->global->lock_waiters, 1);
 	while (spins && pthread_mutex_trylock(&s->global->lock))
 		spins--;
-	if (!spins)
+	return spins;
+}
+
+void __lm_lock_contended(struct lm_sched *s)
+{
+	atomic_fetch_add(&s->global->lock_waiters, 1);
+	if (!__lm_lock_spin(s))
 		pthread_mutex_lock(&s->global->lock);
 	atomic_fetch_sub(&s->global->lock_waiters, 1);
 }

@@ -211,8 +211,19 @@ static inline void lm_assert_locked(const struct lm_sched *s)
 		__builtin_trap();
 }
 
+bool __lm_lock_spin(struct lm_sched *s);
 void __lm_lock_contended(struct lm_sched *s);
 void __lm_lock_yield(struct lm_sched *s);
+
+static inline bool lm_trylock(struct lm_sched *s)
+{
+	if (unlikely(pthread_mutex_trylock(&s->global->lock)) &&
+	    !__lm_lock_spin(s))
+		return false;
+	if (LM_CHECK_LOCKS)
+		s->global->lock_owner = pthread_self();
+	return true;
+}
 
 static inline void lm_lock(struct lm_sched *s)
 {

@@ -7,6 +7,9 @@
 
 #include "core/pick/pick.h"
 
+/* Requests that may not gather room, which one pick passes over. */
+#define MAX_REFUSALS 8
+
 const struct lm_knob lm_reserve_knobs[] = {
 	{
 		.name = "reserve.nodes",
@@ -201,4 +204,28 @@ bool lm_gathering_stands(struct lm_sched *s, const struct lm_hold *hold)
 			       LM_HOLD_GATHER) &&
 	       lm_request_allows(req, lm_request_match(req, hold->node)) &&
 	       !is_in_the_way(s, hold);
+}
+
+struct lm_choice lm_pick_oversize(struct lm_sched *s,
+				  const struct lm_offer *fitting)
+{
+	const struct lm_shapes *shapes = &s->global->shapes;
+	u32 large = s->pick->gatherable & lm_entity_wants(&s->root->ent);
+	struct lm_offer offer;
+	struct lm_res most;
+
+	if (!large || fitting->node->held ||
+	    !(fitting->buckets || s->tun.reserve_min_mb))
+		return (struct lm_choice){ 0 };
+	offer = *fitting;
+	most = s->tun.reserve_min_mb ? offer.node->capacity :
+				       lm_node_beside_masters(offer.node);
+	if (likely(!offer.node->overcommitted))
+		large &= ~lm_shapes_fitting(shapes, large & ~shapes->mixed,
+					    &offer.room, s->nr_res);
+	offer.oversize = lm_shapes_fitting(shapes, large, &most, s->nr_res);
+	offer.buckets |= offer.oversize;
+	s->pick->refusals = MAX_REFUSALS;
+	return offer.oversize ? s->picker->pick(s, &offer) :
+				(struct lm_choice){ 0 };
 }

@@ -2,9 +2,6 @@
 /* One heartbeat: those that hold room here, the classes, and then the pick. */
 #include "core/pick/pick.h"
 
-/* Requests that may not gather room, which one pick passes over. */
-#define MAX_REFUSALS 8
-
 const struct lm_knob lm_heartbeat_knobs[] = {
 	{
 		.name = "sched.max_assign",
@@ -32,6 +29,13 @@ const struct lm_knob lm_heartbeat_knobs[] = {
 		LM_TUNABLE(assign_half),
 		.max = 1,
 		.help = "End a heartbeat once it has given away more than half of the node's free room, like Hadoop's dynamic.max.assign.",
+	},
+	{
+		.name = "sched.grant_on_ask",
+		LM_TUNABLE(grant_on_ask),
+		.def = 1,
+		.max = 1,
+		.help = "Grant in the call that asks, if there is room that nobody ahead could use. With 0 only heartbeats grant.",
 	},
 	{
 		.name = "sched.master_nodes",
@@ -143,26 +147,6 @@ static int serve_holds(struct lm_sched *s, struct lm_turn *turn)
 	return lm_turn_offer(s, turn, LM_HOLD_GATHER, choose_holder, 0);
 }
 
-/* Picks as if larger containers fitted too, so that one may gather the room. */
-static struct lm_choice pick_with_oversize(struct lm_sched *s,
-					   struct lm_offer offer)
-{
-	const struct lm_shapes *shapes = &s->global->shapes;
-	u32 large = s->pick->gatherable & lm_entity_wants(&s->root->ent);
-	struct lm_res most = s->tun.reserve_min_mb ?
-				     offer.node->capacity :
-				     lm_node_beside_masters(offer.node);
-
-	if (likely(!offer.node->overcommitted))
-		large &= ~lm_shapes_fitting(shapes, large & ~shapes->mixed,
-					    &offer.room, s->nr_res);
-	offer.oversize = lm_shapes_fitting(shapes, large, &most, s->nr_res);
-	offer.buckets |= offer.oversize;
-	s->pick->refusals = MAX_REFUSALS;
-	return offer.oversize ? s->picker->pick(s, &offer) :
-				(struct lm_choice){ 0 };
-}
-
 /*
  * Work is safer in its own partition, and cheaper on a node that is less scarce.
  * If a guest could have such a node, that node's own pick says who gets it.
@@ -242,9 +226,8 @@ static struct lm_choice choose_neediest(struct lm_sched *s,
 	struct lm_choice large = { 0 }, choice = { 0 };
 	struct lm_node *node = turn->node;
 
-	if (unlikely(s->pick->gatherable) && !node->held &&
-	    (offer->buckets || s->tun.reserve_min_mb))
-		large = pick_with_oversize(s, *offer);
+	if (unlikely(s->pick->gatherable))
+		large = lm_pick_oversize(s, offer);
 	if (large.req &&
 	    lm_res_fits(lm_request_size(large.req), &offer->room, s->nr_res) &&
 	    lm_node_bears(node, large.req, LM_AS_PICK)) {
@@ -294,6 +277,7 @@ int lm_node_heartbeat(struct lm_sched *s, struct lm_node *node,
 	if (unlikely(!lm_list_empty(&s->index->stale)))
 		lm_index_retry(s);
 	lm_node_heard(s, node);
+	node->quota = turn.quota;
 	if (node->draining)
 		turn.quota = 0;
 	if (unlikely(node->held))
@@ -303,6 +287,10 @@ int lm_node_heartbeat(struct lm_sched *s, struct lm_node *node,
 	if (!err)
 		err = lm_turn_offer(s, &turn, LM_AS_PICK, choose_neediest, 0);
 	lm_node_set_idle(s, node, turn.idle);
+	node->quota = lm_min(turn.quota,
+			     s->tun.max_remote_assign ?
+				     s->tun.max_remote_assign - turn.remote :
+				     LM_UNLIMITED);
 	if (err && !beat->nr_grants)
 		return err;
 	if (unlikely(node->held))

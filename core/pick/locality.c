@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /*
  * Waiting for a better node. An application's wait is a credit of time: one
- * delay opens its racks to it, and the second opens every node. Three rules:
+ * delay opens its racks to it, and the second opens every node. The rules:
  *
  *  1. The credit rises while the application is owed room, or room stands idle,
  *     but only as fast as room comes by for it to pass up. Otherwise it falls.
@@ -9,6 +9,10 @@
  *     one cuts it back to the first delay.
  *  3. But a starved application, for which local grants have proved too few,
  *     keeps its credit, and gains it at the speed of the clock.
+ *  4. While room stands idle, it does not wait for a full host or rack on which
+ *     nothing has ended lately, unless locality.patience_ms says to.
+ *  5. The credit stands still while it passes up its own hosts, because their
+ *     tasks may be served already (risk.c).
  */
 #include <math.h>
 
@@ -47,11 +51,18 @@ const struct lm_knob lm_locality_knobs[] = {
 		.help = "How much longer it waits before it takes any node.",
 	},
 	{
+		.name = "locality.patience_ms",
+		LM_TUNABLE(patience_ms),
+		.unit = "ms",
+		.max = LM_DAY_MS,
+		.help = "How long a job may leave idle room unused for the sake of locality: to hear from its master which replicas it still needs, or for a full host on which nothing has ended lately. More is more local, and starts jobs later.",
+	},
+	{
 		.name = "locality.replica_hosts",
 		LM_TUNABLE(replica_hosts),
 		.unit = "hosts",
 		.max = 1024,
-		.help = "For masters that withdraw a task's other replicas only at their next ask but one, as YARN's do. Up to this many hosts, added by one ask, are taken for replicas: after a grant on one, the rest come last until then.",
+		.help = "It has no effect. Saved settings may name it.",
 	},
 	{ 0 },
 };
@@ -87,12 +98,47 @@ static bool is_starved(const struct lm_sched *s, const struct lm_app *app)
 void lm_app_granted_near(struct lm_sched *s, struct lm_app *app, int locality)
 {
 	/* Its master needs at least a round to name its hosts anew: that is no wait. */
-	s64 restart = s->tun.replica_hosts ? -ROUND_MS : 0;
+	s64 restart = -ROUND_MS;
 
 	if (locality == LM_RACK_LOCAL)
 		restart = s->tun.node_delay_ms;
 	if (app->credit_ms > restart && !is_starved(s, app))
 		lm_app_set_credit(s, app, restart);
+}
+
+/* Whether one of @req's places of this @type has room, or has had some lately. */
+static bool has_hope(struct lm_sched *s, const struct lm_request_state *req,
+		     enum lm_place_type type)
+{
+	const struct lm_pref *pref;
+	struct lm_node *node;
+
+	lm_prefs_for_each(pref, &req->prefs)
+		if (pref->count && lm_place_type(pref->place) == type)
+			lm_for_each_node_at(node, lm_place_at(s, pref->place))
+				if (lm_request_could_use(req, node) &&
+				    (lm_res_fits(lm_request_size(req),
+						 &node->free, s->nr_res) ||
+				     (node->freed_ms &&
+				      lm_now(s) - node->freed_ms <
+					      s->tun.node_delay_ms)))
+					return true;
+	return false;
+}
+
+/* Rule 4. The wait is its most urgent request's. */
+void lm_app_cut_wait(struct lm_sched *s, struct lm_app *app)
+{
+	const struct lm_request_state *req = lm_request_of(
+		lm_timeline_first(s->base, &app->requests, lm_filter_all(~0U)));
+	s64 waited = s->tun.node_delay_ms;
+
+	if (!req || !req->prefs.count || app->reach == LM_OFF_RACK ||
+	    lm_app_is_patient(s, app) || has_hope(s, req, LM_HOST))
+		return;
+	if (!has_hope(s, req, LM_RACK))
+		waited += s->tun.rack_delay_ms;
+	lm_app_set_credit(s, app, lm_max(app->credit_ms, waited));
 }
 
 /* Rule 1: the part of @elapsed that @app has spent passing room up. */
@@ -138,12 +184,17 @@ s64 lm_app_wait(struct lm_sched *s, struct lm_app *app,
 		app->credit_ms = lm_max(app->credit_ms, 0);
 	if (wait->share > 0)
 		count_lack(s, app, wait->share, freed, elapsed);
+	if (app->passed_up)
+		elapsed = 0;
+	app->passed_up = false;
 	lm_app_set_credit(s, app,
 			  wait->owed ? app->credit_ms +
 					       time_passed_over(s, app, freed,
 								elapsed) :
 				       lm_max(app->credit_ms - elapsed,
 					      lm_min(app->credit_ms, 0)));
+	if (s->cluster.idle_nodes && !app->guest)
+		lm_app_cut_wait(s, app);
 	if (app->reach > before)
 		return wait->now;
 	if (!wait->owed || app->reach == LM_OFF_RACK || app->gates)

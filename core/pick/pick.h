@@ -42,11 +42,13 @@ struct lm_choice {
  * struct lm_pick_state - guarded by lm_global.lock
  * @gatherable: The buckets for which somebody may gather room.
  * @refusals:   How many who may not the pick in progress may still pass over.
+  * @at_ask:     That pick is for lm_grant_now(), so each node keeps to its own quota.
  * @round:      Totals over about one heartbeat from each node.
  */
 struct lm_pick_state {
 	u32 gatherable;
 	int refusals;
+	bool at_ask;
 	u64 releases_at_update;
 	struct {
 		u32 heartbeats;
@@ -125,7 +127,8 @@ static inline bool lm_offer_suits(struct lm_sched *s,
 	return likely(!((shapes->mixed | shapes->masters | offer->oversize) &
 			lm_entity_wants(&req->ent)) &&
 		      !offer->node->overcommitted &&
-		      req->ent.own.mask[LM_MASK_ACCEPT] == LM_NO_RULES) ||
+		      req->ent.own.mask[LM_MASK_ACCEPT] == LM_NO_RULES &&
+		      !req->app->guest) ||
 	       __lm_offer_suits(s, offer, req);
 }
 
@@ -149,6 +152,7 @@ struct lm_choice lm_search_place(struct lm_sched *s,
 
 void lm_app_set_credit(struct lm_sched *s, struct lm_app *app, s64 credit_ms);
 void lm_app_began_asking(struct lm_sched *s, struct lm_app *app);
+void lm_app_cut_wait(struct lm_sched *s, struct lm_app *app);
 void lm_app_granted_near(struct lm_sched *s, struct lm_app *app, int locality);
 s64 lm_app_wait(struct lm_sched *s, struct lm_app *app,
 		const struct lm_wait *wait);
@@ -214,6 +218,26 @@ bool lm_may_gather(struct lm_sched *s, struct lm_node *node,
 bool lm_gather(struct lm_sched *s, struct lm_node *node,
 	       struct lm_request_state *req);
 bool lm_gathering_stands(struct lm_sched *s, const struct lm_hold *hold);
+
+/* Picks as if larger containers fitted too. Return: no request if none could gather. */
+struct lm_choice lm_pick_oversize(struct lm_sched *s,
+				  const struct lm_offer *fitting);
+
+/* prompt.c. Return: as lm_node_heartbeat(). */
+int lm_app_grant_now(struct lm_sched *s, struct lm_app *app,
+		     struct lm_beat *beat);
+
+/* risk.c */
+
+/* From 0 to 1, for a @req that is node-local on @node. */
+double lm_request_risk(const struct lm_request_state *req,
+		       const struct lm_node *node);
+
+/* The most that @app takes while others could use the room. */
+double lm_app_fair_risk(const struct lm_sched *s, const struct lm_app *app);
+
+/* Whether it would rather wait for its data than take room that stands idle. */
+bool lm_app_is_patient(const struct lm_sched *s, const struct lm_app *app);
 
 /* masters.c */
 

@@ -31,6 +31,13 @@ bool lm_node_suits(struct lm_sched *s, struct lm_node *node,
 {
 	const struct lm_form *form = &req->shape->form;
 
+	/* A guest has no more right to room that others will grow into than a plain task has. */
+	if (req->app->guest && (form->flags & LM_FORM_PHASED) &&
+	    !lm_classes_admit(s, node,
+			      &(struct lm_form){ 0, form->peak, form->peak,
+						 NULL },
+			      asker))
+		return false;
 	return lm_res_fits(&form->peak, &node->capacity, s->nr_res) &&
 	       lm_request_could_use(req, node) &&
 	       /* One that has an earmark must not stand in its own way. */
@@ -50,6 +57,7 @@ bool lm_node_can_take(struct lm_sched *s, struct lm_node *node,
 	struct lm_res room = lm_node_room(node, LM_AS_PICK, NULL);
 
 	return lm_res_fits(lm_request_size(req), &room, s->nr_res) &&
+	       (node->quota > 0 || !s->pick->at_ask) &&
 	       lm_node_is_fresh(s, node) &&
 	       lm_node_suits(s, node, req, LM_AS_PICK);
 }

@@ -29,7 +29,8 @@
  * struct search - one search of @place
  * @steps:   Queues, and @groups with a tree here, that it may still look at.
  * @choice:  The best so far.
- * @doubted: The best whose task may be placed already; it wins only by default.
+ * @doubted: Of those whose task may be placed already, the one with least @risk.
+ *           It wins only by default, and if room is not short.
  */
 struct search {
 	struct lm_sched *s;
@@ -38,6 +39,7 @@ struct search {
 	int steps, groups;
 	struct lm_choice choice;
 	struct lm_choice doubted;
+	double risk;
 };
 
 enum verdict {
@@ -79,6 +81,7 @@ static enum verdict judge(struct search *search, struct lm_request_state *req)
 	struct lm_app *app = req->app;
 	struct lm_choice choice;
 	int locality;
+	double risk;
 
 	if (!lm_request_is_open(req) || !lm_request_allows(req, wanted))
 		return DORMANT;
@@ -95,11 +98,17 @@ static enum verdict judge(struct search *search, struct lm_request_state *req)
 				       choice);
 	if (!choice.req)
 		return NOT_NOW;
-	if (search->s->tun.replica_hosts &&
-	    lm_request_doubts(req,
-			      lm_prefs_find(&req->prefs, search->place->id))) {
-		if (beats(search, app, search->doubted))
+	risk = choice.locality == LM_NODE_LOCAL ?
+		       lm_request_risk(choice.req, search->offer->node) :
+		       0;
+	if (risk && risk > lm_app_fair_risk(search->s, app)) {
+		bool patient = lm_app_is_patient(search->s, app);
+
+		app->passed_up |= patient || lm_has_backlog(search->s);
+		if (risk <= search->risk && !patient) {
 			search->doubted = choice;
+			search->risk = risk;
+		}
 		return NOT_NOW;
 	}
 	search->choice = choice;
@@ -359,7 +368,7 @@ struct lm_choice lm_search_place(struct lm_sched *s,
 {
 	struct search search = {
 		s,     offer, place, MAX_QUEUE_STEPS, s->tun.scan_depth,
-		{ 0 }, { 0 }
+		{ 0 }, { 0 }, 1
 	};
 	if (place->arriving)
 		lm_index_flush(s);
@@ -369,5 +378,7 @@ struct lm_choice lm_search_place(struct lm_sched *s,
 	    (search_in_order(&search, s->root, offer->buckets) &&
 	     !search.choice.req))
 		search_own_groups(&search);
-	return search.choice.req ? search.choice : search.doubted;
+	return search.doubted.req && !search.choice.req && !lm_has_backlog(s) ?
+		       search.doubted :
+		       search.choice;
 }

@@ -202,30 +202,17 @@ static bool keeps_steering(const struct step *step)
 	       step->anywhere->count <= step->req->count;
 }
 
-static bool adds_host(const struct lm_request_state *req,
-		      const struct lm_count *count)
+/* Two asks after a grant, any master has withdrawn its task's other replicas. */
+static void age_grants(struct lm_request_state *req)
 {
-	const struct lm_pref *pref;
+	struct lm_replicas *seen = &req->replicas;
 
-	if (count->place == LM_ANYWHERE || !count->count ||
-	    lm_place_type(count->place) != LM_HOST)
-		return false;
-	pref = lm_prefs_find(&req->prefs, count->place);
-	return !pref || count->count > (s32)pref->count;
-}
-
-/* Return: the batch of the hosts that @given adds, or 0 if they are one or too many. */
-static u8 start_batch(const struct lm_sched *s, struct lm_request_state *req,
-		      const struct lm_request *given)
-{
-	s64 added = 0;
-
-	req->doubted[1] = req->doubted[0];
-	req->doubted[0] = 0;
-	req->batch = req->batch % LM_BATCHES + 1;
-	for (size_t i = 0; i < given->nr_counts; i++)
-		added += adds_host(req, &given->counts[i]);
-	return added > 1 && added <= s->tun.replica_hosts ? req->batch : 0;
+	seen->grants[1] = seen->grants[0];
+	seen->grants[0] = 0;
+	if (req->count && !lm_request_served(req)) {
+		seen->each = (double)seen->sums[LM_HOST] / req->count;
+		seen->in_racks = (double)seen->sums[LM_RACK] / req->count;
+	}
 }
 
 static void commit(struct lm_sched *s, const struct step *step)
@@ -249,9 +236,7 @@ static void commit(struct lm_sched *s, const struct step *step)
 	}
 	if (!step->shape)
 		return;
-	lm_request_set_places(
-		s, req, given->counts, given->nr_counts,
-		s->tun.replica_hosts ? start_batch(s, req, given) : 0);
+	lm_request_set_places(s, req, given->counts, given->nr_counts);
 }
 
 /* A request is in one partition at a time. */
@@ -298,6 +283,8 @@ static void finish(struct lm_sched *s, const struct batch *b, bool committed)
 			lm_request_destroy(s, req);
 			continue;
 		}
+		if (committed)
+			lm_for_each_twin(each, req) age_grants(each);
 		lm_index_revive(s, req);
 		lm_request_requeue(s, req);
 		if (unlikely(s->global->lenders) && committed && !s->partition)
@@ -415,4 +402,24 @@ int lm_ask(struct lm_sched *s, uint64_t app, const struct lm_request *requests,
 	   size_t nr, struct lm_error *err)
 {
 	return lm_ask_ext(s, app, requests, NULL, nr, err);
+}
+
+int lm_grant_now(struct lm_sched *s, uint64_t id, struct lm_beat *beat)
+{
+	struct lm_app *app;
+	int ret;
+
+	if (!s || !lm_sized(beat))
+		return -EINVAL;
+	beat->nr_grants = 0;
+	beat->reservation.active = false;
+	if (!lm_trylock(s))
+		return 0;
+	app = lm_app_find(s, id);
+	ret = !app ? -ENOENT :
+	      s->tun.grant_on_ask && s->node_trees ?
+		     lm_app_grant_now(s, app, beat) :
+		     0;
+	lm_unlock(s);
+	return ret;
 }

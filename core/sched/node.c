@@ -119,6 +119,7 @@ static int node_add(struct lm_sched *s, u64 id, const struct lm_node_opts *opts)
 		return err;
 	}
 	node->id = id;
+	node->quota = s->tun.max_assign ?: LM_UNLIMITED;
 	lm_node_heard(s, node);
 	node->seq = lm_next_seq(&s->global->last.seq);
 	set_rack(s, host, rack->id);

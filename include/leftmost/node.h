@@ -100,14 +100,26 @@ struct lm_beat {
 /**
  * lm_heartbeat() - fill a node's free room
  *
- * Each grant is already in the books. Only a gang's grants can be for other
- * nodes, and one gang's are adjacent. If memory runs out after the first
+ * Each grant is already in the books. Any may be for another node, which suits it
+ * better. One gang's are adjacent. If memory runs out after the first
  * grant, the heartbeat succeeds with what it has.
  *
  * Return: the number of grants; -ENOENT; or -ENOMEM or -ENOSPC if none was made.
  */
 LM_API int lm_heartbeat(struct lm_sched *s, uint64_t node,
 			struct lm_beat *beat);
+
+/**
+ * lm_grant_now() - grant what an application can have without waiting for heartbeats
+ *
+ * Call it after lm_ask(). It gives only room that nobody ahead of @app could use,
+ * on nodes that have just been heard from, and within every limit, rule and hold.
+ * It gives nothing if sched.grant_on_ask is 0 or another thread has the lock;
+ * heartbeats then do the work. A gang is always left to them.
+ *
+ * Return: as lm_heartbeat(). All the grants are @app's.
+ */
+LM_API int lm_grant_now(struct lm_sched *s, uint64_t app, struct lm_beat *beat);
 
 LM_API void lm_beat_free(struct lm_beat *beat);
 

@@ -56,7 +56,6 @@ Test(site, an_empty_file_brings_hadoops_defaults)
 	expect_no_warning();
 	cr_expect_str_eq(knob("preempt.enabled"), "0");
 	cr_expect_str_eq(knob("locality.node_delay_ms"), "3000");
-	cr_expect_str_eq(knob("locality.replica_hosts"), "16");
 	cr_expect_eq(lm_hadoop_config(files)->max_container.v[0], 8192);
 }
 

@@ -62,6 +62,7 @@ struct m_queue {
 };
 
 /* @asked: The step of the last lm_ask(). */
+/* @served: It has had a grant, so that its hosts may be those of a task that runs. */
 struct m_request {
 	struct lm_res size;
 	struct lm_res peak;
@@ -69,6 +70,7 @@ struct m_request {
 	int counts[M_PLACES];
 	bool strict[M_PLACES];
 	int asked;
+	bool served;
 };
 
 /* @gang: The workers that it waits for, or 0 once they have started. */

@@ -167,7 +167,7 @@ static bool must_run(const struct m_app *app, const struct m_request *r,
 	int locality = locality_on(r, node);
 
 	return is_welcome(app, r, node) && fits_node(&r->size, node) &&
-	       (waited || locality == LM_NODE_LOCAL ||
+	       (waited || (locality == LM_NODE_LOCAL && !r->served) ||
 		(locality == LM_NO_PREFERENCE && !planned)) &&
 	       (r->master ?
 			!is_whole_gang(app) &&
@@ -284,6 +284,7 @@ static void judge_grant(const struct lm_grant *grant)
 			    &m.queues[app->queue].max_masters));
 	judge_order_within_app(&c);
 
+	m.apps[c.app].requests[key].served = true;
 	c.peak = c.promise = r->peak;
 	add_container(&c);
 	move_counts(&c, -1);

@@ -357,6 +357,7 @@ SCENARIO(api, a_walk_may_call_the_library)
 /* Asks for a host that never has room, in a rack of its own. */
 static void ask_for_draining_host(int app, int count)
 {
+	set("locality.patience_ms", "86400000");
 	world.rack_nodes = 1;
 	add_nodes(1, SLOTS(0));
 	ok(lm_node_drain(world.s, 1, true));

@@ -21,7 +21,6 @@ SCENARIO(locality,
 
 SCENARIO(locality, tasks_asked_for_together_start_in_one_round)
 {
-	set("locality.replica_hosts", "16");
 	set("sched.max_assign", "1");
 	add_nodes(40, SLOTS(8));
 	add_app(0, .queue = "q");
@@ -34,7 +33,6 @@ SCENARIO(locality, tasks_asked_for_together_start_in_one_round)
 
 SCENARIO(locality, a_lone_host_is_no_replica_and_keeps_its_place_in_line)
 {
-	set("locality.replica_hosts", "16");
 	set("queue.root.q.policy", "fifo");
 	add_nodes(1, SLOTS(2));
 	for (int app = 0; app < 2; app++) {

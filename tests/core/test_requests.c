@@ -122,6 +122,7 @@ SCENARIO(requests, one_delay_unlocks_the_rack_and_two_anywhere)
 		if (round == HOST_GONE || round == HOST_UNSEEN)
 			continue;
 		restart_with(round / OBSTACLES);
+		set("locality.patience_ms", "60000");
 		want_blocked_host(round % OBSTACLES, false);
 		run(3);
 		expect_eq(holds(0), 0);
@@ -458,18 +459,18 @@ SCENARIO(requests, a_request_for_very_many_hosts_ends_cleanly)
 	expect_eq(stats().entries, 0);
 }
 
-/* App 0 is the needier, and has just been granted one of its three hosts. */
-static void grant_one_replica(const char *replica_hosts)
+/* App 0 is the needier, and has just been granted one of the hosts of its two tasks. */
+static void grant_one_replica(int replicas)
 {
 	restart();
-	set("locality.replica_hosts", replica_hosts);
 	add_nodes(4, SLOTS(1));
 	add_nodes(1, SLOTS(4));
 	add_app(0, .queue = "q");
 	add_app(1, .queue = "q");
 	place(1, 4, SLOTS(4));
-	ask_counts(0, { host(0), 1, 0 }, { host(1), 1, 0 }, { host(2), 1, 0 },
-		   { rack(0), 3, 0 }, { LM_ANYWHERE, 3, 0 });
+	ask_counts(0, { host(0), 1, 0 }, { host(1), 1, 0 },
+		   { host(2), replicas - 1, 0 }, { host(3), replicas - 1, 0 },
+		   { rack(0), 2, 0 }, { LM_ANYWHERE, 2, 0 });
 	ask_counts(1, { host(1), 1, 0 }, { rack(0), 1, 0 },
 		   { LM_ANYWHERE, 1, 0 });
 	expect_eq(beat(0), 1);
@@ -483,19 +484,17 @@ static uint64_t winner_of(int node)
 
 SCENARIO(requests, likely_replicas_come_last_until_they_could_be_withdrawn)
 {
-	grant_one_replica("3");
+	grant_one_replica(2);
 	expect_eq(winner_of(1), 1);
 	expect_eq(winner_of(2), 0);
 
 	for (int asks = 1; asks <= 2; asks++) {
-		grant_one_replica("3");
+		grant_one_replica(2);
 		for (int i = 0; i < asks; i++)
-			ask_counts(0, { LM_ANYWHERE, 2, 0 });
+			ask_counts(0, { LM_ANYWHERE, 1, 0 });
 		expect_eq(winner_of(1), asks == 1 ? 1 : 0);
 	}
 
-	grant_one_replica("2");
-	expect_eq(winner_of(1), 0);
-	grant_one_replica("0");
+	grant_one_replica(1);
 	expect_eq(winner_of(1), 0);
 }

@@ -290,19 +290,28 @@ static void take_grant(const struct lm_grant *grant)
 		world.on_grant(task);
 }
 
-int beat(int node)
+static int take_grants(int nr)
 {
-	struct world_node *mine = &world_nodes[node];
-	int nr;
-
-	for (int i = mine->nr_tasks - 1; i >= 0; i--)
-		if (mine->tasks[i].end_ms <= world.now_ms)
-			release_task(&mine->tasks[i], LM_RELEASE_FINISHED);
-	nr = lm_heartbeat(world.s, node, &world.beat);
 	expect_eq(nr, world.beat.nr_grants);
 	for (int i = 0; i < nr; i++)
 		take_grant(&world.beat.grants[i]);
 	return nr;
+}
+
+int beat(int node)
+
+{
+	struct world_node *mine = &world_nodes[node];
+
+	for (int i = mine->nr_tasks - 1; i >= 0; i--)
+		if (mine->tasks[i].end_ms <= world.now_ms)
+			release_task(&mine->tasks[i], LM_RELEASE_FINISHED);
+	return take_grants(lm_heartbeat(world.s, node, &world.beat));
+}
+
+int grant_now(int app)
+{
+	return take_grants(lm_grant_now(world.s, app, &world.beat));
 }
 
 static int beat_every(int step, int first)

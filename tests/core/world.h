@@ -188,6 +188,7 @@ uint64_t place(int app, int node, struct lm_res size);
 
 /* Running. beat(), beat_all() and fill() leave the clock alone. */
 int beat(int node);
+int grant_now(int app);
 int beat_all(void);
 int fill(void);
 void update(void);

@@ -50,13 +50,11 @@ static void start(struct model *m)
 	struct lm_sched_opts opts = LM_INIT(lm_sched_opts,
 					    .flags = LM_SCHED_NO_THREAD |
 						     LM_SCHED_MANUAL_CLOCK);
-	struct lm_setting replicas = { "locality.replica_hosts", "16" };
 	struct host *h = m->chooser =
 		calloc(1, sizeof(*h) + m->nr_places * sizeof(*h->places));
 
 	h->beat.struct_size = sizeof(h->beat);
 	must(lm_sched_create(&opts, &h->s));
-	must(lm_knobs_set(h->s, LM_LAYER_START, &replicas, 1, NULL, NULL));
 	for (const struct lm_setting *knob = m->shape.knobs; knob && knob->name;
 	     knob++)
 		must(lm_knobs_set(h->s, LM_LAYER_LIVE, knob, 1, NULL, NULL));

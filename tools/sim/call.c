@@ -3,7 +3,8 @@
  * Masters that call the scheduler at intervals, as YARN's do. A call first says
  * what has changed, and then collects what was granted since the last one. So a
  * placed task's other hosts are withdrawn a call later, by counts that take no
- * account of the grants in between. A call with nothing to do is skipped.
+ * account of the grants in between. As in the adapter, those are taken off on the way.
+ * A call with nothing to do is skipped.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -81,6 +82,52 @@ static void collect(struct sim *sim, struct job *job, enum lm_locality furthest)
 			inbox->grants[left++] = *grant;
 	}
 	inbox->nr = left;
+}
+
+static void lower(const struct lm_request *request, uint32_t place)
+{
+	for (size_t i = 0; i < request->nr_counts; i++) {
+		struct lm_count *count = (struct lm_count *)&request->counts[i];
+
+		if (count->place == place && count->count && !count->strict)
+			count->count--;
+	}
+}
+
+void call_allow_for_inbox(struct sim *sim, const struct job *job, size_t nr)
+{
+	for (uint32_t i = 0; i < job->inbox.nr; i++) {
+		const struct lm_grant *grant = &job->inbox.grants[i];
+		uint32_t host = host_of(sim, grant);
+
+		for (const struct lm_request *request = sim->asks.requests;
+		     request < sim->asks.requests + nr; request++) {
+			if (request->allocation_id != grant->allocation_id)
+				continue;
+			lower(request, LM_ANYWHERE);
+			if (grant->locality <= LM_RACK_LOCAL)
+				lower(request,
+				      sim->places.racks[sim->trace->hosts[host]
+								.rack]);
+			if (grant->locality == LM_NODE_LOCAL)
+				lower(request, sim->places.hosts[host]);
+		}
+	}
+}
+
+bool call_for_grants(struct sim *sim, struct job *job)
+{
+	int64_t nr = sim_must(sim, lm_grant_now, job_id(sim, job), &sim->reply);
+
+	for (int64_t i = 0; i < nr; i++) {
+		const struct lm_grant *grant = &sim->reply.grants[i];
+
+		if (job_calls(sim, job))
+			call_keep_grant(sim, job, grant);
+		else
+			container_grant(sim, grant);
+	}
+	return nr > 0;
 }
 
 void call_now(struct sim *sim, struct job *job)

@@ -52,31 +52,46 @@ void job_fail(struct sim *sim, struct job *job, const char *why)
 	refuse(sim, job, why);
 }
 
-void job_ask_now(struct sim *sim, struct job *job)
+/* Return: whether it has asked for anything, and lives on. */
+static bool send_asks(struct sim *sim, struct job *job)
 {
 	struct lm_error err;
 	size_t nr;
 
 	if (!job->master)
-		return;
+		return false;
 	nr = master_asks(job->master, sim->now_ms, &sim->asks);
 	err.text[0] = '\0';
 	if (nr) {
 		const struct lm_request_ext *ext =
 			master_asks_ext(job->master, &sim->asks, nr);
-		int64_t result = sim_call(sim, lm_ask_ext, job_id(sim, job),
-					  sim->asks.requests, ext, nr, &err);
+		int64_t result;
 
+		call_allow_for_inbox(sim, job, nr);
+		result = sim_call(sim, lm_ask_ext, job_id(sim, job),
+				  sim->asks.requests, ext, nr, &err);
 		if (result < 0) {
 			job_fail(sim, job,
 				 *err.text ? err.text : strerror(-result));
-			return;
+			return false;
 		}
 	}
 	if (job->timer_ms != master_next_ms(job->master)) {
 		job->timer_ms = master_next_ms(job->master);
 		if (job->timer_ms != NEVER)
 			job_timer(sim, job, job->timer_ms);
+	}
+	return nr;
+}
+
+/* A master that takes its grants at once also answers them at once. */
+void job_ask_now(struct sim *sim, struct job *job)
+{
+	while (send_asks(sim, job) && call_for_grants(sim, job)) {
+		if (job_calls(sim, job)) {
+			job_ask(sim, job);
+			break;
+		}
 	}
 }
 

@@ -86,6 +86,7 @@ static int simulate(struct command *c, const struct sim_options *o)
 	struct sim sim = { .options = o,
 			   .trace = trace_new(),
 			   .beat = LM_INIT(lm_beat, .grants = NULL),
+			   .reply = LM_INIT(lm_beat, .grants = NULL),
 			   .failed = cli_must(json_array()) };
 	bool first = o == c->runs, with_recorded = first && o->is_history;
 	struct recorded_side recorded = { 0 };

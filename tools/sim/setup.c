@@ -316,6 +316,7 @@ void sim_tear_down(struct sim *sim)
 	tally_exit(&sim->tally);
 	trace_free(sim->trace);
 	lm_beat_free(&sim->beat);
+	lm_beat_free(&sim->reply);
 	if (sim->hadoop)
 		lm_hadoop_free(sim->hadoop);
 	if (sim->sched)

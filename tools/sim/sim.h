@@ -179,7 +179,7 @@ struct sim {
 	struct job *jobs;
 	struct master_places places;
 	struct master_asks asks;
-	struct lm_beat beat;
+	struct lm_beat beat, reply;
 	struct timers timers;
 
 	int64_t now_ms;
@@ -339,6 +339,11 @@ void job_free(struct job *job);
 
 /* call.c */
 void call_soon(struct sim *sim, struct job *job);
+/* Lowers the first @nr of @sim->asks by the grants that the same call will collect. */
+void call_allow_for_inbox(struct sim *sim, const struct job *job, size_t nr);
+
+/* Return: whether anything was granted at the ask. */
+bool call_for_grants(struct sim *sim, struct job *job);
 void call_now(struct sim *sim, struct job *job);
 void call_keep_grant(struct sim *sim, struct job *job,
 		     const struct lm_grant *grant);

@@ -264,7 +264,7 @@ static void prefer(struct lm_sched *s, const struct batch *b, u32 row,
 		pref = lm_prefs_find(&req->prefs, host);
 		more.count = lm_min((pref ? pref->count : 0) + b->bundle,
 				    INT32_MAX);
-		lm_request_set_places(s, req, &more, 1, 0);
+		lm_request_set_places(s, req, &more, 1);
 	}
 	lm_request_requeue(s, req);
 }

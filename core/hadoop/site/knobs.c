@@ -88,9 +88,6 @@ static void set_yarn_defaults(struct lm_loader *ld)
 {
 	int64_t interval = lm_property_long(ld, LM_HEARTBEAT, 1000);
 
-	/* A master withdraws a task's other replicas a call after its grant. */
-	if (!own_property(ld, "locality.replica_hosts"))
-		add(ld, "locality.replica_hosts", "16");
 	/* A node is silent only once it has missed several heartbeats. */
 	if (interval > USUAL_SILENCE_MS / MISSED_BEATS)
 		lm_site_knob(ld, LM_HEARTBEAT, "sched.silence_ms",

@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: Apache-2.0
+/*
+ * Granting at the ask. CFS does not leave a woken task until the next tick if a
+ * processor is idle, and nor need a request wait for a heartbeat if a node is.
+ *
+ * Here a request looks for its nodes. Each one that it finds is offered as a
+ * heartbeat would offer it, and the asker gets only what would be its own then.
+ */
+#include "core/pick/pick.h"
+
+/* So that one call keeps heartbeats waiting for a few milliseconds at most. */
+#define MAX_GRANTS 2048
+
+/*
+ * A call may look at so many places in vain, and more for each grant that it makes.
+ * A node that another would win counts as that many too.
+ */
+#define MISSES		 64
+#define BACKLOG_MISSES	 8
+#define MISSES_PER_GRANT 8
+
+/*
+ * A master that has just had a grant may withdraw its replicas at once, so little is
+ * lost by leaving risky hosts until then. The risk that is taken grows with the pause.
+ */
+#define LEAST_RISK  0.005
+#define RISK_PER_MS 1e-4
+#define RISK_STEP   4
+
+/**
+ * struct prompt - one call
+ * @req: The request that has found @turn.node.
+ * @misses: That it may still make.
+ * @err: The first error, which ends the call.
+ * @risk: The most that it takes.
+ */
+struct prompt {
+	struct lm_turn turn;
+	struct lm_request_state *req;
+	int misses, err;
+	double risk;
+};
+
+static struct lm_choice choose_asker(struct lm_sched *s, struct lm_turn *turn,
+				     struct lm_offer *offer)
+{
+	struct lm_app *app = container_of(turn, struct prompt, turn)->req->app;
+	struct lm_choice none = { 0 }, first = lm_pick_oversize(s, offer);
+
+	/* Where all that is asked for fits, only one that must gather room can lose by it. */
+	if (!first.req && (app->guest || lm_has_backlog(s)))
+		first = s->picker->pick(s, offer);
+	else if (!lm_has_backlog(s) && !app->guest && first.req &&
+		 lm_res_fits(lm_request_size(first.req), &offer->room,
+			     s->nr_res))
+		first = none;
+	if (first.req && first.req->app != app)
+		return none;
+	return lm_app_choose(s, offer, app,
+			     lm_group_buckets(app->group, offer->buckets),
+			     none);
+}
+
+static bool goes_on(const struct prompt *p)
+{
+	return !p->err && p->misses > 0 &&
+	       p->turn.beat->nr_grants < MAX_GRANTS &&
+	       lm_group_buckets(p->req->app->group,
+				lm_entity_wants(&p->req->ent) & ~p->turn.spent);
+}
+
+/* Return: whether the application got a container on @node, which may be NULL. */
+static bool offer_node(struct lm_sched *s, struct prompt *p,
+		       struct lm_node *node)
+{
+	size_t before = p->turn.beat->nr_grants;
+
+	if (!node) {
+		p->misses--;
+		return false;
+	}
+	p->turn.node = node;
+	p->turn.quota = 1;
+	p->err = lm_turn_offer(s, &p->turn, LM_AS_PICK, choose_asker, 0);
+	node->quota -= p->turn.beat->nr_grants - before;
+	p->misses += p->turn.beat->nr_grants > before ? MISSES_PER_GRANT :
+							-MISSES_PER_GRANT;
+	return p->turn.beat->nr_grants > before;
+}
+
+static struct lm_node *node_at(struct lm_sched *s,
+			       const struct lm_request_state *req,
+			       const struct lm_pref *pref, double risk)
+{
+	struct lm_place *place = lm_place_at(s, pref->place);
+	struct lm_node *node;
+
+	if (lm_place_type(pref->place) == LM_RACK)
+		return pref->strict ?
+			       NULL :
+			       lm_best_in_rack(s, req, place, LM_NODE_WANTED);
+	lm_for_each_node_at(node, place)
+		if (lm_request_match(req, node) == LM_NODE_LOCAL &&
+		    lm_node_can_take(s, node, req) &&
+		    lm_request_risk(req, node) <= risk)
+			return node;
+	return NULL;
+}
+
+/* One container for each place in turn, so that they spread. Each ask starts elsewhere. */
+static void try_places(struct lm_sched *s, struct prompt *p,
+		       enum lm_place_type type, double risk)
+{
+	const struct lm_hash *prefs = &p->req->prefs;
+	u32 at = p->req->stamp * 0x9e3779b1U >> 8;
+
+	p->misses = lm_has_backlog(s) ? BACKLOG_MISSES : MISSES;
+	for (u32 left = prefs->size; left-- && goes_on(p); at++) {
+		const struct lm_pref *pref = (struct lm_pref *)prefs->slots +
+					     at % prefs->size;
+
+		if (pref->count && lm_place_type(pref->place) == type &&
+		    offer_node(s, p, node_at(s, p->req, pref, risk)))
+			left = prefs->size;
+	}
+	p->misses = BACKLOG_MISSES + 1;
+}
+
+static void try_request(struct lm_sched *s, struct prompt *p)
+{
+	struct lm_request_state *req = p->req;
+	bool prefers = req->nr_places[LM_HOST] || req->nr_places[LM_RACK];
+
+	/* The safest hosts go first. */
+	for (double risk = LEAST_RISK;
+	     req->nr_places[LM_HOST] && risk < RISK_STEP * p->risk;
+	     risk *= RISK_STEP)
+		try_places(s, p, LM_HOST, lm_fmin(risk, p->risk));
+	if (prefers && goes_on(p) && !lm_has_backlog(s) && !req->app->guest)
+		lm_app_cut_wait(s, req->app);
+	if (prefers && lm_request_allows(req, LM_RACK_LOCAL))
+		try_places(s, p, LM_RACK, 1);
+	while (goes_on(p) && !req->strict &&
+	       (!prefers || lm_request_allows(req, LM_OFF_RACK)) &&
+	       offer_node(s, p, lm_best_node(s, req, NULL, LM_NR_TIERS)))
+		;
+}
+
+int lm_app_grant_now(struct lm_sched *s, struct lm_app *app,
+		     struct lm_beat *beat)
+{
+	s64 pause = lm_now(s) - lm_max(app->asking_ms, app->granted_ms);
+	struct prompt p = { .turn.beat = beat,
+			    .risk = lm_fmin(LEAST_RISK + RISK_PER_MS * pause,
+					    lm_app_fair_risk(s, app)) };
+
+	lm_for_each_presence(each, app) {
+		struct lm_sched *in = lm_sched_of(s, each);
+		struct lm_res free = lm_cluster_free(in);
+
+		lm_queues_apply_size(in);
+		in->pick->at_ask = true;
+		lm_for_each_request(req, in, each) {
+			p.req = req;
+			p.misses = MISSES;
+			/* A guest borrows only what its own partition has no room for. */
+			if (goes_on(&p) && !req->steered &&
+			    lm_res_fits(lm_request_size(req), &free,
+					s->nr_res) &&
+			    !(each->guest && lm_best_node(s, req->original,
+							  NULL, LM_NR_TIERS)))
+				try_request(in, &p);
+		}
+		in->pick->at_ask = false;
+	}
+	return (int)beat->nr_grants ?: p.err;
+}

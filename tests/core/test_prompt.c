@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: Apache-2.0
+/* Granting at the ask: it is quick where there is room, and takes nothing from anybody. */
+#include "tests/core/world.h"
+
+TestSuite(prompt, .timeout = TIMEOUT_S);
+
+static void start_with(int nodes, int slots)
+{
+	add_nodes(nodes, SLOTS(slots));
+	beat_all();
+	add_app(0, .queue = "a");
+	add_app(1, .queue = "b");
+}
+
+SCENARIO(prompt, containers_come_at_once_and_spread)
+{
+	start_with(10, 8);
+	ask(0, 20);
+	expect_eq(grant_now(0), 20);
+	for (int node = 0; node < 10; node++)
+		expect_eq(world_nodes[node].nr_tasks, 2);
+	expect_eq(grant_now(0), 0);
+	expect_eq(lm_grant_now(world.s, 77, &world.beat), -ENOENT);
+}
+
+SCENARIO(prompt, a_queue_that_packs_packs)
+{
+	set("queue.root.a.placement", "pack");
+	start_with(10, 8);
+	ask(0, 8);
+	expect_eq(grant_now(0), 8);
+	expect_eq(world_nodes[last_grant()->node].nr_tasks, 8);
+}
+
+SCENARIO(prompt, the_knob_leaves_it_to_heartbeats)
+{
+	set("sched.grant_on_ask", "0");
+	start_with(2, 8);
+	ask(0, 4);
+	expect_eq(grant_now(0), 0);
+	expect_eq(fill(), 4);
+}
+
+SCENARIO(prompt, limits_hold)
+{
+	set("queue.root.a.max_containers", "3");
+	set("sched.max_assign", "2");
+	start_with(4, 8);
+	ask(0, 5);
+	expect_eq(grant_now(0), 3);
+	ask(1, 10);
+	expect_eq(grant_now(1), 4 * 2 - 3);
+	expect_eq(grant_now(1), 0);
+}
+
+SCENARIO(prompt, only_nodes_that_were_just_heard_from_are_used)
+{
+	start_with(3, 4);
+	world_nodes[0].silent = true;
+	ok(lm_node_drain(world.s, 1, true));
+	run(5);
+	ask(0, 4);
+	expect_eq(grant_now(0), 4);
+	expect_eq(world_nodes[2].nr_tasks, 4);
+	ask(0, 4);
+	expect_eq(grant_now(0), 0);
+}
+
+SCENARIO(prompt, with_a_backlog_calling_more_often_gains_nothing)
+{
+	start_with(4, 4);
+	world.jitter = true;
+	for (int app = 0; app < 2; app++) {
+		world.apps[app].task_ms = 3000;
+		ask(app, ENDLESS);
+	}
+	for (int second = 0; second < 300; second++) {
+		fill();
+		end_task(task_of(1)->grant.container, LM_RELEASE_FINISHED);
+		for (int i = 0; i < 10; i++)
+			grant_now(0);
+		run(1);
+		expect_near(holds(0), 8, 1);
+	}
+}
+
+SCENARIO(prompt, room_that_is_gathered_for_another_is_left)
+{
+	start_with(1, 4);
+	place(0, 0, SLOTS(2));
+	ask(1, 1, .size = SLOTS(4));
+	run(3);
+	ask(0, 1);
+	expect_eq(grant_now(0), 0);
+}
+
+SCENARIO(prompt, a_task_lands_on_its_data)
+{
+	start_with(20, 4);
+	ask(0, 1, .first_host = 7, .nr_hosts = 3);
+	expect_eq(grant_now(0), 1);
+	expect_between(last_grant()->node, 7, 9);
+}
+
+SCENARIO(prompt, a_full_host_on_which_nothing_ends_is_waited_for_only_if_asked)
+{
+	for (int patient = 0; patient < 2; patient++) {
+		restart();
+		set("locality.patience_ms", patient ? "6000" : "0");
+		start_with(4, 1);
+		place(1, 2, SLOTS(1));
+		run(5);
+		ask(0, 1, .first_host = 2, .nr_hosts = 1);
+		expect_eq(grant_now(0), !patient);
+	}
+}
