@@ -175,8 +175,8 @@ void lm_node_set_extra(struct lm_sched *s, struct lm_node *node,
 /* It may be called within a grant, so holds stay until the node's next heartbeat. */
 void lm_node_set_resting(struct lm_sched *s, struct lm_node *node,
 			 bool resting);
-void lm_node_set_saturated(struct lm_sched *s, struct lm_node *node,
-			   bool saturated);
+void lm_node_set_avoided(struct lm_sched *s, struct lm_node *node,
+			 bool avoided);
 
 /* silence.c */
 

@@ -39,11 +39,10 @@ void lm_node_set_resting(struct lm_sched *s, struct lm_node *node, bool resting)
 	s->cluster.room_generation++;
 }
 
-void lm_node_set_saturated(struct lm_sched *s, struct lm_node *node,
-			   bool saturated)
+void lm_node_set_avoided(struct lm_sched *s, struct lm_node *node, bool avoided)
 {
-	if (node->saturated == saturated)
+	if (node->avoided == avoided)
 		return;
-	node->saturated = saturated;
+	node->avoided = avoided;
 	lm_room_resized(s, node);
 }

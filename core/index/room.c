@@ -87,8 +87,8 @@ static u32 tier_of(const struct lm_sched *s, const struct lm_node *node)
 		if (shapes->rules[bit]->nr_value_rules &&
 		    !lm_value_rule_broken(shapes->rules[bit], node))
 			tier = LM_NODE_WANTED;
-	if (node->saturated)
-		tier |= LM_NODE_SATURATED;
+	if (node->avoided)
+		tier |= LM_NODE_AVOIDED;
 	if (lm_res_has_named(&node->capacity))
 		return tier | LM_NODE_SPECIAL;
 	lm_for_each_res(r, LM_USUAL_RES)

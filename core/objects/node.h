@@ -8,8 +8,8 @@
 enum lm_room_kind { LM_ROOM_CAPACITY, LM_ROOM_FREE, LM_NR_ROOM_KINDS };
 
 /* A node's tier is a set of these. Work that has a choice takes the lowest. */
-#define LM_NODE_LARGE	  (1U << 0) /* twice the mean node, in memory or vcores */
-#define LM_NODE_SATURATED (1U << 1) /* really short of processors or memory */
+#define LM_NODE_LARGE	(1U << 0) /* twice the mean node, in memory or vcores */
+#define LM_NODE_AVOIDED (1U << 1) /* saturated, or failing tasks */
 #define LM_NODE_WANTED \
 	(1U << 2) /* some request's rules on attributes allow it */
 #define LM_NODE_SPECIAL (1U << 3) /* with a named resource, such as GPUs */
@@ -64,7 +64,7 @@ struct lm_node {
 	bool held : 1;
 	bool silent : 1;
 	bool resting : 1;
-	bool saturated : 1;
+	bool avoided : 1;
 	bool overcommitted : 1;
 	bool room_stale;
 	u8 partition;

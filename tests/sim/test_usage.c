@@ -55,6 +55,18 @@ Test(usage, a_workload_that_states_no_use_gains_nothing_and_is_told_so)
 	assert_has(run_sim("t" CLUSTER ON).err, "overcommit can do nothing");
 }
 
+Test(usage, a_lone_task_is_not_sent_back_to_the_node_that_fails_it)
+{
+	struct replay r;
+
+	put("n",
+	    "{'rack': 'r', 'nodes': [{'node': 'sick', 'fails': 1}, {'node': 'sound'}]}");
+	put("t", JOB("a", 0, "", TASKS(1, 1000)));
+	r = replay("t --topology n");
+	cr_assert_eq(figure(&r, "jobs_finished"), 1);
+	cr_assert_lt(figure(&r, "containers_failed"), 10);
+}
+
 Test(usage, one_node_in_thirty_that_fails_everything_costs_few_tasks)
 {
 	char nodes[1024] = "{'node': 'sick', 'fails': 1}";

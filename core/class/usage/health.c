@@ -49,8 +49,6 @@ static u32 testify(struct lm_health *health, u32 app, s64 now)
 	int at = 0;
 	u32 sum = 0;
 
-	if (now - health->failed_ms > FORGET_MS)
-		memset(health->witnesses, 0, sizeof(health->witnesses));
 	health->failed_ms = now;
 	/* A new witness takes over from the one with least to say. */
 	for (int i = 0; i < LM_NR_WITNESSES && health->witnesses[at].app != app;
@@ -64,7 +62,14 @@ static u32 testify(struct lm_health *health, u32 app, s64 now)
 					  MOST_FROM_ONE;
 	for (int i = 0; i < LM_NR_WITNESSES; i++)
 		sum += health->witnesses[i].failures;
+	health->suspect = sum >= MOST_FROM_ONE;
 	return sum;
+}
+
+static void forget(struct lm_health *health)
+{
+	memset(health->witnesses, 0, sizeof(health->witnesses));
+	health->suspect = false;
 }
 
 static s64 most_resting(const struct lm_sched *s)
@@ -100,7 +105,7 @@ static void rest(struct lm_sched *s, struct lm_node *node, const char *accuser)
 	health->rest_ms = lm_clamp(2 * health->rest_ms, first_ms,
 				   first_ms << MAX_DOUBLINGS);
 	health->until_ms = lm_now(s) + health->rest_ms;
-	memset(health->witnesses, 0, sizeof(health->witnesses));
+	forget(health);
 	snprintf(health->accuser, sizeof(health->accuser), "%s", accuser);
 	set_condition(s, node, LM_NODE_RESTING, NULL);
 	lm_health_describe(s, node, text, sizeof(text));
@@ -124,8 +129,10 @@ void lm_health_ending(struct lm_sched *s, struct lm_container *c, u32 flags)
 			       lm_now(s) - c->started_ms >= PROVEN_MS);
 	bool blamed = failed && !is_own_fault(c);
 
-	if (ran)
+	if (ran) {
 		lm_app_usage(c->app)->ran_on |= bit_of(c->node);
+		health->suspect = false;
+	}
 	for (int i = 0; ran && i < LM_NR_WITNESSES; i++)
 		health->witnesses[i].failures /= 2;
 	if (c == health->probe && !blamed)
@@ -138,11 +145,13 @@ void lm_health_ending(struct lm_sched *s, struct lm_container *c, u32 flags)
 
 s64 lm_health_update(struct lm_sched *s, struct lm_node *node)
 {
-	const struct lm_health *health = lm_health(node);
+	struct lm_health *health = lm_health(node);
 	s64 due_ms = health->probe ? health->probe->started_ms + PROVEN_MS :
 		     health->condition == LM_NODE_RESTING ? health->until_ms :
 							    LM_UNLIMITED;
 
+	if (lm_now(s) - health->failed_ms > FORGET_MS || !lm_usage(s)->rest_ms)
+		forget(health);
 	if (health->condition && lm_usage(s)->nr_resting > most_resting(s))
 		set_condition(s, node, 0, NULL);
 	else if (due_ms <= lm_now(s))

@@ -187,7 +187,7 @@ static void update_node(struct lm_sched *s, struct lm_node *node,
 		gauge->next_extra = LM_RES(0, 0);
 	saturated = gauge->condition >= LM_NODE_CPU_SATURATED;
 	lm_node_set_extra(s, node, gauge->next_extra);
-	lm_node_set_saturated(s, node, saturated);
+	lm_node_set_avoided(s, node, saturated || lm_health(node)->suspect);
 
 	lm_res_add(&totals->extra, &node->extra, 1, LM_USUAL_RES);
 	totals->saturated += saturated;

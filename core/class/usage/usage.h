@@ -82,6 +82,7 @@ struct lm_gauge {
 /**
  * struct lm_health - a node's failures
  * @witnesses: The applications whose tasks failed there lately, by seq.
+ * @suspect:   Too few to rest it have failed, but enough for work to avoid it.
  * @rest_ms:   The length of its last rest, which ended or ends at @until_ms.
  * @condition: LM_NODE_RESTING, LM_NODE_ON_TRIAL or 0.
  * @probe:     On trial, the container that will decide, if it has started.
@@ -92,6 +93,7 @@ struct lm_health {
 		u32 app, failures;
 	} witnesses[LM_NR_WITNESSES];
 	s64 failed_ms;
+	bool suspect;
 	s64 rest_ms, until_ms;
 	enum lm_condition condition;
 	const struct lm_container *probe;
