@@ -85,6 +85,7 @@ static inline uint32_t lm_flag(protobuf_c_boolean set, uint32_t flag)
 
 /* serve_container.c */
 int lm_serve_heartbeat(struct lm_call *call);
+int lm_serve_grant_now(struct lm_call *call, uint64_t app);
 int lm_serve_release(struct lm_call *call);
 int lm_serve_resize(struct lm_call *call);
 int lm_serve_take_back(struct lm_call *call);

@@ -19,12 +19,6 @@ static int reserve(struct lm_orders *orders, size_t more)
 	return 0;
 }
 
-static bool understands(const struct lm_poll *poll,
-			const struct lm_notice *notice)
-{
-	return poll->all_types || notice->type <= LM_NOTICE_GANG_REFUSED;
-}
-
 static int adopt_orphans(struct lm_orders *orders, struct lm_poll *poll)
 {
 	int nr = 0;
@@ -32,7 +26,7 @@ static int adopt_orphans(struct lm_orders *orders, struct lm_poll *poll)
 	for (size_t i = 0; i < orders->nr && nr < LM_NOTICES_PER_POLL; i++) {
 		struct lm_order *order = &orders->list[i];
 
-		if (order->sent_to || !understands(poll, &order->notice))
+		if (order->sent_to)
 			continue;
 		order->sent_to = poll->session;
 		poll->notices[nr] = order->notice;
@@ -41,41 +35,22 @@ static int adopt_orphans(struct lm_orders *orders, struct lm_poll *poll)
 	return nr;
 }
 
-/* Return: how many of @poll's @nr new notices are left for its client. */
-static int sort_out(struct lm_orders *orders, struct lm_poll *poll, int nr)
-{
-	int kept = 0;
-
-	for (int i = 0; i < nr; i++) {
-		struct lm_order order = { poll->notices[i], poll->ext[i],
-					  NULL };
-
-		if (understands(poll, &order.notice)) {
-			order.sent_to = poll->session;
-			poll->notices[kept] = order.notice;
-			poll->ext[kept++] = order.ext;
-		}
-		if (order.notice.type == LM_NOTICE_KILL ||
-		    order.notice.type == LM_NOTICE_GANG_TIMED_OUT)
-			orders->list[orders->nr++] = order;
-	}
-	return kept;
-}
-
-/* An empty reply means that there are no more, so it reads past those dropped. */
 static int take_new(struct lm_orders *orders, struct lm_sched *s,
 		    struct lm_poll *poll)
 {
-	int nr, kept;
+	int nr;
 
-	do {
-		poll->ext[0].struct_size = sizeof(poll->ext[0]);
-		nr = reserve(orders, LM_NOTICES_PER_POLL) ?:
-			     lm_poll_ext(s, poll->notices, poll->ext,
-					 LM_NOTICES_PER_POLL);
-		kept = sort_out(orders, poll, nr);
-	} while (nr > 0 && !kept);
-	return kept ?: nr;
+	poll->ext[0].struct_size = sizeof(poll->ext[0]);
+	nr = reserve(orders, LM_NOTICES_PER_POLL) ?:
+		     lm_poll_ext(s, poll->notices, poll->ext,
+				 LM_NOTICES_PER_POLL);
+	for (int i = 0; i < nr; i++)
+		if (poll->notices[i].type == LM_NOTICE_KILL ||
+		    poll->notices[i].type == LM_NOTICE_GANG_TIMED_OUT)
+			orders->list[orders->nr++] = (struct lm_order){
+				poll->notices[i], poll->ext[i], poll->session
+			};
+	return nr;
 }
 
 int lm_orders_poll(struct lm_orders *orders, struct lm_sched *s,

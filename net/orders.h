@@ -32,10 +32,8 @@ struct lm_orders {
 
 #define LM_NOTICES_PER_POLL 256
 
-/* One Poll. Without @all_types it gets only those that lm_poll() gives. */
 struct lm_poll {
 	const struct lm_session *session;
-	bool all_types;
 	struct lm_notice notices[LM_NOTICES_PER_POLL];
 	struct lm_notice_ext ext[LM_NOTICES_PER_POLL];
 };

@@ -45,8 +45,9 @@ int lm_serve_ask(struct lm_call *call)
 		err = get_want(call, in->wants[i], &requests[i]);
 	if (err)
 		return err;
-	return lm_ask_ext(call->sched, in->app, requests, ext, in->n_wants,
-			  call->err);
+	err = lm_ask_ext(call->sched, in->app, requests, ext, in->n_wants,
+			 call->err);
+	return !err && in->grant_now ? lm_serve_grant_now(call, in->app) : err;
 }
 
 static int place(struct lm_call *call, const Lm__V1__AddApp *in,

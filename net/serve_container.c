@@ -42,32 +42,43 @@ static int emit_reservation(struct lm_call *call,
 	return LM_EMIT(call, .reservation = &out);
 }
 
-/* Undoes the grants of a heartbeat whose reply could not be written. */
-static void take_all_back(struct lm_sched *s, const struct lm_beat *beat)
+/* It undoes the grants if the reply cannot be written. */
+static int emit_beat(struct lm_call *call, const struct lm_beat *beat)
 {
-	for (size_t i = 0; i < beat->nr_grants; i++)
+	int err = 0;
+
+	for (size_t i = 0; i < beat->nr_grants && !err; i++)
+		err = emit_grant(call, &beat->grants[i]);
+	if (!err && beat->reservation.active)
+		err = emit_reservation(call, &beat->reservation);
+	for (size_t i = 0; err && i < beat->nr_grants; i++)
 		if (!(beat->grants[i].flags & LM_CONTAINER_GROWN))
-			lm_take_back(s, beat->grants[i].container);
+			lm_take_back(call->sched, beat->grants[i].container);
+	return err;
 }
 
 int lm_serve_heartbeat(struct lm_call *call)
 {
 	struct lm_beat *beat = &call->worker->beat;
 	int64_t start = lm_net_now_ns();
-	int nr, err = 0;
+	int nr = lm_heartbeat(call->sched, call->request->heartbeat->node,
+			      beat);
 
-	nr = lm_heartbeat(call->sched, call->request->heartbeat->node, beat);
 	if (nr < 0)
 		return nr;
 	lm_histogram_add(&call->worker->service->heartbeat_ns,
 			 lm_net_now_ns() - start, 1);
-	for (int i = 0; i < nr && !err; i++)
-		err = emit_grant(call, &beat->grants[i]);
-	if (!err && beat->reservation.active)
-		err = emit_reservation(call, &beat->reservation);
-	if (err)
-		take_all_back(call->sched, beat);
-	return err;
+	return emit_beat(call, beat);
+}
+
+/* The ask stands whatever happens here, and heartbeats will serve it. */
+int lm_serve_grant_now(struct lm_call *call, uint64_t app)
+{
+	struct lm_beat *beat = &call->worker->beat;
+
+	return lm_grant_now(call->sched, app, beat) > 0 ?
+		       emit_beat(call, beat) :
+		       0;
 }
 
 int lm_serve_release(struct lm_call *call)
@@ -138,7 +149,6 @@ int lm_serve_poll(struct lm_call *call)
 	if (!lm_buf_reserve(call->out, 2 * sizeof(poll)))
 		return -ENOMEM;
 	poll.session = call->session;
-	poll.all_types = call->request->poll->all_types;
 	nr = lm_orders_poll(&call->worker->service->orders, call->sched, &poll);
 	for (int i = 0; i < nr && !err; i++)
 		err = emit_notice(call, &poll.notices[i], &poll.ext[i]);

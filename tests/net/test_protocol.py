@@ -233,20 +233,29 @@ class Protocol(DaemonTest):
         self.call(release={"container": kill.container})
         self.assertEqual([grant.app for grant in self.beat(1)], [2])
 
-    def test_new_types_of_notice_go_only_to_those_who_ask(self):
+    def test_a_timed_out_gang_is_announced_until_it_is_removed(self):
         self.add_node(1)
         self.set_knobs({"gang.timeout_ms": 1, "gang.timeout_fails": 1})
         self.add_app(1, 1, gang_size=2)
         until(lambda: self.call(update={}) and self.app(1).reason == "gang_refused")
-        self.assertEqual(list(self.call(poll={}).notices), [])
-        poll = {"all_types": True}
         for _ in range(2):
             client = self.connect()
-            (notice,) = client.call(poll=poll).notices
+            (notice,) = client.call(poll={}).notices
             self.assertEqual((notice.type, notice.app), (Notice.GANG_TIMED_OUT, 1))
             self.hang_up(client)
         self.call(remove_app={"app": 1})
-        self.assertEqual(list(self.call(poll=poll).notices), [])
+        self.assertEqual(list(self.call(poll={}).notices), [])
+
+    def test_an_ask_is_granted_at_once_only_if_it_says_so(self):
+        self.add_node(1)
+        self.beat(1)
+        self.call(add_app={"app": 1})
+        ask = {"app": 1, "wants": [{"size": TASK, "places": [0], "counts": [3]}]}
+        self.assertEqual(list(self.call(ask=ask).grants), [])
+        # An update pass may hold the lock, and then nothing is granted.
+        grants = until(lambda: self.call(ask=ask | {"grant_now": True}).grants)
+        self.assertEqual([grant.node for grant in grants], [1, 1, 1])
+        self.assertEqual(self.beat(1), [])
 
     def kills(self, call):
         return [n.container for n in call(poll={}).notices if n.type == Notice.KILL]

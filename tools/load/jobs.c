@@ -148,6 +148,7 @@ static void asked(void *load, const Lm__V1__Reply *reply,
 {
 	if (!is_rejected(load, reply, pending->index))
 		reply_ok(load, reply, pending);
+	nodes_take_grants(load, reply);
 }
 
 /* The three lists of @want lie in one block, which starts at its places. */
@@ -199,6 +200,7 @@ static size_t send_ask(struct load *load, uint32_t job,
 	call.app = job;
 	call.wants = list;
 	call.n_wants = n;
+	call.has_grant_now = call.grant_now = n == nr;
 	links_send(&load->links, job_link(load, job), &call.base,
 		   ON_REPLY(asked, job, 0));
 	for (size_t i = 0; i < n; i++)

@@ -220,6 +220,7 @@ void node_beat(struct load *load, int64_t due_ns);
 /* Return: false if no node has the end of a container to report. */
 bool node_beat_out_of_turn(struct load *load, int64_t due_ns);
 void node_end_master(struct load *load, const struct job *job);
+void nodes_take_grants(struct load *load, const Lm__V1__Reply *reply);
 void nodes_poll(struct load *load);
 void nodes_resend_resizes(struct load *load);
 

@@ -224,6 +224,12 @@ static void take_grant(struct load *load, const Lm__V1__Grant *grant)
 		take_container(load, node, grant, &size);
 }
 
+void nodes_take_grants(struct load *load, const Lm__V1__Reply *reply)
+{
+	for (size_t i = 0; i < reply->n_grants; i++)
+		take_grant(load, reply->grants[i]);
+}
+
 static void heard(void *ctx, const Lm__V1__Reply *reply,
 		  const struct pending *pending)
 {
@@ -236,8 +242,7 @@ static void heard(void *ctx, const Lm__V1__Reply *reply,
 	if (took > tally->slowest)
 		tally->slowest = took;
 	reply_ok(load, reply, pending);
-	for (size_t i = 0; i < reply->n_grants; i++)
-		take_grant(load, reply->grants[i]);
+	nodes_take_grants(load, reply);
 	tally->heartbeats++;
 	tally->busy += (double)load->memory_used / (load->memory ?: 1);
 }
