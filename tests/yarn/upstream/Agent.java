@@ -51,6 +51,9 @@ public final class Agent implements ClassFileTransformer {
     @Override
     public void serviceInit(Configuration conf) throws Exception {
       conf.set(LmKnobs.PREFIX + LmKnobs.UPDATE_INTERVAL, "0");
+      // They expect a reservation that nothing competes with, and a master on the node that beats.
+      conf.set(LmKnobs.PREFIX + "reserve.min_mb", "1");
+      conf.set(LmKnobs.PREFIX + "sched.master_nodes", "1");
       super.serviceInit(conf);
     }
 
