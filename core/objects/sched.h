@@ -93,6 +93,7 @@ struct lm_global {
 	struct {
 		struct lm_class *const *list;
 		u32 all, active; /* a bit for each in @list */
+		u32 choosy; /* those that have an @admits */
 	} classes;
 	struct {
 		u32 seq; /* of a queue, an application or a node */

@@ -60,7 +60,7 @@ void lm_offer_init(struct lm_sched *s, struct lm_offer *offer,
 	if (unlikely(s->global->blacklist_bits))
 		offer->accept = node->host->blacklist_bit |
 				node->rack->blacklist_bit;
-	if (unlikely(s->global->classes.active))
+	if (unlikely(s->global->classes.active & s->global->classes.choosy))
 		lm_for_each_bit(bucket, offer->buckets)
 			if (!lm_classes_admit(s, node, &shapes->floor[bucket],
 					      LM_AS_PICK))

@@ -60,6 +60,9 @@ void lm_global_init_classes(struct lm_global *global)
 {
 	struct lm_pool *pools = global->pools;
 
+	for (size_t i = 0; i < ARRAY_SIZE(classes); i++)
+		global->classes.choosy |= classes[i]->admits ? classes[i]->bit :
+							       0;
 	global->knob_tables = lm_knob_tables();
 	global->classes.list = classes;
 	global->classes.all = (1U << ARRAY_SIZE(classes)) - 1;

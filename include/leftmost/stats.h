@@ -10,7 +10,7 @@
 #include <leftmost/types.h>
 
 /**
- * struct lm_use_totals - the nodes' reports, as of the last update pass
+ * struct lm_use_totals - the nodes' reports, as an update pass found them lately
  * @asked_mb:  Held on the nodes whose reports are good, which really use @used_mb.
  * @extra:     What overcommit has added to the capacity.
  * @resting:   Nodes, with those on trial; likewise @saturated.

@@ -89,6 +89,7 @@ static void set_condition(struct lm_sched *s, struct lm_node *node,
 	lm_usage(s)->nr_resting += !!condition - !!health->condition;
 	health->condition = condition;
 	health->probe = probe;
+	lm_usage(s)->visit_ms = 0;
 	lm_node_set_resting(s, node, condition == LM_NODE_RESTING || probe);
 }
 

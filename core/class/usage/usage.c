@@ -92,6 +92,7 @@ static void report(struct lm_sched *s, struct lm_node *node,
 		   const struct lm_use *use)
 {
 	struct lm_gauge *gauge = lm_gauge(node);
+	enum lm_condition before = gauge->condition;
 	double cpu = lm_fmax(use->cpu, use->machine_cpu);
 	s64 since_ms = lm_now(s) - gauge->fresh_ms;
 	s64 asked = lm_asked(node, LM_MEMORY_MB);
@@ -109,6 +110,8 @@ static void report(struct lm_sched *s, struct lm_node *node,
 		gauge->asked_mb = asked;
 	}
 	gauge->condition = judge(s, node, plausible);
+	if (gauge->condition != before)
+		lm_usage(s)->visit_ms = 0;
 	if (fresh && plausible && lm_usage(s)->enabled)
 		lm_overcommit(s, node, lm_min(since_ms, STALE_MS));
 	if (!plausible || use->machine_memory >= MACHINE_FULL ||
@@ -198,21 +201,27 @@ static void update_node(struct lm_sched *s, struct lm_node *node,
 	}
 }
 
+/* Without overcommit, little changes, and most passes need not visit the nodes. */
 static void update(struct lm_sched *s)
 {
+	struct lm_usage *usage = lm_usage(s);
 	struct lm_use_totals totals = { 0 };
 	s64 timer_ms = LM_UNLIMITED;
 	struct lm_node *node;
 	u32 steps = 0;
 
+	if (!usage->enabled && lm_res_is_zero(&s->cluster.extra) &&
+	    lm_now(s) < lm_min(usage->visit_ms, usage->timer_ms))
+		return;
+	usage->visit_ms = lm_now(s) + REPEATS_MS;
 	lm_for_each_node(node, s) {
 		timer_ms = lm_min(timer_ms, lm_health_update(s, node));
 		update_node(s, node, &totals);
 		lm_lock_break(s, &steps);
 	}
-	lm_usage(s)->nr_resting = totals.resting;
-	lm_usage(s)->totals = totals;
-	lm_usage(s)->timer_ms = timer_ms;
+	usage->nr_resting = totals.resting;
+	usage->totals = totals;
+	usage->timer_ms = timer_ms;
 	lm_queues_apply_size(s);
 }
 
@@ -228,7 +237,10 @@ static void container_ending(struct lm_sched *s, struct lm_container *c,
 	    !(c->flags & LM_CONTAINER_RECOVERED))
 		lm_forecast_finished(s, c);
 	/* Until the first failure, a release need not touch the class's slots. */
-	lm_usage(s)->any_failed |= flags & LM_RELEASE_FAILED;
+	if (flags & LM_RELEASE_FAILED) {
+		lm_usage(s)->any_failed = true;
+		lm_usage(s)->visit_ms = 0;
+	}
 	if (lm_usage(s)->any_failed || lm_usage(s)->nr_resting)
 		lm_health_ending(s, c, flags);
 }

@@ -25,9 +25,10 @@ struct lm_curve {
  * @usual:   The curve of an application of which nothing is known.
  * @jumps:   The mean square of the rises between reports that were not foreseen.
  * @caution: It scales the margin below the point of killing.
- * @nr_resting: With those on trial. Each pass counts them afresh.
+ * @nr_resting: With those on trial. Each visit counts them afresh.
  * @any_failed: Some container ever has.
- * @totals:  As the last pass found them, like @timer_ms.
+ * @visit_ms: When a pass must next visit the nodes, whatever else happens.
+ * @totals:  As the last visit found them, like @timer_ms.
  */
 struct lm_usage {
 	s64 enabled;
@@ -41,7 +42,7 @@ struct lm_usage {
 	s64 nr_resting;
 	bool any_failed;
 	u64 reclaimed;
-	s64 timer_ms;
+	s64 visit_ms, timer_ms;
 	struct lm_use_totals totals;
 };
 
