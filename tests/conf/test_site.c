@@ -14,6 +14,8 @@
 #define STEP(value) \
 	PROP("yarn.resource-types.memory-mb.increment-allocation", value)
 
+#define THRESHOLD "yarn.scheduler.reservation-threshold.increment-multiple"
+
 SUITE(site);
 
 Test(site, every_property_reaches_the_core)
@@ -92,6 +94,17 @@ Test(site, a_limit_on_a_heartbeat_binds_unless_it_is_hadoops_default)
 	}
 }
 
+Test(site, reservations_are_limited_only_past_hadoops_defaults)
+{
+	must_load(NULL,
+		  PROP(THRESHOLD, "2.0") FAIR("reservable-nodes", "0.05"));
+	expect_no_warning();
+	cr_expect_str_eq(knob("reserve.nodes"), "1");
+	cr_expect_str_eq(knob("reserve.min_mb"), "0");
+	must_load(NULL, PROP(THRESHOLD, "0"));
+	cr_expect_str_eq(knob("reserve.min_mb"), "1");
+}
+
 Test(site, one_locality_threshold_alone_changes_nothing)
 {
 	must_load(NULL, "\n" FAIR("locality.threshold.node", "0.5"));
@@ -122,7 +135,7 @@ Test(site, continuous_mode_fills_a_node_in_one_heartbeat)
 Test(site, properties_in_memory_give_the_knobs_that_a_file_gives)
 {
 	static const struct lm_setting given[] = {
-		{ "yarn.scheduler.fair.assignmultiple", "true" },
+		{ THRESHOLD, "3" },
 		{ "yarn.scheduler.fair.waitTimeBeforeKill", " 0x10 " },
 		{ "yarn.scheduler.increment-allocation-mb", "100" },
 		{ "yarn.scheduler.leftmost.no.such.knob", "1" },
@@ -131,7 +144,7 @@ Test(site, properties_in_memory_give_the_knobs_that_a_file_gives)
 	const struct lm_config *ours, *theirs;
 	struct lm_hadoop *h;
 
-	must_load(NULL, FAIR("assignmultiple", "true") GRACE("16")
+	must_load(NULL, PROP(THRESHOLD, "3") GRACE("16")
 				PROP("yarn.scheduler.increment-allocation-mb",
 				     "100"));
 	cr_assert_eq(lm_hadoop_load_knobs(LM_HADOOP_FAIR, given, 4, &h, &error),
@@ -144,7 +157,7 @@ Test(site, properties_in_memory_give_the_knobs_that_a_file_gives)
 		cr_expect_str_eq(ours->knobs[i].value, theirs->knobs[i].value);
 	}
 	cr_expect_eq(lm_hadoop_apply(h, sched, NULL), 0);
-	cr_expect_str_eq(knob("reserve.min_mb"), "200");
+	cr_expect_str_eq(knob("reserve.min_mb"), "300");
 	lm_hadoop_free(h);
 	expect_refusal(lm_hadoop_load_knobs(LM_HADOOP_FAIR, &bad, 1, &h,
 					    &error),

@@ -4,7 +4,9 @@
 
 #include "core/hadoop/site/knobs.h"
 
-#define CONTINUOUS LM_FAIR "continuous-scheduling-enabled"
+#define CONTINUOUS     LM_FAIR "continuous-scheduling-enabled"
+#define USUAL_NODES    0.05 /* Hadoop's reservable-nodes */
+#define USUAL_MULTIPLE 2 /* its threshold for a reservation, in increments */
 
 /*
  * Hadoop's default limits on a heartbeat, one container or else half of the room,
@@ -119,18 +121,23 @@ static void read_preemption(struct lm_loader *ld)
 		"leftmost looks for starvation in every update pass");
 }
 
+/* At Hadoop's defaults they would keep large tasks under their share, so they do not bind. */
 static void read_reservations(struct lm_loader *ld)
 {
 	const char *nodes = LM_FAIR "reservable-nodes";
 	const char *times = LM_SCHEDULER
 		"reservation-threshold.increment-multiple";
 	const int64_t *step = ld->h->config.increment.v;
-	double multiple = lm_property_real(ld, times, 2);
+	double multiple = lm_property_real(ld, times, USUAL_MULTIPLE);
+	double part = lm_property_real(ld, nodes, USUAL_NODES);
 
-	lm_site_knob_if(ld, nodes, "reserve.nodes",
-			lm_property_real(ld, nodes, 0.05));
+	if (part != USUAL_NODES)
+		lm_site_knob(ld, nodes, "reserve.nodes", part);
+	if (multiple == USUAL_MULTIPLE)
+		return;
+	/* A reserve.min_mb of 0 would mean no threshold of this kind. */
 	lm_site_knob(ld, times, "reserve.min_mb",
-		     floor(multiple * step[LM_MEMORY_MB]));
+		     fmax(floor(multiple * step[LM_MEMORY_MB]), 1));
 	lm_site_knob(ld, times, "reserve.min_vcores",
 		     floor(multiple * step[LM_VCORES]));
 }

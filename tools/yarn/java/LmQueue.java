@@ -88,6 +88,9 @@ public abstract class LmQueue {
     public Resource parents = Resources.none();
     public Resource size;
     public Resource minContainer;
+
+    /** Its maximum-am-resource-percent. */
+    public double masters = 1;
     public double userLimitFactor;
     public double userLimitPercent;
     public final Map<String, Double> userWeights = new TreeMap<>();
@@ -106,7 +109,7 @@ public abstract class LmQueue {
       super.write(texts, words);
       userWeights.keySet().forEach(user -> texts.add(LmText.asName(user)));
       words.add(flags).add(rank).add(guarantee).add(max).add(parents).add(size);
-      words.add(minContainer).addReal(userLimitFactor).addReal(userLimitPercent);
+      words.add(minContainer).addReal(masters).addReal(userLimitFactor).addReal(userLimitPercent);
       words.add(userWeights.size());
       userWeights.values().forEach(words::addReal);
     }

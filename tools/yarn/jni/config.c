@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "net/sysctl.h"
 #include "tools/yarn/jni/host.h"
@@ -30,6 +31,7 @@ struct capacity_words {
 	struct lm_res parents;
 	struct lm_res size;
 	struct lm_res min_container;
+	double masters;
 	double user_limit_factor;
 	double user_limit_percent;
 	int64_t nr_user_weights;
@@ -93,9 +95,12 @@ static const void *read_capacity(const struct lm_hadoop *implied,
 	for (size_t i = 0; i < facts.nr_user_weights; i++)
 		users[i] = (struct lm_weighted_user){ names[i],
 						      words->user_weights[i] };
-	/* Java lists each label that a queue may use, and Hadoop admits the masters. */
+	/* Java lists each label that a queue may use. */
 	queue->flags = LM_QUEUE_LISTED_ONLY;
-	queue->max_master_share = -1;
+	/* Hadoop admits the masters. The core only keeps them from leaving tasks no room. */
+	queue->max_master_share = words->masters < 1 ?
+					  MAX(words->masters, 0.5) :
+					  -1;
 	if (lm_hadoop_translate(implied, &facts, queue))
 		return NULL;
 	return &words->user_weights[facts.nr_user_weights];

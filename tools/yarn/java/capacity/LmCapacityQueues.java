@@ -126,6 +126,7 @@ final class LmCapacityQueues {
     private void readLeaf(CSQueue leaf, LmQueue.Capacity queue) {
       UsersManager users = LmCapacityLimits.users(leaf);
       queue.flags |= isFair(leaf) ? LmCore.CAPACITY_FAIR : 0;
+      queue.masters = leaf.getQueueCapacities().getMaxAMResourcePercentage(label);
       queue.userLimitFactor = users.getUserLimitFactor();
       queue.userLimitPercent = 100 * leaves.userMinimum(leaf);
       for (UsersManager.User user : users.getUsers().values()) {
