@@ -79,12 +79,14 @@ public final class Agent implements ClassFileTransformer {
       pace(conf, "sched.max_assign", "1", beats && !fair.getAssignMultiple());
       pace(conf, "sched.assign_half", "1", halves);
       pace(conf, "sched.spread", "0", halves);
+      pace(conf, "reserve.min_mb", Long.toString(2 * fair.getIncrementAllocation().getMemorySize()),
+          fair.getReservationThresholdIncrementMultiple() == 2);
       super.serviceInit(conf);
     }
   }
 
   /**
-   * The tests count the grants of each heartbeat under Hadoop's default limits, which bind leftmost
+   * The tests count grants and reservations under Hadoop's default limits, which bind leftmost
    * only as knobs.
    */
   private static void pace(Configuration conf, String knob, String value, boolean applies) {
