@@ -40,6 +40,7 @@ TROUBLES = {
         "leftmost_preempted_total": ("0+50x120", "0+1x120"),
         'leftmost_grants_total{locality="node"}': ("0+100x120", "0+100x120"),
     },
+    "NodesResting": {"leftmost_resting_nodes": ("2x120", "0x120")},
     "SlowHeartbeats": {
         BUCKET % "0.001": ("0+90x120", "0+100x120"),
         BUCKET % "1": ("0+100x120", "0+100x120"),

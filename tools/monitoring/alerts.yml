@@ -79,6 +79,14 @@ groups:
           summary: More than a fifth of the containers on {{ $labels.instance }} are preempted.
           description: Their work is lost. Consider longer timeouts, or a longer preempt.grace_ms.
 
+      - alert: LeftmostNodesResting
+        expr: leftmost_resting_nodes > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $value }} nodes get little or no work, since their tasks keep failing.'
+          description: The scheduler's log names them. Look at their disks and their own logs.
+
       - alert: LeftmostSlowHeartbeats
         expr: histogram_quantile(0.99, rate(leftmost_heartbeat_seconds_bucket[5m])) > 0.05
         for: 15m
