@@ -63,9 +63,14 @@ static void start_sample(const struct metric *metric,
 	fputs(opener == ',' ? "} " : " ", stdout);
 }
 
+/* Prometheus's rules allow no "_mb" in a name, and all memory is in MB anyway. */
 static struct metric declare_field(const char *scope, const struct field *field)
 {
-	return declare(scope, field->name,
+	char *name = strdupa(field->name), *unit = strrchr(name, '_');
+
+	if (unit && !strcmp(unit, "_mb"))
+		*unit = '\0';
+	return declare(scope, name,
 		       field->type == COUNTER ? "counter" : "gauge",
 		       field->help);
 }

@@ -85,7 +85,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: '{{ $value }} nodes get little or no work, since their tasks keep failing.'
-          description: The scheduler's log names them. Look at their disks and their own logs.
+          description: '"leftmost status" says which, and why. Look at their disks and their logs.'
 
       - alert: LeftmostSlowHeartbeats
         expr: histogram_quantile(0.99, rate(leftmost_heartbeat_seconds_bucket[5m])) > 0.05
