@@ -29,7 +29,7 @@ static double reached(int k, s64 age_ms)
 {
 	double age_s = age_ms / 1000.0;
 
-	if (age_s >= ages_s[k])
+	if (!k || age_s >= ages_s[k])
 		return 1;
 	return lm_fmax(age_s - ages_s[k - 1], 0) / (ages_s[k] - ages_s[k - 1]);
 }

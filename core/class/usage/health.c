@@ -113,6 +113,12 @@ static void rest(struct lm_sched *s, struct lm_node *node, const char *accuser)
 	lm_log(s, LM_LOG_WARNING, "node %s: %s", node->host->name, text);
 }
 
+/* A master does little, and may well survive where every task fails. */
+static bool can_prove(const struct lm_container *c)
+{
+	return c && !(c->flags & LM_CONTAINER_MASTER);
+}
+
 void lm_health_started(struct lm_sched *s, struct lm_container *c)
 {
 	struct lm_health *health = lm_health(c->node);
@@ -126,8 +132,9 @@ void lm_health_ending(struct lm_sched *s, struct lm_container *c, u32 flags)
 {
 	struct lm_health *health = lm_health(c->node);
 	bool failed = flags & LM_RELEASE_FAILED;
-	bool ran = !failed && (flags & LM_RELEASE_FINISHED ||
-			       lm_now(s) - c->started_ms >= PROVEN_MS);
+	bool ran = !failed && can_prove(c) &&
+		   (flags & LM_RELEASE_FINISHED ||
+		    lm_now(s) - c->started_ms >= PROVEN_MS);
 	bool blamed = failed && !is_own_fault(c);
 
 	if (ran) {
@@ -156,7 +163,8 @@ s64 lm_health_update(struct lm_sched *s, struct lm_node *node)
 	if (health->condition && lm_usage(s)->nr_resting > most_resting(s))
 		set_condition(s, node, 0, NULL);
 	else if (due_ms <= lm_now(s))
-		set_condition(s, node, health->probe ? 0 : LM_NODE_ON_TRIAL,
+		set_condition(s, node,
+			      can_prove(health->probe) ? 0 : LM_NODE_ON_TRIAL,
 			      NULL);
 	return due_ms;
 }
