@@ -61,8 +61,7 @@ void lm_global_init_classes(struct lm_global *global)
 	struct lm_pool *pools = global->pools;
 
 	for (size_t i = 0; i < ARRAY_SIZE(classes); i++)
-		global->classes.choosy |= classes[i]->admits ? classes[i]->bit :
-							       0;
+		global->classes.choosy |= (u32) !!classes[i]->admits << i;
 	global->knob_tables = lm_knob_tables();
 	global->classes.list = classes;
 	global->classes.all = (1U << ARRAY_SIZE(classes)) - 1;
