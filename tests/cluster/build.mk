@@ -33,13 +33,16 @@ build/cluster/router.classpath: tests/cluster/router.pom
 		org.apache.maven.plugins:maven-dependency-plugin:3.6.1:build-classpath
 	@touch $@
 
-.PHONY: test-cluster test-cluster-quick test-federation
+.PHONY: bench-cluster test-cluster test-cluster-quick test-federation
 test-cluster-quick: $(CLUSTER_NEEDS)
 	$(Q)$(RUN_CLUSTER) -m quick $(PYTEST_ARGS)
 
 test-cluster: $(CLUSTER_NEEDS) $(SPARK)/bin/spark-submit build/hadoop/$(HADOOP_FIRST)/cluster.classpath \
 		build/hadoop/$(HADOOP_NEWEST)/tez.classpath build/hadoop/$(KDC_VERSION)/kdc.classpath
 	$(Q)$(RUN_CLUSTER) -m 'not federation' $(PYTEST_ARGS)
+
+bench-cluster: $(CLUSTER_NEEDS) $(SPARK)/bin/spark-submit build/hadoop/$(HADOOP_NEWEST)/tez.classpath
+	$(Q)RUNS=$(RUNS) $(RUN_CLUSTER) -s bench_jobs.py $(PYTEST_ARGS)
 
 test-federation: $(CLUSTER_NEEDS) build/cluster/router.classpath
 	$(Q)$(RUN_CLUSTER) -m federation $(PYTEST_ARGS)

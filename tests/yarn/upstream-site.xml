@@ -4,6 +4,8 @@
 <configuration>
   <property><name>yarn.scheduler.leftmost.fallback</name><value>false</value></property>
   <property><name>yarn.scheduler.leftmost.audit-interval-ms</name><value>0</value></property>
+  <!-- The tests say which heartbeat is to grant each container. -->
+  <property><name>yarn.scheduler.leftmost.sched.grant_on_ask</name><value>0</value></property>
   <property><name>yarn.resourcemanager.hostname</name><value>127.0.0.1</value></property>
   <property><name>yarn.resourcemanager.bind-host</name><value>127.0.0.1</value></property>
   <property><name>hadoop.security.token.service.use_ip</name><value>false</value></property>

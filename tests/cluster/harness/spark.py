@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""A job for Spark, as PyPI ships it, that a test can hold before its last stage."""
+"""Jobs for Spark, as PyPI ships it. A test can hold one before its last stage."""
 
 import os
 import tempfile
@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from .cluster import Cluster
-from .process import LOOPBACK, wait_for
+from .process import LOOPBACK, Process, wait_for
 from .site import Settings
 
 VENV = Path(os.environ["SPARK_VENV"])
@@ -29,31 +29,63 @@ with SparkContext() as spark:
 """
 
 
+# It starts with no executor, and asks for them as its tasks queue up.
+SHORT_JOB = """
+import sys
+from pathlib import Path
+from pyspark import SparkContext
+
+with SparkContext() as spark:
+    total = spark.parallelize(range(10000), 8).sum()
+    (Path(sys.argv[1]) / "result").write_text(f"{spark.applicationId} {total}")
+"""
+
+
+def submit(cluster: Cluster, source: str, own: Settings) -> tuple[Process, Path]:
+    """Returns the client, and the folder that is the job's argument."""
+    (home,) = VENV.glob("lib/*/site-packages/pyspark")
+    folder = Path(tempfile.mkdtemp(prefix="spark-", dir=cluster.home))
+    script = folder / "job.py"
+    script.write_text(source)
+    settings = {
+        "spark.master": "yarn",
+        "spark.yarn.jars": f"local:{home}/jars/*",
+        "spark.yarn.stagingDir": folder.as_uri(),
+        "spark.local.dir": cluster.home / "data/spark",
+        "spark.pyspark.python": VENV / "bin/python",
+        "spark.executor.memory": "512m",
+        "spark.driver.memory": "512m",
+        "spark.driver.host": LOOPBACK,
+        "spark.ui.enabled": "false",
+    } | own
+    command = [home / "bin/spark-submit"]
+    command += [f"--conf={name}={value}" for name, value in settings.items()]
+    env = {"SPARK_HOME": str(home), "HADOOP_CONF_DIR": str(cluster.home / "conf")}
+    return cluster.spawn("spark", [*command, script, folder], env), folder
+
+
+def run_with_dynamic_allocation(cluster: Cluster, queue: str) -> dict[str, Any]:
+    """Checks the result. Returns YARN's report."""
+    own: Settings = {
+        "spark.yarn.queue": queue,
+        "spark.submit.deployMode": "cluster",
+        "spark.dynamicAllocation.enabled": "true",
+        "spark.dynamicAllocation.maxExecutors": 2,
+    }
+    client, folder = submit(cluster, SHORT_JOB, own)
+    client.finish()
+    app, total = (folder / "result").read_text().split()
+    assert int(total) == sum(range(10000))
+    return cluster.wait_for_success(app)
+
+
 class SparkJob:
     """It has a master and two executors, of one slot each unless told otherwise."""
 
     def __init__(self, cluster: Cluster, own: Settings):
-        (home,) = VENV.glob("lib/*/site-packages/pyspark")
         self._cluster = cluster
-        self._folder = Path(tempfile.mkdtemp(prefix="spark-", dir=cluster.home))
-        script = self._folder / "job.py"
-        script.write_text(JOB)
-        settings = {
-            "spark.master": "yarn",
-            "spark.yarn.jars": f"local:{home}/jars/*",
-            "spark.yarn.stagingDir": self._folder.as_uri(),
-            "spark.local.dir": cluster.home / "data/spark",
-            "spark.pyspark.python": VENV / "bin/python",
-            "spark.executor.instances": 2,
-            "spark.executor.memory": "512m",
-            "spark.driver.memory": "512m",
-            "spark.driver.host": LOOPBACK,
-            "spark.ui.enabled": "false",
-        } | own
-        command = [home / "bin/spark-submit"]
-        command += [f"--conf={name}={value}" for name, value in settings.items()]
-        env = {"SPARK_HOME": str(home), "HADOOP_CONF_DIR": str(cluster.home / "conf")}
-        self._client = cluster.spawn("spark", [*command, script, self._folder], env)
+        settings = {"spark.executor.instances": 2} | own
+        self._client, self._folder = submit(cluster, JOB, settings)
         self.app = wait_for("running job", self._find_app)
         cluster.wait_for_containers(self.app, 3)
 

@@ -42,5 +42,5 @@ def run_ordered_word_count(cluster: Cluster, queue: str) -> dict[str, Any]:
     assert dict(counts) == expected
     assert [n for _, n in counts] == sorted(expected.values())
     apps = cluster.rm.apps("RUNNING,FINISHED")
-    (app,) = (app["id"] for app in apps if app["applicationType"] == "TEZ")
+    app = max(app["id"] for app in apps if app["applicationType"] == "TEZ")
     return cluster.wait_for_success(app)

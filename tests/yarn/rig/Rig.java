@@ -378,6 +378,7 @@ final class Rig implements AutoCloseable {
     RMAppAttempt attempt = app.getCurrentAppAttempt();
     return attempt != null
         && (attempt.getAppAttemptState() == RMAppAttemptState.SCHEDULED
+            || attempt.getAppAttemptState() == RMAppAttemptState.ALLOCATED
             || attempt.getAppAttemptState() == RMAppAttemptState.LAUNCHED);
   }
 

@@ -179,6 +179,7 @@ class CapacityTest extends RigTest {
 
   @Test
   void anIncreaseReservesItsNodeAndMayBeWithdrawn() throws Exception {
+    onlyHeartbeatsGrant = true;
     boot(1, 4, TWO_CAPACITIES);
     SimMaster grower = rig.start("a").want(1, 1);
     rig.run(2);
@@ -247,6 +248,7 @@ class CapacityTest extends RigTest {
 
   @Test
   void aHeartbeatKeepsToItsLimitOnGrantsOffTheRack() throws Exception {
+    onlyHeartbeatsGrant = true;
     boot(1, 8, TWO_CAPACITIES + "per-node-heartbeat.maximum-offswitch-assignments=2");
     SimMaster app = rig.start("a").want(100, 1);
     rig.run(2);

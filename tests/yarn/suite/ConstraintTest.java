@@ -48,7 +48,7 @@ class ConstraintTest extends RigTest {
   void tagsKeepContainersApartAlsoAfterASwitch() {
     SimMaster app = rig.start("a").want(2, APART, "db");
     rig.run(3);
-    assertEquals(List.of(1, 1, 0), containers());
+    assertEquals(List.of(0, 1, 1), containers().stream().sorted().toList());
     bean.setEnabled(false);
     app.want(2, APART, "db");
     bean.setEnabled(true);
@@ -66,7 +66,7 @@ class ConstraintTest extends RigTest {
     rig.start("a").want(5, and(APART, maxCardinality(RACK, 1, "db")), "db");
     rig.start("b").want(9, targetIn(NODE, allocationTagWithNamespace("all", "db")));
     rig.run(6);
-    assertEquals(List.of(4, 4, 0), containers());
+    assertEquals(List.of(0, 4, 4), containers().stream().sorted().toList());
     assertEquals(0, bean.getTakenBack());
   }
 

@@ -48,7 +48,7 @@ class ContainerTest extends RigTest {
 
   @Test
   void aTaskWaitsForItsHostAndThenTakesItsRack() throws Exception {
-    boot(Rig.NODES_A_RACK + 2, 1, TWO_QUEUES);
+    boot(Rig.NODES_A_RACK + 2, 1, TWO_QUEUES, LmKnobs.PREFIX + "locality.patience_ms=60000");
     int wanted = Rig.NODES_A_RACK + 1;
     SimMaster first = rig.start("a");
     askAt(first, wanted, true);
@@ -84,6 +84,7 @@ class ContainerTest extends RigTest {
 
   @Test
   void aWithdrawnPlaceLeavesHadoopsTableUnlessItIsStillRefused() throws Exception {
+    onlyHeartbeatsGrant = true;
     boot(1, 1, TWO_QUEUES);
     SimMaster app = rig.start("a");
     askAt(app, 0, true);
@@ -118,6 +119,7 @@ class ContainerTest extends RigTest {
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void theMastersBlacklistDoesNotBindItsTasks(boolean rebuilt) throws Exception {
+    onlyHeartbeatsGrant = true;
     boot(2, 4, TWO_QUEUES);
     RMApp app = rig.submit(managed("a"));
     rig.scheduler().allocate(app.getCurrentAppAttempt().getAppAttemptId(), List.of(), null,
@@ -133,6 +135,7 @@ class ContainerTest extends RigTest {
 
   @Test
   void theCallThatAsksForAMasterNeverReturnsIt() throws Exception {
+    onlyHeartbeatsGrant = true;
     boot(1, 4, TWO_QUEUES);
     RMApp app = rig.submit(managed("a"));
     // Hadoop reads this list after it has noted the ask, and before it collects the grants.
@@ -160,6 +163,7 @@ class ContainerTest extends RigTest {
 
   @Test
   void whatAMasterAsksBeforeItIsRecoveredIsForWorkers() throws Exception {
+    onlyHeartbeatsGrant = true;
     boot(1, 10, "<queue name='a'><maxAMShare>0.1</maxAMShare></queue>");
     SimMaster app = new SimMaster(rig, rig.submit(managed("a")).getCurrentAppAttempt());
     app.ask(0, ResourceRequest.ANY, Rig.slots(1), 0);
@@ -193,6 +197,7 @@ class ContainerTest extends RigTest {
 
   @Test
   void aGrantLostBeforeItIsCollectedIsMadeAgain() throws Exception {
+    onlyHeartbeatsGrant = true;
     boot(2, 1, TWO_QUEUES);
     SimMaster app = rig.start("a").want(1, 1);
     rig.nodes.get(0).beat();
@@ -204,6 +209,7 @@ class ContainerTest extends RigTest {
 
   @Test
   void anAskWithdrawnBehindTheCoresBackIsTakenBack() throws Exception {
+    onlyHeartbeatsGrant = true;
     boot(1, 4, TWO_QUEUES);
     SimMaster app = rig.start("a").want(2, 1);
     attempt(app).updateResourceRequests(

@@ -116,6 +116,7 @@ class ControlTest extends RigTest {
 
   @Test
   void hadoopsMetricsSystemHasTheModeTheStatesAndTheWaits() throws Exception {
+    onlyHeartbeatsGrant = true;
     bootWithFile(1, TWO_QUEUES);
     rig.start("a").want(1, 1);
     bean.stopQueue("a");

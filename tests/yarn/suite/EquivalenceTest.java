@@ -121,7 +121,9 @@ class EquivalenceTest {
     try (
         Rig rig = new Rig(folder, queues.toString(),
             YarnConfiguration.RM_SCHEDULER + "=" + scheduler.getName(), LmKnobs.FALLBACK + "=false",
-            LmKnobs.AUDIT_INTERVAL + "=0", YarnConfiguration.NODE_LABELS_ENABLED + "=" + labelled,
+            // No task ends, so all must have asked before the first is granted.
+            LmKnobs.PREFIX + LmKnobs.GRANT_ON_ASK + "=0", LmKnobs.AUDIT_INTERVAL + "=0",
+            YarnConfiguration.NODE_LABELS_ENABLED + "=" + labelled,
             YarnConfiguration.FS_NODE_LABELS_STORE_ROOT_DIR + "="
                 + folder.resolve(scheduler.getSimpleName()).toUri())) {
       rig.addNodes(labelled ? 2 * NODES : NODES, Rig.slots(SLOTS));

@@ -87,6 +87,7 @@ class GangTest extends RigTest {
 
   @Test
   void aMasterThatReplacesOneNeverCollectedIsNoWorker() throws Exception {
+    onlyHeartbeatsGrant = true;
     boot(2, 4, TWO_QUEUES);
     rig.submit(managed("a", "leftmost.gang=3"));
     RMNode doomed = node(0).getRMNode();

@@ -90,9 +90,11 @@ class LabelTest extends RigTest {
   void aLabelHasItsOwnCapacitiesMaximaAndKnobs() throws Exception {
     bootWithLabel(true, SHARED);
     rig.label(1, "gpu");
-    SimMaster a = wantGpus(rig.start("a"), 100_000);
-    SimMaster b = wantGpus(rig.start("b"), 100_000);
+    SimMaster a = rig.start("a");
+    SimMaster b = rig.start("b");
     a.taskMs = b.taskMs = 3000;
+    wantGpus(a, 100_000);
+    wantGpus(b, 100_000);
     assertEquals(6, meanHeld(20, a, b)[0], 0.5);
     assertEquals(0, node(2).getNumContainers());
     sysctl("partition.gpu.queue.root.a.max_mb=2048");

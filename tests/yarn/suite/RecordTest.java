@@ -105,8 +105,9 @@ class RecordTest extends RigTest {
   void aReplayKeepsCapacitySchedulersLimits(boolean enabled) throws Exception {
     record(2, 8, TWO_CAPACITIES + "root.a.maximum-capacity=50",
         "yarn.scheduler.leftmost.enabled=" + enabled);
-    SimMaster a = rig.start("a").want(24, 1);
+    SimMaster a = rig.start("a");
     a.taskMs = 50_000;
+    a.want(24, 1);
     rig.await("the last task", () -> {
       rig.run(1);
       return a.ended.size() == 24;
@@ -159,8 +160,9 @@ class RecordTest extends RigTest {
         Files.writeString(folder.resolve("sysctl.conf"), "queue.root.a.max_containers=2\n");
     record(1, 8, TWO_QUEUES, "yarn.scheduler.leftmost.enabled=false",
         "yarn.scheduler.leftmost.sysctl-file=" + saved);
-    SimMaster a = rig.start("a").want(8, 1);
+    SimMaster a = rig.start("a");
     a.taskMs = 50_000;
+    a.want(8, 1);
     rig.run(52);
     rig.kill(a);
     stop();

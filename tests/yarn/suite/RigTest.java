@@ -45,9 +45,15 @@ abstract class RigTest {
   long provokedRebuilds;
   long provokedFallbacks;
 
+  /** Set before boot(), by a test that says which heartbeat is to grant what. */
+  boolean onlyHeartbeatsGrant;
+
   /** Starts with an audit at every pass. */
   void boot(int nodes, int slots, String queues, String... settings) throws Exception {
     List<String> all = new ArrayList<>(List.of(LmKnobs.AUDIT_INTERVAL + "=0"));
+    if (onlyHeartbeatsGrant) {
+      all.add(LmKnobs.PREFIX + LmKnobs.GRANT_ON_ASK + "=0");
+    }
     Collections.addAll(all, settings);
     rig = new Rig(folder, queues, all.toArray(String[] ::new));
     bean = JMX.newMXBeanProxy(ManagementFactory.getPlatformMBeanServer(),
@@ -88,8 +94,9 @@ abstract class RigTest {
 
   /** A master with an endless supply of short tasks. */
   SimMaster greedy(String queue, String... tags) {
-    SimMaster master = rig.start(queue, tags).want(100_000, 1);
+    SimMaster master = rig.start(queue, tags);
     master.taskMs = 3000;
+    master.want(100_000, 1);
     return master;
   }
 

@@ -156,8 +156,9 @@ class SharingTest extends RigTest {
     boot(3, 8, TWO_QUEUES, YarnConfiguration.MAX_CLUSTER_LEVEL_APPLICATION_PRIORITY + "=1");
     ApplicationSubmissionContext urgent = rig.application("a");
     urgent.setPriority(Priority.newInstance(9));
-    SimMaster first = rig.start(rig.submit(urgent)).want(100_000, 1);
+    SimMaster first = rig.start(rig.submit(urgent));
     first.taskMs = 3000;
+    first.want(100_000, 1);
     SimMaster second = greedy("a");
     assertEquals(16, meanHeld(20, first, second)[0], 1.5);
 
@@ -215,8 +216,9 @@ class SharingTest extends RigTest {
     boot(3, 8, TWO_QUEUES);
     ApplicationSubmissionContext byRest = rig.application("a");
     byRest.setPriority(Priority.UNDEFINED);
-    SimMaster first = rig.start(rig.submit(byRest)).want(100_000, 1);
+    SimMaster first = rig.start(rig.submit(byRest));
     first.taskMs = 3000;
+    first.want(100_000, 1);
     assertEquals(12, meanHeld(20, first, greedy("a"))[0], 1.5);
   }
 

@@ -36,6 +36,9 @@ final class LmApp {
   /** Any thread may replace it. What the core's limits still allowed it at the last look. */
   volatile Resource allowed = Resources.none();
 
+  /** Its master has had a reply. */
+  volatile boolean answered;
+
   /** Its diagnostics are ours. */
   volatile boolean diagnosed;
 

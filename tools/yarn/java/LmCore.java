@@ -210,6 +210,9 @@ public final class LmCore {
    */
   native int heartbeat(int node);
 
+  /** Returns the number of grants. Context: as for heartbeat(). */
+  native int grantNow(int app);
+
   /** Writes the last heartbeat's grants, and after them its reservation. */
   native void readBeat(long[] words);
 

@@ -8,7 +8,7 @@ import org.apache.hadoop.yarn.api.records.ResourceRequest;
 import org.apache.hadoop.yarn.api.records.UpdateContainerError;
 import org.apache.hadoop.yarn.api.records.UpdateContainerRequest;
 import org.apache.hadoop.yarn.server.resourcemanager.rmcontainer.RMContainer;
-import org.apache.hadoop.yarn.server.resourcemanager.scheduler.LmUpdateErrors;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.LmAttempts;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.NodeType;
 import org.apache.hadoop.yarn.server.scheduler.SchedulerRequestKey;
 import org.apache.hadoop.yarn.util.resource.Resources;
@@ -90,7 +90,7 @@ final class LmGrowth {
       return true;
     }
     mirror.resizes.withdraw(container.getContainerId());
-    LmUpdateErrors.add(app.attempt,
+    LmAttempts.refuseUpdate(app.attempt,
         UpdateContainerError.newInstance(NEVER,
             UpdateContainerRequest.newInstance(container.getContainer().getVersion(),
                 container.getContainerId(), ContainerUpdateType.INCREASE_RESOURCE, size, null)));

@@ -4,6 +4,7 @@ package org.apache.hadoop.yarn.server.resourcemanager.scheduler.leftmost;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
+import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.Resource;
 import org.apache.hadoop.yarn.api.records.ResourceRequest;
 import org.apache.hadoop.yarn.server.resourcemanager.RMContext;
@@ -13,9 +14,12 @@ import org.apache.hadoop.yarn.server.resourcemanager.scheduler.SchedulerNode;
 import org.apache.hadoop.yarn.server.scheduler.SchedulerRequestKey;
 import org.apache.hadoop.yarn.util.resource.Resources;
 
-/** Asks the core what a node should run, and enters the answer in Hadoop's books. */
+/**
+ * Asks the core what a node should run or an application may have, and enters the answer in
+ * Hadoop's books.
+ */
 final class LmHeartbeat {
-  /** Counts heartbeats. Written under S, before the pick; masters read it without. */
+  /** Counts picks. Written under S, before the pick; masters read it without. */
   volatile int number = 1;
 
   private final LmMirror mirror;
@@ -37,9 +41,7 @@ final class LmHeartbeat {
     if (node.size != node.hadoop.getNumContainers()) {
       mirror.nodes.reconcile(node);
     }
-    RMContext context = mirror.host.context();
-    if (context.isWorkPreservingRecoveryEnabled()
-        && !context.isSchedulerReadyForAllocatingContainers()) {
+    if (isRecovering()) {
       return;
     }
     mirror.nodes.isOpen(node);
@@ -50,16 +52,45 @@ final class LmHeartbeat {
     beat(node);
   }
 
+  /** Grants what the application can have without a heartbeat. Returns whether there was any. */
+  boolean grantNow(ApplicationId name) {
+    LmApp app = mirror.apps.get(name);
+    if (app == null || isRecovering()) {
+      return false;
+    }
+    mirror.catchUp();
+    mirror.tick();
+    number++;
+    int end = mirror.core.grantNow(app.id) * LmCore.GRANT_WORDS;
+    if (end > 0) {
+      read(end);
+      commitAll(end);
+    }
+    return end > 0;
+  }
+
+  /** Nodes may yet report containers that were running before the restart. */
+  private boolean isRecovering() {
+    RMContext context = mirror.host.context();
+    return context.isWorkPreservingRecoveryEnabled()
+        && !context.isSchedulerReadyForAllocatingContainers();
+  }
+
+  /** A reservation may follow the grants, which end at that offset. */
+  private void read(int end) {
+    if (words.length <= end) {
+      words = new long[2 * end];
+    }
+    mirror.core.readBeat(words);
+  }
+
   private void beat(LmNode node) {
     number++;
     int answer = mirror.core.heartbeat(node.id);
     int end = answer / 2 * LmCore.GRANT_WORDS;
     boolean reserved = answer % 2 != 0;
     if (answer != 0) {
-      if (words.length <= end) {
-        words = new long[2 * end];
-      }
-      mirror.core.readBeat(words);
+      read(end);
     }
     if (!reserved) {
       reservations.clear(node);

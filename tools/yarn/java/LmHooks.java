@@ -50,6 +50,7 @@ public final class LmHooks {
   private final LmBean bean;
   private final LmRecorder recorder;
   private final LmMetrics metrics;
+  private final LmAtOnce atOnce;
 
   /** Stock allocate then takes S under A, which is safe only if S is held already. */
   private boolean autocorrect;
@@ -67,6 +68,7 @@ public final class LmHooks {
     bean = new LmBean(host, supervisor);
     recorder = new LmRecorder(host, supervisor);
     metrics = new LmMetrics(supervisor);
+    atOnce = new LmAtOnce(host, supervisor, recorder);
   }
 
   /** After Hadoop's. */
@@ -243,6 +245,13 @@ public final class LmHooks {
       List<SchedulingRequest> constrained, List<String> refused, List<String> allowed,
       ContainerUpdates updates, Supplier<Allocation> stock) {
     checkComplete(asks, constrained);
+    return atOnce.addTo(ask(id, asks, constrained, refused, allowed, updates, stock), id);
+  }
+
+  /** Lets stock take the call, and copies what it has changed. */
+  private Allocation ask(ApplicationAttemptId id, List<ResourceRequest> asks,
+      List<SchedulingRequest> constrained, List<String> refused, List<String> allowed,
+      ContainerUpdates updates, Supplier<Allocation> stock) {
     boolean resizing = resizes.concern(id.getApplicationId(), updates);
     boolean constraining = constrained != null && !constrained.isEmpty();
     boolean exclusive = resizing || constraining || autocorrect;
@@ -255,8 +264,14 @@ public final class LmHooks {
       host.lock.lock();
     }
     try {
+      // Hadoop's autocorrect does the same in its own way.
+      LmOnTheWay coming = attempt == null || autocorrect ? LmOnTheWay.NONE : LmOnTheWay.to(attempt);
       Allocation answer = recorder.call(id, asks, stock);
       supervisor.run(m -> LmHeadroom.limit(m, m.apps.get(id.getApplicationId()), answer));
+      if (coming != LmOnTheWay.NONE) {
+        supervisor.run(
+            m -> coming.subtract(m, id.getApplicationId(), asks, answer.getContainers()));
+      }
       return recorder.resized(resizing ? resizes.deliver(id, answer) : answer);
     } finally {
       if (forMaster) {

@@ -27,6 +27,7 @@ public final class LmKnobs {
   public static final String RECORD = PREFIX + "record";
 
   public static final String UPDATE_INTERVAL = "sched.update_interval_ms";
+  public static final String GRANT_ON_ASK = "sched.grant_on_ask";
 
   private static final List<String> OWN = Arrays.asList(
       ENABLED, SOCKET, SOCKET_GROUP, SYSCTL_FILE, STATE_DIR, LIBRARY, FALLBACK, AUDIT_INTERVAL);

@@ -79,6 +79,14 @@ NATIVE(jint, heartbeat, jint node)
 	return 2 * ret + !!host->beat.reservation.active;
 }
 
+NATIVE(jint, grantNow, jint app)
+{
+	struct host *host = host_of(env, self);
+
+	return check(env, "lm_grant_now",
+		     lm_grant_now(host->sched, app, &host->beat), NULL);
+}
+
 static void put_grant(JNIEnv *env, jlongArray out, size_t index,
 		      const struct lm_grant *grant)
 {
