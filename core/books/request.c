@@ -147,6 +147,10 @@ static __always_inline void set_pref(struct lm_sched *s,
 void lm_request_set_places(struct lm_sched *s, struct lm_request_state *req,
 			   const struct lm_count *counts, size_t nr)
 {
+	struct lm_replicas *seen = &req->replicas;
+	u8 batch = (seen->batch + 1) % LM_BATCHES;
+	s64 added = 0;
+
 	if (!req->prefs.size)
 		return;
 	for (size_t i = 0; i < nr; i++) {
@@ -163,8 +167,32 @@ void lm_request_set_places(struct lm_sched *s, struct lm_request_state *req,
 			continue;
 		lm_prefs_insert(&req->prefs, pref, place);
 
+		if (is_host && count > (s32)pref->count) {
+			added += count - pref->count;
+			pref->batch = batch;
+		}
 		pref->strict = strict;
 		set_pref(s, req, pref, count);
+	}
+	if (added) {
+		seen->batch = batch;
+		seen->sizes[batch] = lm_min(added, UINT8_MAX);
+	}
+}
+
+/* Two asks after a grant, any master has withdrawn its task's other replicas. */
+void lm_request_age_grants(struct lm_request_state *req)
+{
+	struct lm_replicas *seen = &req->replicas;
+	double stale = seen->sums[LM_HOST] - (double)seen->each * req->count;
+
+	/* The sums show if it has already. They fall short if it knew of no grant yet. */
+	stale = stale < 0 ? -stale : stale / lm_fmax(seen->each - 1, 0.01);
+	seen->grants[1] = lm_fmin(seen->grants[0], stale + 0.5);
+	seen->grants[0] = 0;
+	if (req->count && !seen->grants[1]) {
+		seen->each = (double)seen->sums[LM_HOST] / req->count;
+		seen->in_racks = (double)seen->sums[LM_RACK] / req->count;
 	}
 }
 
@@ -200,10 +228,15 @@ void lm_request_count_grant(struct lm_sched *s, struct lm_request_state *req,
 		struct lm_replicas *seen = &req->replicas;
 
 		seen->grants[0]++;
-		seen->hosts[seen->next % LM_GRANTS_KEPT] =
-			lm_place_mark(node->host);
-		seen->racks[seen->next++ % LM_GRANTS_KEPT] =
-			lm_place_mark(node->rack);
+		seen->kept[seen->next++ % LM_GRANTS_KEPT] =
+			(struct lm_kept_grant){ lm_place_mark(node->host),
+						lm_place_mark(node->rack),
+						locality == LM_NODE_LOCAL ?
+							lm_prefs_find(
+								&req->prefs,
+								node->host->id)
+								->batch :
+							LM_BATCHES };
 	}
 	if (locality == LM_NODE_LOCAL)
 		add_to_place(s, req, node->host, change);

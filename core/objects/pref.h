@@ -7,10 +7,12 @@
 
 /**
  * struct lm_pref - what a request wants at one host or rack
+ * @batch: Of a host, the ask that last raised its count.
  * @entry: Its entry in that place's tree, or 0 if it is not filed there.
  */
 struct lm_pref {
-	u32 place;
+	u32 place : 27;
+	u32 batch : 5;
 	u32 count : 31;
 	u32 strict : 1;
 	u32 entry;

@@ -14,19 +14,26 @@ struct lm_node;
 
 #define LM_GRANTS_KEPT 32
 
+/* The hosts that one ask adds are a batch. Their numbers go round. */
+#define LM_BATCHES 32
+
 /**
  * struct lm_replicas - what pick/risk.c goes by; guarded by lm_global.lock
  * @sums:     Of a request's counts at hosts, and at racks.
  * @each:     Hosts for each task, and @in_racks, racks; as of when none was stale.
- * @grants:   Since the last ask, and between that one and the one before.
- * @hosts:    With @racks, a ring of where the last grants were, up to @next.
+ * @grants:   Whose tasks may be in the counts: since the last ask, and from before.
+ * @kept:     A ring of where the last grants were, up to @next.
+ * @sizes:    Of the batches, of which @batch is the newest; 255 is that or more.
  */
 struct lm_replicas {
 	s64 sums[2];
 	float each, in_racks;
 	u32 grants[2];
-	u32 next;
-	u8 hosts[LM_GRANTS_KEPT], racks[LM_GRANTS_KEPT];
+	u8 next, batch;
+	struct lm_kept_grant {
+		u8 host, rack, batch;
+	} kept[LM_GRANTS_KEPT];
+	u8 sizes[LM_BATCHES];
 };
 
 /**
@@ -140,17 +147,11 @@ static inline bool lm_pref_belongs(const struct lm_request_state *req,
 	       !pref->strict;
 }
 
-/* About how many of its tasks have been placed, and still have replicas in its counts. */
 static inline u32 lm_request_served(const struct lm_request_state *req)
 {
 	const struct lm_replicas *seen = &req->replicas;
-	double stale = seen->sums[LM_HOST] - (double)seen->each * req->count;
 
-	if (!(seen->grants[0] | seen->grants[1]) || seen->each <= 1 ||
-	    stale <= 0)
-		return 0;
-	return lm_fmin(stale / (seen->each - 1) + 0.5,
-		       (double)seen->grants[0] + seen->grants[1]);
+	return seen->each > 1 ? seen->grants[0] + seen->grants[1] : 0;
 }
 
 /* In order of priority. */

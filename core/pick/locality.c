@@ -30,8 +30,8 @@
 /* It also does while this part of the nodes stands idle. */
 #define MUCH_IDLE 0.1
 
-/* It is starved once it has lacked a whole share for one turnover, or half for two. */
-#define STARVED 1.0
+/* It is starved once it has lacked half its share for one turnover, or a quarter for two. */
+#define STARVED 0.5
 
 const struct lm_knob lm_locality_knobs[] = {
 	{
@@ -182,7 +182,8 @@ s64 lm_app_wait(struct lm_sched *s, struct lm_app *app,
 	/* A wait that restarted below 0 would only keep that much room idle for longer. */
 	if (s->cluster.idle_nodes >= MUCH_IDLE * s->cluster.nr_nodes)
 		app->credit_ms = lm_max(app->credit_ms, 0);
-	if (wait->share > 0)
+	/* Room that it has left idle itself is no lack. */
+	if (wait->share > 0 && !(app->passed_up && s->cluster.idle_nodes))
 		count_lack(s, app, wait->share, freed, elapsed);
 	if (app->passed_up)
 		elapsed = 0;

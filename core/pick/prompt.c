@@ -47,6 +47,10 @@ static struct lm_choice choose_asker(struct lm_sched *s, struct lm_turn *turn,
 	struct lm_app *app = container_of(turn, struct prompt, turn)->req->app;
 	struct lm_choice none = { 0 }, first = lm_pick_oversize(s, offer);
 
+	/* Until an update has seen both sizes, nobody knows whether a larger one may gather. */
+	if (!s->pick->gatherable && lm_has_backlog(s) &&
+	    (lm_entity_wants(&s->root->ent) & ~offer->buckets & ~turn->spent))
+		return none;
 	/* Where all that is asked for fits, only one that must gather room can lose by it. */
 	if (!first.req && (app->guest || lm_has_backlog(s)))
 		first = s->picker->pick(s, offer);

@@ -30,7 +30,7 @@
  * @steps:   Queues, and @groups with a tree here, that it may still look at.
  * @choice:  The best so far.
  * @doubted: Of those whose task may be placed already, the one with least @risk.
- *           It wins only by default, and if room is not short.
+ *           It wins only by default.
  */
 struct search {
 	struct lm_sched *s;
@@ -102,10 +102,9 @@ static enum verdict judge(struct search *search, struct lm_request_state *req)
 		       lm_request_risk(choice.req, search->offer->node) :
 		       0;
 	if (risk && risk > lm_app_fair_risk(search->s, app)) {
-		bool patient = lm_app_is_patient(search->s, app);
-
-		app->passed_up |= patient || lm_has_backlog(search->s);
-		if (risk <= search->risk && !patient) {
+		if (lm_app_avoids_risk(search->s, app)) {
+			app->passed_up = true;
+		} else if (risk <= search->risk) {
 			search->doubted = choice;
 			search->risk = risk;
 		}
@@ -378,7 +377,5 @@ struct lm_choice lm_search_place(struct lm_sched *s,
 	    (search_in_order(&search, s->root, offer->buckets) &&
 	     !search.choice.req))
 		search_own_groups(&search);
-	return search.doubted.req && !search.choice.req && !lm_has_backlog(s) ?
-		       search.doubted :
-		       search.choice;
+	return search.choice.req ? search.choice : search.doubted;
 }

@@ -202,19 +202,6 @@ static bool keeps_steering(const struct step *step)
 	       step->anywhere->count <= step->req->count;
 }
 
-/* Two asks after a grant, any master has withdrawn its task's other replicas. */
-static void age_grants(struct lm_request_state *req)
-{
-	struct lm_replicas *seen = &req->replicas;
-
-	seen->grants[1] = seen->grants[0];
-	seen->grants[0] = 0;
-	if (req->count && !lm_request_served(req)) {
-		seen->each = (double)seen->sums[LM_HOST] / req->count;
-		seen->in_racks = (double)seen->sums[LM_RACK] / req->count;
-	}
-}
-
 static void commit(struct lm_sched *s, const struct step *step)
 {
 	const struct lm_request *given = step->given;
@@ -284,7 +271,7 @@ static void finish(struct lm_sched *s, const struct batch *b, bool committed)
 			continue;
 		}
 		if (committed)
-			lm_for_each_twin(each, req) age_grants(each);
+			lm_for_each_twin(each, req) lm_request_age_grants(each);
 		lm_index_revive(s, req);
 		lm_request_requeue(s, req);
 		if (unlikely(s->global->lenders) && committed && !s->partition)

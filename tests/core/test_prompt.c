@@ -86,12 +86,16 @@ SCENARIO(prompt, with_a_backlog_calling_more_often_gains_nothing)
 
 SCENARIO(prompt, room_that_is_gathered_for_another_is_left)
 {
-	start_with(1, 4);
-	place(0, 0, SLOTS(2));
+	start_with(2, 8);
+	place(0, 0, SLOTS(8));
+	place(0, 1, SLOTS(6));
 	ask(1, 1, .size = SLOTS(4));
 	run(3);
 	ask(0, 1);
 	expect_eq(grant_now(0), 0);
+	update();
+	expect_eq(grant_now(0), 0);
+	expect_eq(beat(1), 0);
 }
 
 SCENARIO(prompt, a_task_lands_on_its_data)

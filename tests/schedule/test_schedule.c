@@ -32,7 +32,8 @@ static void expect_as_good_as_the_scan(struct shape shape)
 		cr_expect_leq(ours.queues, best.queues + 0.005,
 			      "queues %.3f, not %.3f", ours.queues,
 			      best.queues);
-		cr_expect_geq(ours.busy, tuned ? 0.98 : 0.999, "busy %.3f",
+		/* Room waits a moment where every task that wants it may be served. */
+		cr_expect_geq(ours.busy, tuned ? 0.98 : 0.99, "busy %.3f",
 			      ours.busy);
 	}
 }
@@ -77,11 +78,17 @@ Test(schedule, hot_data_costs_locality_and_not_fairness)
 
 Test(schedule, each_grant_goes_to_one_about_as_needy_as_the_scans)
 {
+	/* The scan has no memory, so leftmost must not be repaying the start. */
+	static const struct lm_setting no_memory[] = {
+		{ "sched.half_life_ms", "0" }, { NULL, NULL }
+	};
+
 	for (uint64_t seed = 1; seed <= 8; seed++) {
 		uint64_t random = seed;
 		struct shape shape = { .nodes = RACK_NODES *
 						(4 + random_below(&random, 5)),
-				       .seed = seed };
+				       .seed = seed,
+				       .knobs = no_memory };
 		double regret;
 
 		shape.parents = random_below(&random, MAX_PARENTS + 1);

@@ -7,6 +7,8 @@
 #define QUEUE(name)    "'job.queue.name': '" name "', "
 #define GANG(limit_ms) "'job.gang': true, 'job.limit.ms': " #limit_ms ", "
 
+#define BY_HEARTBEAT " --set sched.grant_on_ask=0"
+
 SCRATCH_SUITE(model);
 
 static void assert_figure(const struct replay *r, const char *key, double value)
@@ -52,7 +54,7 @@ Test(model, heartbeats_are_staggered_even_after_a_year_of_nothing)
 
 	put("t", JOB("a", 0, "", TASKS(4, 1000))
 			 JOB("b", 31536000300, "", TASKS(4, 1000)));
-	r = replay("t" SLOTS(4, 1024, 1));
+	r = replay("t" BY_HEARTBEAT SLOTS(4, 1024, 1));
 	for (size_t i = 0; i < 4; i++) {
 		cr_assert_eq(when(&r, "grant", "a", i), 250 * (long)i);
 		cr_assert_eq(when(&r, "grant", "b", i),
@@ -73,8 +75,8 @@ Test(model, the_master_runs_first_and_last_and_reduces_follow_maps)
 	cr_assert_eq(r.nr_events, 6);
 	cr_assert_str_eq(r.events[0].kind, "am");
 	cr_assert_str_eq(r.events[5].kind, "am");
-	cr_assert_eq(when(&r, "grant", NULL, 1), 1000);
-	cr_assert_eq(when(&r, "grant", NULL, 2), 10000);
+	cr_assert_eq(when(&r, "grant", NULL, 1), 0);
+	cr_assert_eq(when(&r, "grant", NULL, 2), 9000);
 }
 
 Test(model, remote_tasks_wait_and_run_longer)
@@ -88,7 +90,8 @@ Test(model, remote_tasks_wait_and_run_longer)
 	put("t",
 	    JOB("j", 0, "",
 		"{'count': 3, 'duration.ms': 100000, 'container.host': '/r/a'}"));
-	r = replay("t --topology nodes --node-size '1024 mb, 1 vcores'");
+	r = replay("t --topology nodes --node-size '1024 mb, 1 vcores'"
+		   " --set locality.patience_ms=6000");
 	for (size_t i = 0; i < 3; i++) {
 		const struct event *grant = nth_event(&r, "grant", NULL, i);
 
@@ -110,7 +113,7 @@ Test(model, strict_tasks_stay_on_their_hosts)
 		"'container.host': '/rack0/node1', 'container.relax.locality': false}"));
 	r = replay("t" SLOTS(3, 1024, 1));
 	assert_figure(&r, "node_local", 1);
-	assert_figure(&r, "makespan_s", 180.333);
+	assert_figure(&r, "makespan_s", 180);
 }
 
 Test(model, speed_depends_on_node_and_kind)
@@ -334,13 +337,15 @@ Test(model, a_master_that_calls_asks_at_one_call_and_collects_at_the_next)
 
 	put("t", JOB("a", 0, "", TASKS(4, 60000)));
 	r = replay("t --master-interval 5" SLOTS(4, 1024, 1));
+	cr_assert_leq(when(&r, "grant", "a", 3), 5000);
+	r = replay("t --master-interval 5" BY_HEARTBEAT SLOTS(4, 1024, 1));
 	cr_assert_gt(when(&r, "grant", "a", 0), 5000);
 	cr_assert_leq(when(&r, "grant", "a", 0), 10000);
 	cr_assert_eq(when(&r, "grant", "a", 3), when(&r, "grant", "a", 0));
 	assert_figure(&r, "containers", 4);
 
 	put("site.xml", "<configuration/>");
-	r = replay("t --site site.xml" SLOTS(4, 1024, 1));
+	r = replay("t --site site.xml" BY_HEARTBEAT SLOTS(4, 1024, 1));
 	cr_assert_gt(when(&r, "grant", "a", 0), 1000);
 	r = replay("t --site site.xml --master-interval 0" SLOTS(4, 1024, 1));
 	cr_assert_eq(when(&r, "grant", "a", 0), 0);

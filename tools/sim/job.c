@@ -87,7 +87,8 @@ static bool send_asks(struct sim *sim, struct job *job)
 /* A master that takes its grants at once also answers them at once. */
 void job_ask_now(struct sim *sim, struct job *job)
 {
-	while (send_asks(sim, job) && call_for_grants(sim, job)) {
+	while (send_asks(sim, job) && !sim->arriving &&
+	       call_for_grants(sim, job)) {
 		if (job_calls(sim, job)) {
 			job_ask(sim, job);
 			break;
@@ -139,7 +140,8 @@ static int place(struct lm_sched *s, const struct sim *sim,
 	return lm_hadoop_place(sim->hadoop, s, &submission, queue, err);
 }
 
-void job_arrive(struct sim *sim, struct job *job)
+static void arrive(struct sim *sim, struct job *job)
+
 {
 	struct lm_error err = { "The placement rules reject it." };
 	struct lm_app_opts opts;
@@ -160,6 +162,26 @@ void job_arrive(struct sim *sim, struct job *job)
 	if (sim->places_jobs)
 		opts.queue = queue;
 	submit(sim, job, &opts);
+}
+
+/* Jobs of one instant all ask before any is answered, so their order in the trace is no gain. */
+void jobs_arrive(struct sim *sim, struct job *first, struct job *end)
+{
+	bool granted = true;
+
+	sim->arriving = true;
+	for (struct job *job = first; job < end; job++)
+		arrive(sim, job);
+	while (granted) {
+		granted = false;
+		for (struct job *job = first; job < end; job++)
+			granted |= job->master && !job_calls(sim, job) &&
+				   call_for_grants(sim, job);
+		for (struct job *job = first; granted && job < end; job++)
+			if (job->master)
+				job_ask(sim, job);
+	}
+	sim->arriving = false;
 }
 
 static void complete(struct sim *sim, struct job *job)

@@ -143,9 +143,12 @@ static void change_settings(struct sim *sim, int64_t until_ms)
 
 static void step(struct sim *sim, struct schedule *plan)
 {
+	struct job *first = sim->jobs + sim->arrived;
+
 	change_settings(sim, sim->now_ms);
 	while (next_arrival_ms(sim) <= sim->now_ms)
-		job_arrive(sim, &sim->jobs[sim->arrived++]);
+		sim->arrived++;
+	jobs_arrive(sim, first, sim->jobs + sim->arrived);
 	while (timer_next_ms(&sim->timers) <= sim->now_ms)
 		fire_timer(sim, timer_take(&sim->timers));
 	for (; next_beat_ms(sim, plan) <= sim->now_ms; step_beat(sim, plan))

@@ -180,6 +180,7 @@ struct sim {
 	struct master_places places;
 	struct master_asks asks;
 	struct lm_beat beat, reply;
+	bool arriving;
 	struct timers timers;
 
 	int64_t now_ms;
@@ -323,7 +324,7 @@ void use_measure(struct sim *sim, struct node *node);
 void use_add_figures(const struct sim *sim, json_t *figures);
 
 /* job.c */
-void job_arrive(struct sim *sim, struct job *job);
+void jobs_arrive(struct sim *sim, struct job *first, struct job *end);
 /* Sends whatever its master has to say: at once, or at its next call. */
 void job_ask_now(struct sim *sim, struct job *job);
 void job_ask(struct sim *sim, struct job *job);
