@@ -39,7 +39,15 @@ class Submission(ctypes.Structure):
 
 
 class AppOpts(ctypes.Structure):
-    _fields_ = [("struct_size", ctypes.c_size_t), ("queue", ctypes.c_char_p)]
+    _fields_ = [
+        ("struct_size", ctypes.c_size_t),
+        *((name, ctypes.c_char_p) for name in ("queue", "user", "name", "kind")),
+        ("priority", ctypes.c_int32),
+        ("flags", ctypes.c_uint32),
+        ("gang_size", ctypes.c_int64),
+        ("limit_ms", ctypes.c_int64),
+        ("partition", ctypes.c_char_p),
+    ]
 
 
 def places(lib, file, site, submissions):
