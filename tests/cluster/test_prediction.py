@@ -2,6 +2,7 @@
 """A replay of jobs under stock, against the same jobs under leftmost."""
 
 import contextlib
+import random
 import re
 import shutil
 
@@ -11,9 +12,13 @@ from harness.cluster import Cluster
 from harness.site import BUILD, LEFTMOST, LEFTMOST_CAPACITY, Spec
 from test_recording import replay
 
-JOBS = (
-    "0:a:30x26 14:b:6x17 32:b:10x20 45:a:14x14 63:b:12x11 82:b:5x15 92:a:4x12".split()
-)
+# A job's wait turns on which task ends a moment sooner, so a mean needs many of them.
+DICE = random.Random(1)
+JOBS = ["0:a:30x25"] + [
+    f"{4 * i + 4 * DICE.random():.1f}:{'ab'[i % 2]}"
+    f":{DICE.randint(2, 7)}x{DICE.uniform(10, 24):.1f}"
+    for i in range(1, 32)
+]
 TIMEOUT = "<fairSharePreemptionTimeout>2</fairSharePreemptionTimeout>"
 MONITOR = f"{site.RM}.monitor.capacity.preemption"
 PREEMPTION = {
@@ -41,7 +46,7 @@ def test_leftmost_does_as_was_predicted(request, stage, scheduler, hadoop, preem
     for name, value in PREEMPTION.items() if preempts else ():
         if ("monitor" in name) == (scheduler == LEFTMOST_CAPACITY):
             extra[name] = value
-    spec = Spec(hadoop, scheduler, nodes=1, slots=12, extra=extra)
+    spec = Spec(hadoop, scheduler, nodes=1, slots=22, extra=extra)
 
     # The tasks only sleep, so the two clusters can run side by side.
     with contextlib.ExitStack() as stack:
