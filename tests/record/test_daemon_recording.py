@@ -163,6 +163,19 @@ class Recorder(TapeTest):
         self.assertGreaterEqual(story["ended_ms"] - story["arrived_ms"], 200)
         self.assertIn("is -3600 s from the times shown", warnings)
 
+    def test_use_is_recorded(self):
+        self.record()
+        self.add_node(1)
+        self.add_app(1, 4)
+        self.beat(1)
+        self.call(report_use={"node": 1, "memory_mb": 1024, "cpu": 0.5})
+        time.sleep(3.1)  # until use has been divided among the containers once
+        self.daemon.stop()
+        total = self.json("report", self.recording)["total"]
+        for what, part in ("memory_gb", 0.25), ("vcore", 0.5):
+            used = total[f"used_{what}_hours"] / total[f"measured_{what}_hours"]
+            self.assertAlmostEqual(used, part, delta=0.02)
+
     def test_labels_are_recorded(self):
         self.record()
         self.set_knobs({"sched.spread": 0})

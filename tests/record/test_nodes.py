@@ -70,6 +70,15 @@ def reporting(parts: dict[str, float]) -> Tape:
 
 
 class Use(TapeTest):
+    def test_overcommit_gains_only_from_room_that_was_not_used(self):
+        for part, gains in (0.3, True), (0.95, False):
+            folder = self.save(reporting({"lean": part, "full": part}))
+            result = self.json(
+                "sim", folder, "--versus", "--set", "overcommit.enabled=1"
+            )
+            self.assertAlmostEqual(result["makespan_s"], 601, delta=5)
+            self.assertEqual(result["versus"]["makespan_s"] < 450, gains)
+
     def test_each_jobs_part_emerges_from_the_nodes_totals(self):
         parts = {"lean": 0.2, "full": 0.8}
         rows = self.json("report", self.save(reporting(parts)))["rows"]

@@ -2,6 +2,7 @@
 #include "tools/record/calls.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "net/amount.h"
 
@@ -215,6 +216,42 @@ static void resize_node(struct calls *c, const Lm__V1__ResizeNode *in)
 	writer_node(&c->writer, &node);
 }
 
+/* As in LmRecordUse, a change must pass both an amount and a part. */
+static bool is_new_use(const uint32_t *before, const uint32_t *now)
+{
+	static const double least[] = { 32, 250 }, least_part[] = { 0.03, 0.1 };
+
+	for (int r = 0; r <= LM_VCORES; r++)
+		if (fabs((double)now[r] - before[r]) >
+		    fmax(least[r], least_part[r] * before[r]))
+			return true;
+	return false;
+}
+
+static uint32_t amount(double value)
+{
+	return (uint32_t)fmin(fmax(round(value), 0), UINT32_MAX);
+}
+
+/* The machine's size is not known, so its parts are taken of the node's. */
+static void report_use(struct calls *c, const Lm__V1__ReportUse *in)
+{
+	const struct history_node *node = node_name(c, in->node)->node;
+	double mb = node ? (double)node->capacity.v[LM_MEMORY_MB] : 0;
+	double millicores = node ? 1e3 * (double)node->capacity.v[LM_VCORES] :
+				   0;
+	struct history_use use = {
+		{ amount((double)in->memory_mb), amount(in->cpu * millicores) },
+		{ amount(in->machine_memory * mb),
+		  amount(in->machine_cpu * millicores) },
+	};
+
+	if (node && (!node->has_use ||
+		     is_new_use(node->use.containers, use.containers) ||
+		     is_new_use(node->use.node, use.node)))
+		writer_use(&c->writer, node->name, &use);
+}
+
 /* Clients' names need not differ, and those of a recording must. */
 static void add_app(struct calls *c, const Lm__V1__AddApp *in,
 		    const char *queue)
@@ -402,6 +439,8 @@ static void take_request(struct calls *c, const Lm__V1__Request *request,
 	case LM__V1__REQUEST__CALL_RESIZE_NODE:
 		note_resources(c);
 		return resize_node(c, request->resize_node);
+	case LM__V1__REQUEST__CALL_REPORT_USE:
+		return report_use(c, request->report_use);
 	case LM__V1__REQUEST__CALL_DEFINE_PARTITION:
 		return define_partition(c, request->define_partition->name);
 	case LM__V1__REQUEST__CALL_SET_PARTITION:

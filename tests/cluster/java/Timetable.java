@@ -56,9 +56,16 @@ public final class Timetable {
     scheduler.addContainerRequest(asked.get(asked.size() - 1));
   }
 
-  private Void master(int tasks, String seconds) throws Exception {
-    ContainerLaunchContext sleep = ContainerLaunchContext.newInstance(Collections.emptyMap(),
-        Collections.emptyMap(), Collections.singletonList("sleep " + seconds), null, null, null);
+  /** It ends at a set time, however long the node takes to launch it. */
+  private static ContainerLaunchContext sleep(double seconds) {
+    long endMs = System.currentTimeMillis() + Math.round(1000 * seconds);
+    String left = "(" + endMs + " - $(date +%s%3N))";
+    return ContainerLaunchContext.newInstance(Collections.emptyMap(), Collections.emptyMap(),
+        Collections.singletonList("sleep $((" + left + " > 0 ? " + left + " : 0))e-3"), null, null,
+        null);
+  }
+
+  private Void master(int tasks, double seconds) throws Exception {
     List<ContainerRequest> asked = new ArrayList<>();
     NMTokenCache tokens = new NMTokenCache();
     try (AMRMClient<ContainerRequest> scheduler = AMRMClient.createAMRMClient();
@@ -81,7 +88,7 @@ public final class Timetable {
             scheduler.releaseAssignedContainer(container.getId());
           } else {
             scheduler.removeContainerRequest(asked.remove(0));
-            nodes.startContainer(container, sleep);
+            nodes.startContainer(container, sleep(seconds));
           }
         }
         for (ContainerStatus status : answer.getCompletedContainersStatuses()) {
@@ -102,8 +109,8 @@ public final class Timetable {
     ApplicationId id = submit(job[1]);
     UserGroupInformation master = UserGroupInformation.createRemoteUser(id.toString());
     master.addToken(client.getAMRMToken(id));
-    return master.doAs(
-        (PrivilegedExceptionAction<Void>) () -> master(Integer.parseInt(job[2]), job[3]));
+    return master.doAs((PrivilegedExceptionAction<Void>) ()
+                           -> master(Integer.parseInt(job[2]), Double.parseDouble(job[3])));
   }
 
   public static void main(String[] args) throws Exception {

@@ -23,6 +23,8 @@ import org.apache.hadoop.yarn.api.records.ResourceRequest;
 import org.apache.hadoop.yarn.server.resourcemanager.rmapp.RMApp;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * The claim of a replay: jobs are recorded under the stock scheduler, the replay predicts what
@@ -41,6 +43,11 @@ class PredictionTest extends RigTest {
 
   /** The nodes that send an extra heartbeat for a container's end, by the time. */
   private final Map<Long, List<SimNode>> ends = new HashMap<>();
+
+  /** The part of their memory that containers use; negative if nodes do not say. */
+  private double memoryUse = -1;
+
+  private JsonNode underStock;
 
   /** Its master runs one stage of tasks after the other, and runs a killed task again. */
   private final class Job {
@@ -147,6 +154,7 @@ class PredictionTest extends RigTest {
         "yarn.scheduler.leftmost.audit-interval-ms=60000"));
     Collections.addAll(all, settings);
     boot(NODES, 6, queues, all.toArray(String[] ::new));
+    rig.nodes.forEach(node -> node.memoryUse = memoryUse);
     runJobs();
     booksAgree();
     rig = null;
@@ -184,6 +192,7 @@ class PredictionTest extends RigTest {
   /** Returns what leftmost really gave. */
   private JsonNode assertPredicted(String queues, String... settings) throws Exception {
     JsonNode predicted = recordAndReplay(false, queues, settings);
+    underStock = predicted.get("recorded");
     JsonNode real = recordAndReplay(true, queues, settings).get("recorded");
     assertEquals("leftmost", real.get("scheduler").asText());
     assertEquals(JOBS, predicted.get("jobs_finished").asInt());
@@ -222,5 +231,13 @@ class PredictionTest extends RigTest {
         "yarn.resourcemanager.scheduler.monitor.enable=true",
         monitor + "max_wait_before_kill=2000");
     assertTrue(real.get("preempted").asInt() > 0);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {TWO_QUEUES, TWO_CAPACITIES})
+  void withOvercommit(String queues) throws Exception {
+    memoryUse = 0.5;
+    JsonNode real = assertPredicted(queues, "yarn.scheduler.leftmost.overcommit.enabled=1");
+    assertTrue(real.get("mean_job_s").asDouble() < 0.9 * underStock.get("mean_job_s").asDouble());
   }
 }
