@@ -70,11 +70,11 @@ static void sample_node(struct history *h, struct history_node *node,
 
 void use_advance(struct history *h, int64_t to_ms)
 {
-	h->sampled_ms = MAX(h->sampled_ms, h->now_ms - SAMPLE_MS);
+	h->sampled_ms = MAX(h->sampled_ms, h->now_ms - h->now_ms % SAMPLE_MS);
 	for (int round = 1; h->sampled_ms + SAMPLE_MS <= to_ms; round++) {
 		int64_t at_ms = round < MOST_ROUNDS ?
 					h->sampled_ms + SAMPLE_MS :
-					to_ms;
+					to_ms - to_ms % SAMPLE_MS;
 		struct history_node *node;
 
 		TAILQ_FOREACH(node, &h->nodes, link) {

@@ -111,16 +111,16 @@ final class LmRecordTotals {
 
   /** Before each event. Times must not fall. */
   void advance(long toMs) {
+    sampledMs = Math.max(sampledMs, nowMs - nowMs % SAMPLE_MS);
+    for (; !apps.isEmpty() && sampledMs + SAMPLE_MS <= toMs; sampledMs += SAMPLE_MS) {
+      nodes.values().forEach(node -> sample(node, sampledMs + SAMPLE_MS));
+    }
     while (midnightMs <= toMs) {
       nowMs = midnightMs;
       store();
       beginDay(nowMs);
     }
     nowMs = toMs;
-    if (nowMs >= sampledMs + SAMPLE_MS) {
-      nodes.values().forEach(this::sample);
-      sampledMs = nowMs;
-    }
     if (nowMs >= storedMs + STORE_MS) {
       store();
     }
@@ -146,18 +146,18 @@ final class LmRecordTotals {
   }
 
   /** Divides the node's use by what each container is expected to use, and learns from it. */
-  private void sample(Node node) {
+  private void sample(Node node, long atMs) {
     for (int r = 0; r < 2 && node.use != null; r++) {
       List<Held> containers = new ArrayList<>(node.containers);
       double[] expected = new double[containers.size()];
       double all = node.gone[r];
       for (int i = 0; i < expected.length; i++) {
-        expected[i] = containers.get(i).expected(r, nowMs);
+        expected[i] = containers.get(i).expected(r, atMs);
         all += expected[i];
       }
       for (int i = 0; i < expected.length && all > 0; i++) {
         Held held = containers.get(i);
-        long ms = nowMs - Math.max(sampledMs, held.startMs);
+        long ms = atMs - Math.max(sampledMs, held.startMs);
         double scale = node.use[r] / all;
         double part = held.part[r] * (1 + LEARNING * expected[i] / all * (Math.min(scale, 2) - 1));
         held.part[r] = Math.min(Math.max(part, 0.01), 100);
