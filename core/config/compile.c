@@ -8,7 +8,7 @@
 #define QUEUE_FLAGS                                                       \
 	(LM_QUEUE_PARENT | LM_QUEUE_NO_PREEMPT | LM_QUEUE_SPARE_MASTERS | \
 	 LM_QUEUE_TAKE_MASTERS | LM_QUEUE_LISTED_ONLY |                   \
-	 LM_QUEUE_NO_PREEMPT_WITHIN)
+	 LM_QUEUE_NO_PREEMPT_WITHIN | LM_QUEUE_MASTERS_OF_MAX)
 #define FIRST_NAMED (LM_VCORES + 1)
 #define UNNAMED	    (-1)
 

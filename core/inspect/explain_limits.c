@@ -163,6 +163,15 @@ static bool explain_masters(struct lm_sched *s, const struct lm_queue *q,
 	struct lm_res limit = lm_queue_master_limit(s, q);
 	u32 r = lm_res_first_over(s, &q->books.masters, size, &limit);
 
+	if (r < s->nr_res && named->conf.flags & LM_QUEUE_MASTERS_OF_MAX)
+		return lm_because(
+			why, LM_WAIT_MASTER_SHARE,
+			"Its master needs %s. The masters of %s %s hold %s of the %s that maximum-am-resource-percent allows.",
+			lm_amount_text(s, r, size->v[r]),
+			q->user ? "user" : "queue",
+			q->user ? q->user->name : named->name,
+			lm_amount_text(s, r, q->books.masters.v[r]),
+			lm_amount_text(s, r, limit.v[r]));
 	if (q->limited && (r == s->nr_res || !lm_queue_limits_masters(q)))
 		return lm_because(
 			why, LM_WAIT_MASTER_SHARE,

@@ -27,6 +27,34 @@ void lm_queue_set_limits(struct lm_sched *s, struct lm_queue *q)
 	q->has_min = !lm_res_is_zero(&q->min);
 }
 
+static bool masters_of_max(const struct lm_queue *q)
+{
+	const struct lm_queue_conf *conf = &lm_queue_named(q)->conf;
+
+	return conf->flags & LM_QUEUE_MASTERS_OF_MAX &&
+	       conf->max_master_share >= 0;
+}
+
+/* CapacityScheduler rounds it up as it does a container. */
+static struct lm_res capacity_limit(const struct lm_sched *s,
+				    const struct lm_queue *q)
+{
+	const struct lm_queue *named = lm_queue_named(q);
+	struct lm_res limit = lm_res_all(LM_UNLIMITED);
+
+	lm_for_each_res(r, s->nr_res) {
+		s64 base = lm_clamp(lm_cluster_size(s, r) -
+					    named->others_used.v[r],
+				    named->min.v[r], named->max.v[r]);
+
+		limit.v[r] = (s64)ceil(named->conf.max_master_share *
+				       (1 - 1e-7) *
+				       lm_min(base, q->user_max.v[r]));
+	}
+	lm_round_size(s, &limit);
+	return limit;
+}
+
 /* Before a pass gives @q a fair share, what others' masters leave stands in. */
 struct lm_res lm_queue_master_limit(const struct lm_sched *s,
 				    const struct lm_queue *q)
@@ -37,6 +65,8 @@ struct lm_res lm_queue_master_limit(const struct lm_sched *s,
 
 	if (share < 0)
 		return limit;
+	if (masters_of_max(q))
+		return capacity_limit(s, q);
 	lm_for_each_res(r, s->nr_res) {
 		s64 others = s->root->books.masters.v[r] -
 			     q->books.masters.v[r];
@@ -87,7 +117,8 @@ static bool admits_master(const struct lm_sched *s, const struct lm_queue *q,
 			return false;
 		within &= masters(own, r, with_earmarked) + size->v[r] <=
 			  limit.v[r];
-		first &= total <= share * lm_cluster_size(s, r);
+		first &= total <= share * lm_cluster_size(s, r) ||
+			 masters_of_max(q);
 	}
 	return within || first;
 }
@@ -185,7 +216,7 @@ enum lm_reason lm_queue_objection(const struct lm_sched *s,
 		return reason;
 	if ((q->limited &&
 	     !leaves_room_for_tasks(s, q, &form->size, with_earmarked)) ||
-	    (lm_queue_limits_masters(q) &&
+	    ((lm_queue_limits_masters(q) || (q->user && masters_of_max(q))) &&
 	     !admits_master(s, q, &form->size, with_earmarked)))
 		return LM_WAIT_MASTER_SHARE;
 	return LM_WAIT_NOTHING;

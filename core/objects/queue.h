@@ -81,6 +81,7 @@ enum lm_grouping {
  * @user_max:    A group that holds more than this gets no further container.
  * @state:       Its own or a stricter ancestor's.
  * @fair_share:  FairScheduler's, as of the last pass.
+ * @others_used: What the rest of the cluster's queues held then.
  * @transparent: A group that only limits. It has its first application's key,
  *               so the leaf's order is what it would be with no groups.
  * @holds:       On room under its limits.
@@ -128,6 +129,7 @@ struct lm_queue {
 	struct lm_queue *twin;
 	double master_part;
 	struct lm_res fair_share;
+	struct lm_res others_used;
 	struct lm_res user_max;
 	u32 nr_children;
 	bool reordered;

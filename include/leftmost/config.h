@@ -37,6 +37,7 @@ struct lm_bound {
 #define LM_QUEUE_TAKE_MASTERS	   (1U << 3) /* likewise */
 #define LM_QUEUE_LISTED_ONLY	   (1U << 4) /* see @partition */
 #define LM_QUEUE_NO_PREEMPT_WITHIN (1U << 5) /* its knob preempt_within is 0 */
+#define LM_QUEUE_MASTERS_OF_MAX	   (1U << 6) /* see @max_master_share */
 
 /* It holds in the whole subtree, but the nearest wins. Users not listed weigh 1. */
 struct lm_weighted_user {
@@ -58,7 +59,9 @@ struct lm_weighted_user {
  * @max_running_apps: In the whole subtree; LM_UNLIMITED.
  * @max_containers:   Likewise; LM_UNLIMITED.
  * @max_master_share: The part of a leaf's share that masters may hold; 0.5.
- *                    Negative means no limit.
+ *                    Negative means no limit. With LM_QUEUE_MASTERS_OF_MAX it is
+ *                    CapacityScheduler's rule: a part of what other queues leave
+ *                    of its @max, or else of its @min, and of each user's limit.
  * @min_timeout_ms:   Time under @min before it preempts; LM_INHERIT.
  * @fair_timeout_ms:  Time under @fair_threshold of its share before it
  *                    preempts; LM_INHERIT. For both, root inherits "never".

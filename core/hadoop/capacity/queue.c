@@ -185,6 +185,7 @@ static void read_masters(struct lm_loader *ld, struct lm_declared *q)
 				       lm_capacity_is_template(q) ? 1 : 0.1);
 
 	q->opts.max_master_share = fmin(part, 1);
+	q->opts.flags |= LM_QUEUE_MASTERS_OF_MAX;
 	if (part > 1 && !lm_text_is(key, LM_CAPACITY MASTERS))
 		lm_property_caution(
 			ld, key,

@@ -217,6 +217,14 @@ class PredictionTest extends RigTest {
     assertPredicted(TWO_CAPACITIES + "per-node-heartbeat.maximum-offswitch-assignments=1");
   }
 
+  /** With a factor of 1 it is the user's part of the limit that binds. */
+  @ParameterizedTest
+  @ValueSource(ints = {1, 2})
+  void underCapacitySchedulerWithALimitOnMasters(int factor) throws Exception {
+    assertPredicted(
+        TWO_CAPACITIES + "maximum-am-resource-percent=0.05 root.b.user-limit-factor=" + factor);
+  }
+
   @Test
   void withFairSchedulersPreemption() throws Exception {
     JsonNode real = assertPredicted(GUARANTEED, "yarn.scheduler.fair.preemption=true",
