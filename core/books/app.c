@@ -35,6 +35,7 @@ void lm_app_leave(struct lm_sched *s, struct lm_app *app)
 		lm_group_sort(s, app->group);
 	lm_app_position(s, app, 0, &(struct lm_masks){ 0 });
 	lm_app_add_books(s, app, -1);
+	lm_queue_note_others(s, app->queue);
 	lm_queue_requeue_up(s, app->group, true);
 }
 
@@ -52,8 +53,11 @@ void lm_app_join(struct lm_sched *s, struct lm_app *app, struct lm_queue *group)
 	app->group = group;
 	app->standing.lag = 0;
 	lm_app_add_books(s, app, 1);
+	lm_queue_note_others(s, app->queue);
 	lm_app_reweigh(s, app);
 	lm_index_revive_app(s, app);
+	if (app->queue->conf.flags & LM_QUEUE_MASTERS_OF_MAX)
+		lm_queue_requeue_up(s, group, true);
 	if (app->books.nr_masters)
 		lm_queues_requeue_masters(s);
 }

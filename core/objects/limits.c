@@ -35,6 +35,12 @@ static bool masters_of_max(const struct lm_queue *q)
 	       conf->max_master_share >= 0;
 }
 
+void lm_queue_note_others(struct lm_sched *s, struct lm_queue *named)
+{
+	named->others_used = s->root->books.used;
+	lm_res_add(&named->others_used, &named->books.used, -1, s->nr_res);
+}
+
 /* CapacityScheduler rounds it up as it does a container. */
 static struct lm_res capacity_limit(const struct lm_sched *s,
 				    const struct lm_queue *q)
@@ -43,13 +49,13 @@ static struct lm_res capacity_limit(const struct lm_sched *s,
 	struct lm_res limit = lm_res_all(LM_UNLIMITED);
 
 	lm_for_each_res(r, s->nr_res) {
-		s64 base = lm_clamp(lm_cluster_size(s, r) -
-					    named->others_used.v[r],
-				    named->min.v[r], named->max.v[r]);
+		s64 left = lm_cluster_size(s, r) - named->others_used.v[r];
+		s64 base = q->user ? lm_min(q->user_max.v[r], LM_MAX_AMOUNT) :
+				     lm_clamp(left, named->min.v[r],
+					      named->max.v[r]);
 
 		limit.v[r] = (s64)ceil(named->conf.max_master_share *
-				       (1 - 1e-7) *
-				       lm_min(base, q->user_max.v[r]));
+				       (1 - 1e-7) * base);
 	}
 	lm_round_size(s, &limit);
 	return limit;
@@ -130,14 +136,18 @@ static bool leaves_room_for_tasks(const struct lm_sched *s,
 				  bool with_earmarked)
 {
 	s64 nr = nr_masters(&q->books, with_earmarked);
+	struct lm_res own = q->user && masters_of_max(q) ?
+				    capacity_limit(s, q) :
+				    lm_res_all(LM_UNLIMITED);
 
 	if (!nr)
 		return true;
 	lm_for_each_res(r, s->nr_res)
 		if (size->v[r] &&
 		    masters(&q->books, r, with_earmarked) + size->v[r] >
-			    q->master_part *
-				    lm_min(q->max.v[r], q->user_max.v[r]))
+			    lm_fmin(q->master_part * lm_min(q->max.v[r],
+							    q->user_max.v[r]),
+				    own.v[r]))
 			return false;
 	return nr + 1 <= lm_fmin(q->master_part * q->max_containers,
 				 q->max_containers - 1);
@@ -216,7 +226,7 @@ enum lm_reason lm_queue_objection(const struct lm_sched *s,
 		return reason;
 	if ((q->limited &&
 	     !leaves_room_for_tasks(s, q, &form->size, with_earmarked)) ||
-	    ((lm_queue_limits_masters(q) || (q->user && masters_of_max(q))) &&
+	    (lm_queue_limits_masters(q) &&
 	     !admits_master(s, q, &form->size, with_earmarked)))
 		return LM_WAIT_MASTER_SHARE;
 	return LM_WAIT_NOTHING;

@@ -81,7 +81,7 @@ enum lm_grouping {
  * @user_max:    A group that holds more than this gets no further container.
  * @state:       Its own or a stricter ancestor's.
  * @fair_share:  FairScheduler's, as of the last pass.
- * @others_used: What the rest of the cluster's queues held then.
+ * @others_used: What other queues held when an application last came or went here.
  * @transparent: A group that only limits. It has its first application's key,
  *               so the leaf's order is what it would be with no groups.
  * @holds:       On room under its limits.
@@ -211,6 +211,9 @@ static inline struct lm_entity *lm_child_next(void *base,
 /* limits.c: what a queue has room for. */
 
 void lm_queue_set_limits(struct lm_sched *s, struct lm_queue *q);
+/* CapacityScheduler looks at its limit on masters only at those times. */
+void lm_queue_note_others(struct lm_sched *s, struct lm_queue *named);
+
 struct lm_res lm_queue_master_limit(const struct lm_sched *s,
 				    const struct lm_queue *q);
 

@@ -141,8 +141,6 @@ static void update_queue(struct lm_sched *s, struct pass *pass,
 	u32 wanted = lm_entity_wants(&q->ent);
 
 	q->fair_share = row->whole[LM_FAIR_SHARE];
-	q->others_used = s->root->books.used;
-	lm_res_add(&q->others_used, &q->books.used, -1, s->nr_res);
 	if (row->quantum > 0)
 		q->standing.quantum = row->quantum;
 	if (q->parent)
