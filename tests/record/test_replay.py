@@ -214,3 +214,19 @@ class Replay(TapeTest):
             "sim", self.save(waves()), "--allocations", closed, status=1
         )
         self.assertIn("every job was refused", said)
+
+    def test_masters_are_admitted_as_capacity_scheduler_does(self):
+        """Of 40 slots a tenth is for masters, and each user has a tenth of a's half."""
+        line = "<property><name>yarn.scheduler.capacity.root.%s</name><value>%s</value>"
+        values = ("queues", "a,b"), ("a.capacity", 50), ("b.capacity", 50)
+        body = "".join(line % pair + "</property>" for pair in values)
+        for users, at_once in (1, 2), (4, 4):
+            tape = Tape()
+            tape.add(0, "settings", queues=f"<configuration>{body}</configuration>")
+            tape.nodes(10, 4)
+            for i in range(8):
+                tape.add(0, "app", app=f"{i}", queue="root.a", user=f"u{i % users}")
+                tape.run(f"{i}", 0, 100, node=i, master=True)
+                tape.add(100, "app_end", app=f"{i}")
+            grants = self.grants(self.save(tape))
+            self.assertEqual(sum(int(g["time_ms"]) < 50_000 for g in grants), at_once)
