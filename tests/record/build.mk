@@ -6,7 +6,7 @@ RECORD_PYTHON := LEFTMOST_BUILD=$(abspath $(O)) TZ=UTC \
 CHECKS += test-record
 RECORD_FUZZERS := recording log
 FUZZERS += $(RECORD_FUZZERS)
-FUZZ_SEEDS_recording := tests/record/data/version-1
+FUZZ_SEEDS_recording := tests/record/data/version-1 tests/record/data/version-2
 FUZZ_SEEDS_log := tests/record/data/logs
 
 $(RECORD_MODULE): tools/record/recording.proto

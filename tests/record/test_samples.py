@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: Apache-2.0
 """
-Files from the real cluster of tests/cluster/test_recording.py, but for capacity.log.
-Every release must read data/version-1 as this one does: never write it again.
+Files from the real cluster of tests/cluster/test_recording.py, but for capacity.log,
+and version-2, which leftmostd wrote. Every release must read data/version-* as this
+one does: never write them again.
 """
 import gzip
+import shutil
 
 from tape import DATA, TapeTest, queue
 
@@ -28,6 +30,24 @@ class Samples(TapeTest):
         self.assertEqual(kill["beneficiary"], starved["name"])
         self.assertIn("preempt.enabled went from 0 to 1", str(victim["changes"]))
         self.assertEqual(starved["waits"][0]["reason"], "no_room")
+
+    def test_version_2_and_its_totals(self):
+        result, warnings = self.both("sim", DATA / "version-2")
+        recorded = result["recorded"]
+        (warning,) = warnings.splitlines()
+        self.assertIn("-3600 s from the times shown", warning)
+        self.assertEqual((recorded["jobs_finished"], recorded["containers"]), (2, 8))
+        self.assertEqual(recorded["container_s"], 80.045)
+
+        shutil.copytree(DATA / "version-2/totals", self.folder / "totals")
+        for folder in DATA / "version-2", self.folder:
+            report = self.json("report", folder, "--by", "user")
+            self.assertEqual([row["name"] for row in report["rows"]], ["ann", "bob"])
+            total = report["total"]
+            self.assertAlmostEqual(total["memory_gb_hours"], 80.045 / 3600)
+            self.assertAlmostEqual(
+                total["used_memory_gb_hours"], total["measured_memory_gb_hours"] / 2, 5
+            )
 
     def test_a_log_says_what_it_lacks(self):
         result, warnings = self.both("sim", FAIR)

@@ -37,9 +37,9 @@ final class LmRecordSettings {
       + "|cluster\\.max-application-priority|node-labels\\.enabled).*");
 
   /** These name this machine's files, or have a place of their own. */
-  private static final Pattern LEFT_OUT =
-      Pattern.compile("yarn\\.scheduler\\.(capacity\\.|configuration\\."
-          + "|fair\\.allocation\\.file|leftmost\\.(socket|library|record|sysctl|enabled)).*");
+  private static final Pattern LEFT_OUT = Pattern.compile(
+      "yarn\\.scheduler\\.(capacity\\.|configuration\\."
+      + "|fair\\.allocation\\.file|leftmost\\.(socket|library|record|sysctl|state-dir|enabled)).*");
 
   private final LmHost host;
   private final LmSupervisor supervisor;
