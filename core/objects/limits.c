@@ -41,7 +41,7 @@ void lm_queue_note_others(struct lm_sched *s, struct lm_queue *named)
 	lm_res_add(&named->others_used, &named->books.used, -1, s->nr_res);
 }
 
-/* CapacityScheduler rounds it up as it does a container. */
+/* The fair share stands for its capacity. Hadoop rounds this as it does a container. */
 static struct lm_res capacity_limit(const struct lm_sched *s,
 				    const struct lm_queue *q)
 {
@@ -50,9 +50,10 @@ static struct lm_res capacity_limit(const struct lm_sched *s,
 
 	lm_for_each_res(r, s->nr_res) {
 		s64 left = lm_cluster_size(s, r) - named->others_used.v[r];
-		s64 base = q->user ? lm_min(q->user_max.v[r], LM_MAX_AMOUNT) :
-				     lm_clamp(left, named->min.v[r],
-					      named->max.v[r]);
+		s64 base = q->user ?
+				   lm_min(q->user_max.v[r], LM_MAX_AMOUNT) :
+				   lm_min(lm_max(left, named->fair_share.v[r]),
+					  named->max.v[r]);
 
 		limit.v[r] = (s64)ceil(named->conf.max_master_share *
 				       (1 - 1e-7) * base);

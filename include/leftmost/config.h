@@ -61,7 +61,7 @@ struct lm_weighted_user {
  * @max_master_share: The part of a leaf's share that masters may hold; 0.5.
  *                    Negative means no limit. With LM_QUEUE_MASTERS_OF_MAX it is
  *                    CapacityScheduler's rule: a part of what other queues leave
- *                    of its @max, or else of its @min, and of each user's limit.
+ *                    of its @max, or else of its share, and of each user's limit.
  * @min_timeout_ms:   Time under @min before it preempts; LM_INHERIT.
  * @fair_timeout_ms:  Time under @fair_threshold of its share before it
  *                    preempts; LM_INHERIT. For both, root inherits "never".

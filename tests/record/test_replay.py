@@ -230,3 +230,29 @@ class Replay(TapeTest):
                 tape.add(100, "app_end", app=f"{i}")
             grants = self.grants(self.save(tape))
             self.assertEqual(sum(int(g["time_ms"]) < 50_000 for g in grants), at_once)
+
+    def test_capacity_schedulers_default_calculator_counts_no_vcores(self):
+        line = "<property><name>yarn.scheduler.capacity.%s</name><value>%s</value>"
+        values = [("root.queues", "a"), ("root.a.capacity", 100)]
+        body = "".join(line % pair + "</property>" for pair in values)
+        calculator = "org.apache.hadoop.yarn.util.resource.DominantResourceCalculator"
+        dominant = body + line % ("resource-calculator", calculator) + "</property>"
+        files = [
+            self.write(f"{i}.xml", f"<configuration>{text}</configuration>")
+            for i, text in enumerate((body, dominant))
+        ]
+        tape = Tape(masters_call=True)
+        tape.add(0, "settings", queues=files[0].read_text())
+        tape.add(0, "node", node="n0", host="h0", capacity=[8192, 2])
+        tape.add(0, "app", app="job", queue="root.a")
+        tape.ask(1, "job", 8)
+        for _ in range(8):
+            tape.run("job", 2, 102)
+        tape.add(102, "app_end", app="job")
+        folder = self.save(tape)
+        result = self.json("sim", folder)
+        self.assertLessEqual(result["recorded"]["utilization"], 1)
+        self.assertAlmostEqual(result["mean_job_s"], 102, delta=3)
+        for file, seconds in zip(files, (102, 404)):
+            result = self.json("sim", folder, "--allocations", file)
+            self.assertAlmostEqual(result["mean_job_s"], seconds, delta=5)

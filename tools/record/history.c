@@ -184,6 +184,11 @@ static void take_settings(struct history *h, const Lm__Rec__Settings *settings)
 {
 	if (history_has_settings(h, settings))
 		return;
+	/* As CapacityScheduler does by default, and leftmost in its place. */
+	h->memory_alone =
+		h->masters_call && settings->queues &&
+		strstr(settings->queues, "yarn.scheduler.capacity.") &&
+		!strstr(settings->queues, "DominantResourceCalculator");
 	history_free_settings(h->settings);
 	h->settings = history_copy_settings(settings);
 	history_tell(h, settings, settings);

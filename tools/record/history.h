@@ -240,6 +240,7 @@ struct history_watcher {
  * @heartbeat_ms: 0 if it is not known.
  * @resources:    The names of the entries in each struct lm_res.
  * @nr_nodes:     Those that have a host.
+ * @memory_alone: The scheduler fits containers by their memory, and by nothing else.
  * @has_use:      Some node has reported its use. It was last divided at @sampled_ms.
  * @settings:     The latest, or NULL.
  * @warnings:     An array of strings.
@@ -292,6 +293,7 @@ struct history {
 	Lm__Rec__Header header;
 	bool whole;
 	bool catching_up;
+	bool memory_alone;
 	uint64_t nr_containers;
 	struct history_rise *rises;
 	size_t max_rises;

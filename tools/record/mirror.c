@@ -15,7 +15,8 @@ static struct lm_res convert(struct mirror *m, const struct lm_res *size)
 		m->resources[m->nr_resources] = lm_resource_define(
 			m->sched, h->resources[m->nr_resources]);
 	for (uint32_t i = 0; i < m->nr_resources; i++)
-		if (m->resources[i] >= 0)
+		if (m->resources[i] >= 0 &&
+		    (i == LM_MEMORY_MB || !h->memory_alone))
 			out.v[m->resources[i]] = size->v[i];
 	return out;
 }

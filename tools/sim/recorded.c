@@ -179,7 +179,10 @@ static json_t *figures(struct recorded *r)
 	size_t at;
 
 	for (int i = 0; i < LM_MAX_RESOURCES; i++)
-		capacity[i] = r->capacity_ms[i] / (double)active_ms;
+		capacity[i] = i != LM_MEMORY_MB &&
+					      r->mirror.history->memory_alone ?
+				      0 :
+				      r->capacity_ms[i] / (double)active_ms;
 	sample(r, true);
 	/* A recorder goes on when the cluster has fallen idle. */
 	r->tally.sample_ms = r->tally.last_event_ms;

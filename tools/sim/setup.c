@@ -126,6 +126,15 @@ void sim_change_settings(struct sim *sim)
 			(double)change->at_ms / 1000, err.text);
 }
 
+/* As CapacityScheduler's default calculator does, under which root's policy is fair. */
+static bool counts_memory_alone(const struct sim *sim)
+{
+	if (!sim->options->allocations)
+		return sim->history->memory_alone;
+	return lm_hadoop_scheduler(sim->hadoop) == LM_HADOOP_CAPACITY &&
+	       lm_hadoop_config(sim->hadoop)->queues->policy != LM_POLICY_DRF;
+}
+
 static int read_history(struct sim *sim, struct recorded_side *side,
 			struct lm_error *err)
 {
@@ -143,6 +152,8 @@ static int read_history(struct sim *sim, struct recorded_side *side,
 		recorded_watch(&recorded, sim->history, side->report);
 	ret = trace_read_history(sim->trace, sim->history, o->trace, &replay,
 				 err);
+	if (counts_memory_alone(sim))
+		trace_count_memory_alone(sim->trace);
 	if (side)
 		side->figures = recorded_finish(&recorded);
 	history_free(sim->history);

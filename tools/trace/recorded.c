@@ -117,3 +117,16 @@ int trace_read_history(struct trace *t, struct history *h, const char *path,
 	rebuild_free_nodes(&b);
 	return ret;
 }
+
+void trace_count_memory_alone(struct trace *t)
+{
+	for (struct trace_job *job = t->jobs; job < t->jobs + t->nr_jobs;
+	     job++) {
+		struct trace_group *groups = (struct trace_group *)job->groups;
+
+		job->master = LM_RES(job->master.v[LM_MEMORY_MB], 0);
+		for (uint32_t i = 0; i < job->nr_groups; i++)
+			groups[i].size = LM_RES(groups[i].size.v[LM_MEMORY_MB],
+						0);
+	}
+}

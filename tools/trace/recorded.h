@@ -27,4 +27,7 @@ struct trace_replay {
 int trace_read_history(struct trace *t, struct history *h, const char *path,
 		       const struct trace_replay *replay, struct lm_error *err);
 
+/* Leaves each container only its memory. */
+void trace_count_memory_alone(struct trace *t);
+
 #endif
