@@ -46,9 +46,10 @@ static struct lm_res capacity_limit(const struct lm_sched *s,
 				    const struct lm_queue *q)
 {
 	const struct lm_queue *named = lm_queue_named(q);
-	struct lm_res limit = lm_res_all(LM_UNLIMITED);
+	struct lm_res limit = lm_res_all(LM_MAX_AMOUNT);
+	u32 nr_counted = s->root->conf.policy == LM_POLICY_DRF ? s->nr_res : 1;
 
-	lm_for_each_res(r, s->nr_res) {
+	lm_for_each_res(r, nr_counted) {
 		s64 left = lm_cluster_size(s, r) - named->others_used.v[r];
 		s64 base = q->user ?
 				   lm_min(q->user_max.v[r], LM_MAX_AMOUNT) :

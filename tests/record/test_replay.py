@@ -242,7 +242,8 @@ class Replay(TapeTest):
             for i, text in enumerate((body, dominant))
         ]
         tape = Tape(masters_call=True)
-        tape.add(0, "settings", queues=files[0].read_text())
+        site = "<configuration/>"  # with Hadoop's minimum of one vcore
+        tape.add(0, "settings", queues=files[0].read_text(), site=site)
         tape.add(0, "node", node="n0", host="h0", capacity=[8192, 2])
         tape.add(0, "app", app="job", queue="root.a")
         tape.ask(1, "job", 8)

@@ -262,6 +262,9 @@ static void read_calculator(struct lm_capacity *c)
 	c->dominant = class && lm_text_is(class, CALCULATOR_PACKAGE
 					  "DominantResourceCalculator");
 	c->nr_resources = c->dominant ? LM_MAX_RESOURCES : 1;
+	/* A container need have none of what is not counted. */
+	for (int r = 1; !c->dominant && r < LM_MAX_RESOURCES; r++)
+		c->ld->h->config.min_container.v[r] = 0;
 	if (class && !c->dominant &&
 	    !lm_text_is(class, CALCULATOR_PACKAGE "DefaultResourceCalculator"))
 		lm_property_bad(
