@@ -26,7 +26,7 @@
  *             can be granted together. Later asks are ordinary. A master is
  *             no worker, but is not granted while the gang is refused.
  * @limit_ms:  If not 0, a promise to end this long after the first worker
- *             starts. It lets the application borrow room held for a gang.
+ *             starts. It lets the application use room held for a gang.
  * @partition: For requests that name none. NULL means the queue's default, as it
  *             is now, and "" the default partition.
  */

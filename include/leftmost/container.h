@@ -65,7 +65,7 @@ LM_API int lm_release(struct lm_sched *s, uint64_t container, uint32_t flags);
  * struct lm_running - a container that outlived the scheduler's restart
  * @container: Any id of the host's but 0.
  * @flags:     LM_CONTAINER_MASTER, LM_CONTAINER_GANG. It is booked in its node's
- *             partition or, with LM_CONTAINER_GUEST, in the default one.
+ *             partition; with LM_CONTAINER_GUEST, as one that borrows there.
  * @peak:      As in struct lm_request.
  */
 struct lm_running {
@@ -136,7 +136,7 @@ enum lm_cause {
 	LM_CAUSE_MINIMUM, /* a queue of the beneficiary is under its minimum */
 	LM_CAUSE_SHARE, /* the beneficiary is short of its share */
 	LM_CAUSE_PRIORITY, /* it has a higher priority in the same queue */
-	LM_CAUSE_OVERRUN, /* the room was lent by its gang, and is overdue */
+	LM_CAUSE_OVERRUN, /* it is in a gang's held room past its limit */
 	LM_CAUSE_GUEST, /* the node's own partition needs the room */
 	LM_CAUSE_OVERCOMMIT, /* it is on extra room, and memory runs short */
 };

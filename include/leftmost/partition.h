@@ -29,8 +29,7 @@ LM_API int lm_partition_define(struct lm_sched *s, const char *name,
 /**
  * lm_node_set_partition() - move a node
  *
- * Its containers run on, and stay in the books of the partition that they asked
- * for. Where that is no longer their node's, they are guests.
+ * Its containers run on, and move to the books of the new partition.
  *
  * Return: 0, -ENOENT (the node) or -ENXIO (the partition).
  */
