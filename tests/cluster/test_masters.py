@@ -9,7 +9,9 @@ from harness.process import wait_for
 from harness.site import SLOT_MB, STOCK
 
 WORKERS = 6  # 60% of the cluster
-TWO_NODES = {"nodes": 2, "slots": 5}
+# The starting gate frees two slots for the masters, which may be on either node.
+ANY_NODE = {"yarn.scheduler.leftmost.sched.master_nodes": 1}
+TWO_NODES = {"nodes": 2, "slots": 5, "extra": ANY_NODE}
 
 
 def race_two_jobs(cluster, tags):
