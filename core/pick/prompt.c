@@ -150,6 +150,14 @@ static void try_request(struct lm_sched *s, struct prompt *p)
 		;
 }
 
+/* Which node is best for it is known only once the next plan has been made. */
+static bool is_for_planner(const struct lm_request_state *req)
+{
+	return req->app->queue->conf.policy == LM_POLICY_PLAN &&
+	       !lm_request_is_master(req) &&
+	       (req->steered || !req->prefs.count);
+}
+
 int lm_app_grant_now(struct lm_sched *s, struct lm_app *app,
 		     struct lm_beat *beat)
 {
@@ -168,7 +176,7 @@ int lm_app_grant_now(struct lm_sched *s, struct lm_app *app,
 			p.req = req;
 			p.misses = MISSES;
 			/* A guest borrows only what its own partition has no room for. */
-			if (goes_on(&p) && !req->steered &&
+			if (goes_on(&p) && !is_for_planner(req) &&
 			    lm_res_fits(lm_request_size(req), &free,
 					s->nr_res) &&
 			    !(each->guest && lm_best_node(s, req->original,

@@ -119,6 +119,7 @@ bool call_for_grants(struct sim *sim, struct job *job)
 {
 	int64_t nr = sim_must(sim, lm_grant_now, job_id(sim, job), &sim->reply);
 
+	job->unanswered = false;
 	for (int64_t i = 0; i < nr; i++) {
 		const struct lm_grant *grant = &sim->reply.grants[i];
 

@@ -81,6 +81,7 @@ static bool send_asks(struct sim *sim, struct job *job)
 		if (job->timer_ms != NEVER)
 			job_timer(sim, job, job->timer_ms);
 	}
+	job->unanswered |= nr > 0;
 	return nr;
 }
 
@@ -175,7 +176,7 @@ void jobs_arrive(struct sim *sim, struct job *first, struct job *end)
 	while (granted) {
 		granted = false;
 		for (struct job *job = first; job < end; job++)
-			granted |= job->master && !job_calls(sim, job) &&
+			granted |= job->master && job->unanswered &&
 				   call_for_grants(sim, job);
 		for (struct job *job = first; granted && job < end; job++)
 			if (job->master)

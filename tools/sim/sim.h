@@ -102,6 +102,7 @@ struct job {
 	char *queue;
 	uint32_t row;
 	bool is_gang;
+	bool unanswered;
 	LIST_HEAD(, container) containers;
 	int64_t first_ms;
 	int64_t last_ms;
