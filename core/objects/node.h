@@ -43,6 +43,8 @@ struct lm_room_entry {
  * @overcommitted: It has @extra room, which counts in @free and not in @capacity.
  * @room_stale: It is in lm_rooms.stale, by @stale_link.
  * @free:       Negative after it has shrunk.
+ * @shunned:    If not 0, the seq of an application whose tasks keep failing here.
+ *              It gets no more here while any other asks.
  * @heard_ms:   lm_global.watch_ms at its last heartbeat.
  * @quota:      What that left of sched.max_assign and its like, for grants at the ask.
  * @freed_ms:   When a container last ended there, plus 1; or 0.
@@ -71,6 +73,7 @@ struct lm_node {
 	u8 tier;
 	struct lm_res free;
 	s64 heard_ms;
+	u32 shunned;
 	s64 quota;
 
 	struct lm_res capacity;

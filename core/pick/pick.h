@@ -126,7 +126,7 @@ static inline bool lm_offer_suits(struct lm_sched *s,
 
 	return likely(!((shapes->mixed | shapes->masters | offer->oversize) &
 			lm_entity_wants(&req->ent)) &&
-		      !offer->node->overcommitted &&
+		      !offer->node->overcommitted && !offer->node->shunned &&
 		      req->ent.own.mask[LM_MASK_ACCEPT] == LM_NO_RULES &&
 		      !req->app->guest) ||
 	       __lm_offer_suits(s, offer, req);

@@ -31,6 +31,10 @@ bool lm_node_suits(struct lm_sched *s, struct lm_node *node,
 {
 	const struct lm_form *form = &req->shape->form;
 
+	if (unlikely(node->shunned) &&
+	    node->shunned == req->app->home->ent.seq &&
+	    s->root->books.nr_pending > req->app->books.nr_pending)
+		return false;
 	/* A guest has no more right to room that others will grow into than a plain task has. */
 	if (req->app->guest && (form->flags & LM_FORM_PHASED) &&
 	    !lm_classes_admit(s, node,

@@ -149,6 +149,11 @@ void lm_health_ending(struct lm_sched *s, struct lm_container *c, u32 flags)
 		 (blamed && !health->condition &&
 		  testify(health, c->app->home->ent.seq, lm_now(s)) >= ENOUGH))
 		rest(s, c->node, c->app->name);
+	/* After each failure it is the neediest, so no second witness would come. */
+	if (!health->suspect || !most_resting(s))
+		c->node->shunned = 0;
+	else if (blamed)
+		c->node->shunned = c->app->home->ent.seq;
 }
 
 s64 lm_health_update(struct lm_sched *s, struct lm_node *node)
@@ -160,6 +165,8 @@ s64 lm_health_update(struct lm_sched *s, struct lm_node *node)
 
 	if (lm_now(s) - health->failed_ms > FORGET_MS || !lm_usage(s)->rest_ms)
 		forget(health);
+	if (lm_now(s) - health->failed_ms > lm_usage(s)->rest_ms)
+		node->shunned = 0;
 	if (health->condition && lm_usage(s)->nr_resting > most_resting(s))
 		set_condition(s, node, 0, NULL);
 	else if (due_ms <= lm_now(s))
