@@ -519,3 +519,26 @@ SCENARIO(gangs, none_keeps_room_under_a_maximum_that_a_master_needs)
 	run(2);
 	expect_eq(holds(SMALL), 2);
 }
+
+SCENARIO(gangs, one_that_waits_lets_no_flood_of_empty_containers_in)
+{
+	struct lm_count many = { LM_ANYWHERE, 200000, false };
+	struct lm_request empty = { .counts = &many, .nr_counts = 1 };
+	int alone = 0;
+
+	for (int waits = 0; waits < 2; waits++) {
+		restart();
+		add_nodes(2, SLOTS(4));
+		add_app(RIVAL, .queue = "q");
+		place(RIVAL, 0, SLOTS(4));
+		if (waits)
+			add_gang(GANG, 8, 10, 10);
+		run(2);
+		add_app(SMALL, .queue = "q", .limit_ms = 1000);
+		ok(lm_ask(world.s, SMALL, &empty, 1, NULL));
+		if (!waits)
+			alone = lm_heartbeat(world.s, 1, &world.beat);
+	}
+	expect_between(alone, 1, 10000);
+	expect_between(lm_heartbeat(world.s, 1, &world.beat), 1, alone);
+}

@@ -181,7 +181,8 @@ def names_a_hold(why: dict[str, str]) -> bool:
 
 def is_not_admitted(books: Books, job: Job, why: dict[str, str]) -> bool:
     """Masters may take only a part of the nodes, and of each limit."""
-    if books.masters and books.wanted(job)[0].is_master:
+    keeps_node_whole = books.running and "sched.master_nodes" in why["text"]
+    if (books.masters or keeps_node_whole) and books.wanted(job)[0].is_master:
         if why["reason"] in LIMITS or "master" in why["text"]:
             return True
     return why["reason"] in ADMISSION

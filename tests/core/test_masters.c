@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: Apache-2.0
+/* Masters leave their tasks room, on the nodes and under every limit. */
+#include "tests/core/world.h"
+
+TestSuite(masters, .timeout = TIMEOUT_S);
+
+/* Return: how many of them start. */
+static int submit_masters(int nr)
+{
+	for (int app = 0; app < nr; app++) {
+		add_app(app, .queue = "q", .user = "u");
+		ask(app, 1, .flags = LM_REQUEST_MASTER);
+	}
+	run(3);
+	return queue_holds("q");
+}
+
+static int nodes_in_use(void)
+{
+	int nr = 0;
+
+	for (int node = 0; node < world.nr_nodes; node++)
+		nr += world_nodes[node].nr_tasks > 0;
+	return nr;
+}
+
+SCENARIO(masters, a_burst_leaves_whole_nodes_for_tasks)
+{
+	add_nodes(10, SLOTS(8));
+	expect_eq(submit_masters(30), 30);
+	expect_between(nodes_in_use(), 4, 5);
+	ask(0, 5, .size = SLOTS(8), .priority = 1);
+	run(2);
+	expect_eq(holds(0), 1 + 5);
+}
+
+SCENARIO(masters, the_knob_lets_them_go_anywhere)
+{
+	set("sched.master_nodes", "1");
+	add_nodes(10, SLOTS(8));
+	expect_eq(submit_masters(30), 30);
+	expect_eq(nodes_in_use(), 10);
+}
+
+SCENARIO(masters, they_take_half_of_a_limit_on_containers)
+{
+	set("queue.root.q.max_containers", "10");
+	add_nodes(10, SLOTS(8));
+	expect_eq(submit_masters(30), 5);
+	ask(0, ENDLESS, .priority = 1);
+	run(2);
+	expect_eq(queue_holds("q"), 10);
+}
