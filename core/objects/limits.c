@@ -193,6 +193,19 @@ s64 lm_queue_room(const struct lm_sched *s, const struct lm_queue *q,
 	return q->max_containers - count;
 }
 
+/* A user may pass the limit by one container, but not while earmarks count on that. */
+static bool is_past_user_max(const struct lm_sched *s, const struct lm_queue *q,
+			     const struct lm_res *size, enum lm_strength asker)
+{
+	struct lm_res load = q->books.used;
+
+	if (unlikely(q->books.nr_earmarked) && asker < LM_HOLD_WARNED) {
+		lm_res_add(&load, &q->books.earmarked, 1, s->nr_res);
+		lm_res_add(&load, size, 1, s->nr_res);
+	}
+	return !lm_res_fits(&load, &q->user_max, s->nr_res);
+}
+
 static enum lm_reason limit_in_the_way(const struct lm_sched *s,
 				       const struct lm_queue *q,
 				       const struct lm_form *form,
@@ -205,7 +218,7 @@ static enum lm_reason limit_in_the_way(const struct lm_sched *s,
 		return LM_WAIT_QUEUE_STOPPED;
 	if (lm_queue_is_barred(q))
 		return LM_WAIT_PARTITION;
-	if (q->user && !lm_res_fits(&q->books.used, &q->user_max, s->nr_res))
+	if (q->user && is_past_user_max(s, q, &form->size, asker))
 		return LM_WAIT_USER_MAX;
 	lm_for_each_res(r, s->nr_res)
 		if (form->peak.v[r] > room.v[r])

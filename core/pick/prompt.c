@@ -134,12 +134,13 @@ static void try_request(struct lm_sched *s, struct prompt *p)
 {
 	struct lm_request_state *req = p->req;
 	bool prefers = req->nr_places[LM_HOST] || req->nr_places[LM_RACK];
+	double risk = LEAST_RISK;
 
 	/* The safest hosts go first. */
-	for (double risk = LEAST_RISK;
-	     req->nr_places[LM_HOST] && risk < RISK_STEP * p->risk;
-	     risk *= RISK_STEP)
+	while (req->nr_places[LM_HOST] && risk < RISK_STEP * p->risk) {
 		try_places(s, p, LM_HOST, lm_fmin(risk, p->risk));
+		risk *= RISK_STEP;
+	}
 	if (prefers && goes_on(p) && !lm_has_backlog(s) && !req->app->guest)
 		lm_app_cut_wait(s, req->app);
 	if (prefers && lm_request_allows(req, LM_RACK_LOCAL))

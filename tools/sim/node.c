@@ -115,14 +115,16 @@ static void take_grant(struct sim *sim, const struct lm_grant *grant)
 static void take_grants(struct sim *sim, const struct lm_grant *grants,
 			int64_t nr)
 {
-	for (int64_t i = 0; i < nr; i++)
-		if (!(grants[i].flags & LM_CONTAINER_GANG))
-			take_grant(sim, &grants[i]);
-	for (int locality = 0; locality <= LM_NO_PREFERENCE; locality++)
-		for (int64_t i = 0; i < nr; i++)
-			if (grants[i].flags & LM_CONTAINER_GANG &&
-			    grants[i].locality == locality)
-				take_grant(sim, &grants[i]);
+	for (int64_t first = 0, end = 1; first < nr; first = end++) {
+		while (end < nr && grants[end].app == grants[first].app &&
+		       (grants[first].flags & grants[end].flags &
+			LM_CONTAINER_GANG))
+			end++;
+		for (int locality = 0; locality <= LM_NO_PREFERENCE; locality++)
+			for (int64_t i = first; i < end; i++)
+				if (grants[i].locality == locality)
+					take_grant(sim, &grants[i]);
+	}
 	for (int64_t i = 0; i < nr; i++)
 		job_ask(sim, &sim->jobs[grants[i].app - 1]);
 }
