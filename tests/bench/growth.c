@@ -301,6 +301,41 @@ static double pass_with_backlog(struct site *t, int size)
 	return (cpu_ns() - start_ns) / passes;
 }
 
+/* Starved requests want to be in a rack with a tag that nobody has. */
+static double pass_with_hopeless_rules(struct site *t, int size)
+{
+	struct lm_setting preempt = { "preempt.enabled", "1" };
+	struct lm_tag_rule beside = { "db", 1, INT32_MAX,
+				      LM_RULE_RACK | LM_RULE_ANY_APP };
+	struct lm_request_ext rules = LM_INIT(
+		lm_request_ext, .tag_rules = &beside, .nr_tag_rules = 1);
+	struct lm_count one = { LM_ANYWHERE, 1, false };
+	struct lm_request request = { .size = LM_RES(SLOT_MB, 1),
+				      .counts = &one,
+				      .nr_counts = 1 };
+	const int passes = 20;
+	double start_ns;
+
+	t->like.fair_timeout_ms = 0;
+	start(t, 10, size);
+	must(lm_knobs_set(t->c.s, LM_LAYER_LIVE, &preempt, 1, NULL, NULL),
+	     "lm_knobs_set");
+	add_backlog(t, 1, size * SLOTS, 0);
+	for (int node = 0; node < size; node++)
+		beat(t, node);
+	for (int app = 1; app < 100; app++) {
+		add_app(t, app, 0);
+		must(lm_ask_ext(t->c.s, app, &request, &rules, 1, NULL),
+		     "lm_ask_ext");
+	}
+	start_ns = cpu_ns();
+	for (int i = 1; i <= passes; i++) {
+		lm_set_time(t->c.s, i * INT64_C(100));
+		must(lm_update(t->c.s), "lm_update");
+	}
+	return (cpu_ns() - start_ns) / passes / size;
+}
+
 static double grants_ns(struct site *t)
 {
 	double start_ns = cpu_ns();
@@ -365,6 +400,8 @@ static const struct growth {
 	{ "a job behind all limits", "jobs, users and queues", 2000,
 	  behind_all_limits },
 	{ "a pass", "jobs behind a limit", 2000, pass_with_backlog },
+	{ "a pass, for each node", "nodes that a rack rule bars", 1000,
+	  pass_with_hopeless_rules },
 	{ "a job with a master", "queues", 500, master_among_queues },
 	{ "a job in a new queue", "queues", 2000, in_new_queue },
 	{ "a node that joins and leaves", "queues with percentages", 500,

@@ -117,9 +117,16 @@ static bool plan_for_request(struct lm_search *search,
 	enum lm_cause cause;
 
 	if (!lm_request_is_open(req) || is_dead_end(search, req) ||
-	    is_left_to_the_pick(search, req) ||
-	    !lm_request_could_fit(search->s, req, false))
+	    is_left_to_the_pick(search, req))
 		return true;
+	if (!lm_request_could_fit(search->s, req, false)) {
+		/* With rules, finding that out has taken a look at every node. */
+		if (req->shape->form.constraint) {
+			search->looks -= search->s->cluster.nr_nodes;
+			search->steps |= LM_SLICE - 1;
+		}
+		return true;
+	}
 	lm_search_rewind(search, req);
 	while (lm_request_lacks_room(req) && lm_pace_may_plan(search) &&
 	       (cause = take_cause(search, app))) {
