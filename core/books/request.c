@@ -26,7 +26,14 @@ int lm_request_reserve(struct lm_sched *s, struct lm_request_state *req,
 		       size_t more)
 {
 	u32 before = req->prefs.size;
-	int err = lm_hash_reserve(&req->prefs, &lm_pref_type, more);
+	int err;
+
+	if (more && !req->replicas) {
+		req->replicas = lm_zalloc(sizeof(*req->replicas));
+		if (!req->replicas)
+			return -ENOMEM;
+	}
+	err = lm_hash_reserve(&req->prefs, &lm_pref_type, more);
 
 	s->global->counts.table_bytes += (req->prefs.size - before) *
 					 sizeof(struct lm_pref);
@@ -63,6 +70,7 @@ void lm_request_destroy(struct lm_sched *s, struct lm_request_state *req)
 	s->global->counts.table_bytes -= req->prefs.size *
 					 sizeof(struct lm_pref);
 	lm_free(req->prefs.slots);
+	lm_free(req->replicas);
 	lm_pool_free(&s->global->pools[LM_POOL_REQUESTS], req);
 }
 
@@ -134,7 +142,7 @@ static __always_inline void set_pref(struct lm_sched *s,
 	enum lm_place_type type = lm_place_type(pref->place);
 
 	req->nr_places[type] += !!count - !!pref->count;
-	req->replicas.sums[type] += count - (s64)pref->count;
+	req->replicas->sums[type] += count - (s64)pref->count;
 	pref->count = count;
 	if (unlikely(!s->node_trees) && type == LM_HOST)
 		lm_classes_call(s, active, host_counted, req, pref);
@@ -147,12 +155,13 @@ static __always_inline void set_pref(struct lm_sched *s,
 void lm_request_set_places(struct lm_sched *s, struct lm_request_state *req,
 			   const struct lm_count *counts, size_t nr)
 {
-	struct lm_replicas *seen = &req->replicas;
-	u8 batch = (seen->batch + 1) % LM_BATCHES;
+	struct lm_replicas *seen = req->replicas;
 	s64 added = 0;
+	u8 batch;
 
 	if (!req->prefs.size)
 		return;
+	batch = (seen->batch + 1) % LM_BATCHES;
 	for (size_t i = 0; i < nr; i++) {
 		u32 place = counts[i].place;
 		bool is_host = lm_place_type(place) == LM_HOST;
@@ -183,8 +192,12 @@ void lm_request_set_places(struct lm_sched *s, struct lm_request_state *req,
 /* Two asks after a grant, any master has withdrawn its task's other replicas. */
 void lm_request_age_grants(struct lm_request_state *req)
 {
-	struct lm_replicas *seen = &req->replicas;
-	double stale = seen->sums[LM_HOST] - (double)seen->each * req->count;
+	struct lm_replicas *seen = req->replicas;
+	double stale;
+
+	if (!seen)
+		return;
+	stale = seen->sums[LM_HOST] - (double)seen->each * req->count;
 
 	/* The sums show if it has already. They fall short if it knew of no grant yet. */
 	stale = stale < 0 ? -stale : stale / lm_fmax(seen->each - 1, 0.01);
@@ -205,7 +218,8 @@ void lm_request_clear_places(struct lm_sched *s, struct lm_request_state *req)
 	}
 	req->prefs.count = 0;
 	req->nr_places[LM_HOST] = req->nr_places[LM_RACK] = 0;
-	req->replicas = (struct lm_replicas){ 0 };
+	if (req->replicas)
+		*req->replicas = (struct lm_replicas){ 0 };
 	req->parked = req->steered = false;
 }
 
@@ -224,8 +238,8 @@ void lm_request_count_grant(struct lm_sched *s, struct lm_request_state *req,
 			    int change)
 {
 	lm_request_set_count(s, req, req->count + change);
-	if (change < 0 && locality != LM_NO_PREFERENCE) {
-		struct lm_replicas *seen = &req->replicas;
+	if (change < 0 && locality != LM_NO_PREFERENCE && req->replicas) {
+		struct lm_replicas *seen = req->replicas;
 
 		seen->grants[0]++;
 		seen->kept[seen->next++ % LM_GRANTS_KEPT] =
@@ -247,7 +261,7 @@ void lm_request_count_grant(struct lm_sched *s, struct lm_request_state *req,
 void lm_twin_copy(struct lm_sched *s, struct lm_request_state *twin)
 {
 	const struct lm_request_state *req = twin->original;
-	const struct lm_pref *pref;
+	struct lm_pref *pref;
 
 	lm_request_clear_places(s, twin);
 	if (lm_request_reserve(s, twin, req->prefs.count)) {
@@ -266,7 +280,11 @@ void lm_twin_copy(struct lm_sched *s, struct lm_request_state *twin)
 							  pref->count,
 							  pref->strict },
 				      !req->steered);
-	if (!req->steered)
-		twin->replicas = req->replicas;
+	if (twin->prefs.count && !req->steered) {
+		*twin->replicas = *req->replicas;
+		lm_prefs_for_each(pref, &twin->prefs)
+			pref->batch =
+				lm_prefs_find(&req->prefs, pref->place)->batch;
+	}
 	lm_request_requeue(s, twin);
 }

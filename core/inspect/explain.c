@@ -111,7 +111,11 @@ static void count_free(struct lm_sched *s, struct survey *v,
 
 	if (!lm_res_fits(&form->size, &room, s->nr_res) ||
 	    !lm_node_suits(s, node, req, LM_AS_PICK)) {
-		v->kept = node;
+		/* What keeps a master off a whole node says most about its wait. */
+		if (!v->kept || !lm_request_is_master(req) ||
+		    lm_master_may_use(s, v->kept, req))
+			v->kept = node;
+
 		return;
 	}
 	v->unreserved++;

@@ -31,9 +31,12 @@ static const char *obstacle(struct lm_sched *other,
 		if (twin->app->partition != other->partition)
 			continue;
 		if (!lm_queues_admit(other, twin->app->group,
-				     &twin->shape->form, LM_AS_PICK))
+				     &twin->shape->form, LM_HOLD_FIRM))
 			return "its queue or its user is at a limit there";
-		return lm_best_node(other, twin, NULL, LM_NR_TIERS) ?
+		return lm_queues_admit(other, twin->app->group,
+				       &twin->shape->form, LM_AS_PICK) &&
+				       lm_best_node(other, twin, NULL,
+						    LM_NR_TIERS) ?
 			       NULL :
 			       "it is held first for other work";
 	}

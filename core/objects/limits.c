@@ -199,7 +199,7 @@ static bool is_past_user_max(const struct lm_sched *s, const struct lm_queue *q,
 {
 	struct lm_res load = q->books.used;
 
-	if (unlikely(q->books.nr_earmarked) && asker < LM_HOLD_WARNED) {
+	if (unlikely(q->books.nr_earmarked) && asker == LM_AS_PICK) {
 		lm_res_add(&load, &q->books.earmarked, 1, s->nr_res);
 		lm_res_add(&load, size, 1, s->nr_res);
 	}

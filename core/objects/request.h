@@ -50,6 +50,7 @@ struct lm_replicas {
  * @misses:    Times that it was asked in vain about a rack, not being filed.
  * @nr_held:   Its holds, which are no more than @count; @nr_earmarked are among them.
  * @node:      Set in the request of a container that waits to grow there.
+  * @replicas:  NULL until @prefs has slots.
  * @original:  Itself, unless it is a guest's. Its twins follow by @next_twin.
  */
 struct lm_request_state {
@@ -74,7 +75,7 @@ struct lm_request_state {
 	s32 nr_earmarked;
 	struct lm_node *node;
 	struct lm_request_state *original, *next_twin;
-	struct lm_replicas replicas;
+	struct lm_replicas *replicas;
 	u64 slots[];
 };
 
@@ -149,9 +150,9 @@ static inline bool lm_pref_belongs(const struct lm_request_state *req,
 
 static inline u32 lm_request_served(const struct lm_request_state *req)
 {
-	const struct lm_replicas *seen = &req->replicas;
+	const struct lm_replicas *seen = req->replicas;
 
-	return seen->each > 1 ? seen->grants[0] + seen->grants[1] : 0;
+	return seen && seen->each > 1 ? seen->grants[0] + seen->grants[1] : 0;
 }
 
 /* In order of priority. */

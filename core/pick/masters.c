@@ -41,9 +41,9 @@ static bool is_whole(const struct lm_sched *s, const struct lm_node *node,
 	return lm_res_fits(&need, &room, s->nr_res);
 }
 
-/* Counts those as large as @node: in @count[1] if they have its attributes. */
+/* Counts those as large as @node: in @count[1] if they have its attributes, and again in @count[2] if they are no larger. */
 static void take_census(const struct lm_sched *s, const struct lm_node *node,
-			struct census count[2])
+			struct census count[3])
 {
 	struct lm_res largest = largest_on(s, node);
 
@@ -57,10 +57,16 @@ static void take_census(const struct lm_sched *s, const struct lm_node *node,
 			struct census *of = &count[lm_attributes_hash(at) ==
 						   lm_attributes_hash(node)];
 			struct lm_res room = lm_node_beside_masters(at);
+			bool whole = !at->silent &&
+				     lm_res_fits(&largest, &room, s->nr_res);
+			bool same = of != count &&
+				    lm_res_equal(&at->capacity,
+						 &node->capacity);
 
 			of->nodes++;
-			of->whole += !at->silent &&
-				     lm_res_fits(&largest, &room, s->nr_res);
+			of->whole += whole;
+			count[2].nodes += same;
+			count[2].whole += same && whole;
 		}
 	}
 }
@@ -68,12 +74,12 @@ static void take_census(const struct lm_sched *s, const struct lm_node *node,
 static enum cover cover_of(const struct lm_sched *s, const struct lm_node *node,
 			   const struct lm_res *size)
 {
-	struct census count[2] = { 0 };
+	struct census count[3] = { 0 };
 
 	if (is_whole(s, node, size))
 		return LIKE_NODE;
 	take_census(s, node, count);
-	if (count[1].whole)
+	if (count[2].nodes ? count[2].whole : count[1].whole)
 		return LIKE_NODE;
 	if (count[0].whole && !count[1].nodes)
 		return UNLIKE_NODE;
@@ -84,13 +90,15 @@ static enum cover cover_of(const struct lm_sched *s, const struct lm_node *node,
 bool lm_master_is_welcome(const struct lm_sched *s, const struct lm_node *node,
 			  const struct lm_res *size)
 {
-	struct census count[2] = { 0 }, *of = count;
+	struct census count[3] = { 0 }, *of = count;
 
 	if (is_whole(s, node, size) ||
 	    !is_whole(s, node, &(struct lm_res){ 0 }))
 		return true;
 	take_census(s, node, count);
-	of += count[1].nodes > 0;
+	/* One that is alone of its size among its like is not spent while others will do. */
+	if (count[1].nodes)
+		of = &count[2];
 	return of->whole >= (1 - s->tun.master_nodes) * (of->nodes + 1);
 }
 

@@ -70,7 +70,9 @@ static bool goes_on(const struct prompt *p)
 	return !p->err && p->misses > 0 &&
 	       p->turn.beat->nr_grants < MAX_GRANTS &&
 	       lm_group_buckets(p->req->app->group,
-				lm_entity_wants(&p->req->ent) & ~p->turn.spent);
+				lm_entity_wants(&p->req->ent) &
+					lm_entity_wants(&p->req->app->ent) &
+					~p->turn.spent);
 }
 
 /* Return: whether the application got a container on @node, which may be NULL. */

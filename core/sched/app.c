@@ -346,8 +346,10 @@ void lm_apps_exit(struct lm_sched *s)
 	struct lm_request_state *req;
 	struct lm_app *app;
 
-	lm_pool_for_each(req, &s->global->pools[LM_POOL_REQUESTS], app)
+	lm_pool_for_each(req, &s->global->pools[LM_POOL_REQUESTS], app) {
 		lm_free(req->prefs.slots);
+		lm_free(req->replicas);
+	}
 	lm_pool_for_each(app, &s->global->pools[LM_POOL_APPS], ent.seq) {
 		if (!lm_app_is_proxy(app))
 			lm_free(app->blacklist);

@@ -203,6 +203,7 @@ void step_remove_app(void);
 void step_move_app(void);
 void step_tweak_app(void);
 void step_ask(void);
+void step_grant_now(void);
 void step_add_node(void);
 void step_remove_node(void);
 void change_node(int node, struct lm_res capacity, bool draining);

@@ -323,6 +323,22 @@ static void judge_reservation(const struct lm_reservation *kept, int node)
 }
 
 /* Return: the number of grants. */
+void step_grant_now(void)
+{
+	int app = any_app(), nr;
+
+	if (app < 0)
+		return;
+	nr = FALLIBLE(world.s, lm_grant_now(world.s, app, &world.beat));
+	expect_eq(nr, world.beat.nr_grants);
+	for (size_t i = 0; i < world.beat.nr_grants; i++) {
+		expect_eq(world.beat.grants[i].app, app);
+		expect(!(world.beat.grants[i].flags & LM_CONTAINER_GANG));
+		beating = world.beat.grants[i].node;
+		judge_grant(&world.beat.grants[i]);
+	}
+}
+
 int judge_heartbeat(int node)
 {
 	int nr = FALLIBLE(world.s, lm_heartbeat(world.s, node, &world.beat));
@@ -340,7 +356,6 @@ int judge_heartbeat(int node)
 		} else if (grants[i].flags & LM_CONTAINER_GANG) {
 			i += judge_gang(&grants[i], nr - i);
 		} else {
-
 			judge_grant(&grants[i++]);
 		}
 	}

@@ -17,6 +17,7 @@ static const struct step {
 } steps[] = {
 	STEP(step_heartbeat, 60, 0),
 	STEP(step_ask, 50, 0),
+	STEP(step_grant_now, 20, 0),
 	STEP(step_release, 40, 0),
 	STEP(step_update, 20, 0),
 	STEP(step_add_app, 20, 0),

@@ -53,6 +53,18 @@ SCENARIO(prompt, limits_hold)
 	expect_eq(grant_now(1), 0);
 }
 
+SCENARIO(prompt, one_that_may_not_run_gets_nothing)
+{
+	set("queue.root.a.max_running_apps", "1");
+	start_with(4, 8);
+	add_app(2, .queue = "a");
+	ok(lm_app_hold(world.s, 1, true));
+	for (int app = 0; app < 3; app++) {
+		ask(app, 1);
+		expect_eq(grant_now(app), app == 0);
+	}
+}
+
 SCENARIO(prompt, only_nodes_that_were_just_heard_from_are_used)
 {
 	start_with(3, 4);

@@ -33,7 +33,7 @@ class Sysctl(DaemonTest):
         self.assertEqual(self.sysctl("-q", f"{DELAY}=20"), "")
         self.assertEqual(self.sysctl("-n", "locality/node_delay_ms"), "20\n")
         self.assertEqual(self.sysctl("-N", "-r", "node_del"), f"{DELAY}\n")
-        self.assertEqual(self.sysctl("-n", "locality"), "20\n3000\n0\n")
+        self.assertEqual(self.sysctl("-n", "locality"), "20\n3000\n0\n0\n")
         self.assertEqual(self.sysctl("-en", "no.such=1", DELAY), "20\n")
         self.assertIn("Default: 3000. Set live.", self.sysctl("-d", DELAY))
         self.assertIn(f"\n{DELAY} = 20\n", self.sysctl("-a"))

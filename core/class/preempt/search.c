@@ -384,13 +384,26 @@ static void note_vacating(struct lm_search *search, size_t first)
 						search->chosen[i]->node);
 }
 
+/* Whether its user's other applications will have passed the limit before it starts. */
+static bool user_is_spoken_for(const struct lm_sched *s,
+			       const struct lm_app *app)
+{
+	const struct lm_queue *group = app->group;
+	struct lm_res load = group->books.used;
+
+	lm_res_add(&load, &group->books.earmarked, 1, s->nr_res);
+	lm_res_add(&load, &app->books.earmarked, -1, s->nr_res);
+	return group->user && !lm_res_fits(&load, &group->user_max, s->nr_res);
+}
+
 bool lm_plan_room(struct lm_search *search, struct lm_request_state *req)
 {
 	size_t first = search->nr_chosen, on_node = first;
 	struct lm_node *node = NULL;
 
 	/* The queues have long since allowed for a container's growth. */
-	if (req->node || clear_queues(search, req)) {
+	if (req->node || (!user_is_spoken_for(search->s, req->app) &&
+			  clear_queues(search, req))) {
 		note_vacating(search, first);
 		on_node = search->nr_chosen;
 		node = find_node(search, req);
