@@ -47,6 +47,11 @@ final class LmFairHost extends LmHost {
   /** Whether the queues show the core's steady shares. Passes alone use it. */
   private boolean showsSteady;
 
+  /** As they were when the pass began. Guarded by S. */
+  private Resource passCluster;
+
+  private AllocationConfiguration passAllocations;
+
   LmFairHost(LeftmostScheduler scheduler, ReentrantReadWriteLock.WriteLock lock) {
     super(scheduler, lock, FairScheduler.class, LmCore.HADOOP_FAIR);
     this.scheduler = scheduler;
@@ -253,6 +258,8 @@ final class LmFairHost extends LmHost {
   @Override
   protected void refresh() {
     committed();
+    passCluster = Resources.clone(scheduler.getClusterResource());
+    passAllocations = scheduler.getAllocationConfiguration();
   }
 
   /** Hadoop computes each master's headroom from its queue's fair share. */
@@ -260,10 +267,20 @@ final class LmFairHost extends LmHost {
   protected void showShares(Queue any, Resource fair, Resource steady, Resource masters) {
     FSQueue queue = (FSQueue) any;
     queue.setFairShare(fair);
-    queue.setSteadyFairShare(steady);
-    showsSteady = true;
+    if (!steady.equals(queue.getSteadyFairShare())) {
+      locked(() -> showSteadyShare(queue, steady));
+    }
     if (queue instanceof FSLeafQueue && queue.getMaxAMShare() >= 0) {
       queue.getMetrics().setMaxAMShare(masters);
+    }
+  }
+
+  /** If a node or a reload has come since the pass began, what Hadoop has computed is newer. */
+  private void showSteadyShare(FSQueue queue, Resource steady) {
+    if (scheduler.getClusterResource().equals(passCluster)
+        && scheduler.getAllocationConfiguration() == passAllocations) {
+      queue.setSteadyFairShare(steady);
+      showsSteady = true;
     }
   }
 
