@@ -34,7 +34,7 @@ const struct lm_knob lm_pick_knobs[] = {
 		.unit = "part",
 		.def = 0.05,
 		.max = 1,
-		.help = "A request that is not local beats one that is only when behind by this part of its share, and by three containers.",
+		.help = "How much unfairness locality may cost. An application takes a node from one that has data there only if it is behind by this part of its share, and by three containers.",
 	},
 	{ 0 },
 };

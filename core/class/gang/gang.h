@@ -79,7 +79,7 @@ struct lm_gang_scratch {
  * @timer_ms:    When time alone will call for another look; then it is @due.
  * @alarm_ms:    When one will next have waited too long.
  * @generation:  When the last look began, like @room_generation.
- * @next_look:   The count of heartbeats by which the last look is paid for.
+ * @next_look:   The waiting gangs are not tried again until there have been so many heartbeats.
  * @stage:       How far the look in progress has got; 0 if there is none.
  * @out_of_turn: A gang was passed over for ordinary work.
  * @lapsed:      The first in line has let go for a while, and no later gang may
