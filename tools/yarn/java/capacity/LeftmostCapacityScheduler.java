@@ -191,6 +191,18 @@ public class LeftmostCapacityScheduler extends CapacityScheduler {
     }
   }
 
+  /** Stock throws if a queue that it is to create is a parent, and the ResourceManager exits. */
+  private void addOrReject(AppAddedSchedulerEvent app, Runnable stock) {
+    try {
+      stock.run();
+    } catch (ClassCastException e) {
+      if (app.getIsAppRecovering() || applications.containsKey(app.getApplicationId())) {
+        throw e;
+      }
+      hooks.reject(app.getApplicationId(), "the queue " + app.getQueue() + " is not a leaf");
+    }
+  }
+
   private void handleLocked(SchedulerEvent event) {
     Runnable stock = () -> super.handle(event);
     switch (event.getType()) {
@@ -198,7 +210,7 @@ public class LeftmostCapacityScheduler extends CapacityScheduler {
         AppAddedSchedulerEvent app = (AppAddedSchedulerEvent) event;
         String queue = app.getIsAppRecovering() ? null : openQueue(queueOf(app));
         if (queue == null || hooks.admit(app.getApplicationId(), queue)) {
-          hooks.addApplication(app.getApplicationId(), stock);
+          hooks.addApplication(app.getApplicationId(), () -> addOrReject(app, stock));
         }
         break;
       case APP_ATTEMPT_ADDED:
