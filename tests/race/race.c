@@ -98,10 +98,8 @@ static void keep(struct worker *w, uint64_t container)
 	*slot = container;
 }
 
-static void heartbeat(struct worker *w)
+static void take_grants(struct worker *w, int nr)
 {
-	int nr = racing(lm_heartbeat(s, draw(w, NODES), &w->beat));
-	struct lm_res size = any_size(w);
 
 	for (int i = 0; i < nr; i++) {
 		const struct lm_grant *grant = &w->beat.grants[i];
@@ -114,6 +112,13 @@ static void heartbeat(struct worker *w)
 		else
 			racing(lm_take_back(s, grant->container));
 	}
+}
+
+static void heartbeat(struct worker *w)
+{
+	struct lm_res size = any_size(w);
+
+	take_grants(w, racing(lm_heartbeat(s, draw(w, NODES), &w->beat)));
 	if (!draw(w, 8))
 		keep(w, 0);
 	if (!draw(w, 8))
@@ -144,6 +149,8 @@ static void ask(struct worker *w)
 	snprintf(name, sizeof(name), "/r%d", node % RACKS);
 	racing(lm_rack_id(s, name, &counts[2].place));
 	racing(lm_ask_ext(s, app, &request, draw(w, 3) ? NULL : &ext, 1, NULL));
+	if (draw(w, 2))
+		take_grants(w, racing(lm_grant_now(s, app, &w->beat)));
 	if (!draw(w, 50))
 		racing(lm_app_blacklist(s, app, &counts[1].place, draw(w, 2)));
 }
