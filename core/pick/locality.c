@@ -30,8 +30,8 @@
 /* It also does while this part of the nodes stands idle. */
 #define MUCH_IDLE 0.1
 
-/* It is starved once it has lacked half its share for one turnover, or a quarter for two. */
-#define STARVED 0.5
+/* It is starved once it has lacked a third of its share for one turnover, or a sixth for two. */
+#define STARVED (1.0 / 3)
 
 const struct lm_knob lm_locality_knobs[] = {
 	{

@@ -237,7 +237,8 @@ double lm_request_risk(const struct lm_request_state *req,
 double lm_app_fair_risk(const struct lm_sched *s, const struct lm_app *app);
 
 /* Whether it would rather wait for its data than take room that stands idle. */
-bool lm_app_avoids_risk(const struct lm_sched *s, const struct lm_app *app);
+bool lm_app_avoids_risk(const struct lm_sched *s, const struct lm_app *app,
+			double risk);
 bool lm_app_is_patient(const struct lm_sched *s, const struct lm_app *app);
 
 /* masters.c */

@@ -11,7 +11,10 @@
 #include "core/pick/pick.h"
 
 /* Up to this, a grant is worth its risk even if another could have the room. */
-#define FAIR_RISK 0.04
+#define FAIR_RISK 0.02
+
+/* With up to this much more, it is still better than leaving the room idle. */
+#define SPARE_RISK 0.08
 
 /* An application that goes this long without a grant takes any risk. */
 #define DESPAIR_MS 20000
@@ -77,8 +80,10 @@ bool lm_app_is_patient(const struct lm_sched *s, const struct lm_app *app)
 }
 
 /* With a backlog another can use the room. One that would go remote has nothing to lose. */
-bool lm_app_avoids_risk(const struct lm_sched *s, const struct lm_app *app)
+bool lm_app_avoids_risk(const struct lm_sched *s, const struct lm_app *app,
+			double risk)
 {
 	return app->reach == LM_NODE_LOCAL &&
+	       risk > lm_app_fair_risk(s, app) + SPARE_RISK &&
 	       (lm_app_is_patient(s, app) || lm_has_backlog(s));
 }

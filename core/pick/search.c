@@ -29,9 +29,8 @@
  * struct search - one search of @place
  * @steps:   Queues, and @groups with a tree here, that it may still look at.
  * @choice:  The best so far.
- * @doubted: Of those whose task may be placed already, the one with least @risk.
- *           It wins only by default.
- */
+  * @doubted: The best whose task may be placed already; it wins only by default.
+*/
 struct search {
 	struct lm_sched *s;
 	const struct lm_offer *offer;
@@ -39,7 +38,6 @@ struct search {
 	int steps, groups;
 	struct lm_choice choice;
 	struct lm_choice doubted;
-	double risk;
 };
 
 enum verdict {
@@ -102,11 +100,10 @@ static enum verdict judge(struct search *search, struct lm_request_state *req)
 		       lm_request_risk(choice.req, search->offer->node) :
 		       0;
 	if (risk && risk > lm_app_fair_risk(search->s, app)) {
-		if (lm_app_avoids_risk(search->s, app)) {
+		if (lm_app_avoids_risk(search->s, app, risk)) {
 			app->passed_up = true;
-		} else if (risk <= search->risk) {
+		} else if (beats(search, app, search->doubted)) {
 			search->doubted = choice;
-			search->risk = risk;
 		}
 		return NOT_NOW;
 	}
@@ -367,7 +364,7 @@ struct lm_choice lm_search_place(struct lm_sched *s,
 {
 	struct search search = {
 		s,     offer, place, MAX_QUEUE_STEPS, s->tun.scan_depth,
-		{ 0 }, { 0 }, 1
+		{ 0 }, { 0 }
 	};
 	if (place->arriving)
 		lm_index_flush(s);

@@ -99,9 +99,8 @@ final class SimNode {
   void launch(Container container, long endMs) {
     dueMs.accumulateAndGet(endMs, Math::min);
     running.put(container.getId(),
-        new Running(
-            ContainerStatus.newInstance(container.getId(), ContainerState.RUNNING, "", 0), endMs,
-            container.getResource().getMemorySize()));
+        new Running(ContainerStatus.newInstance(container.getId(), ContainerState.RUNNING, "", 0),
+            endMs, container.getResource().getMemorySize()));
   }
 
   private NodeStatus status() {

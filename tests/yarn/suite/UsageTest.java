@@ -32,7 +32,8 @@ class UsageTest extends RigTest {
     String[] settings = Arrays.copyOf(more, more.length + 3);
     settings[more.length] = LmKnobs.PREFIX + "overcommit.enabled=1";
     settings[more.length + 1] = "yarn.scheduler.maximum-allocation-mb=65536";
-    settings[more.length + 2] = "yarn.resourcemanager.work-preserving-recovery.scheduling-wait-ms=0";
+    settings[more.length + 2] =
+        "yarn.resourcemanager.work-preserving-recovery.scheduling-wait-ms=0";
     boot(NODES, SLOTS, queues, settings);
     use(0.4);
   }
@@ -113,8 +114,7 @@ class UsageTest extends RigTest {
 
   @ParameterizedTest
   @ValueSource(strings = {TWO_QUEUES, TWO_CAPACITIES})
-  void extraRoomLeavesWithItsNodeAndNeverRaisesTheLargestContainer(String queues)
-      throws Exception {
+  void extraRoomLeavesWithItsNodeAndNeverRaisesTheLargestContainer(String queues) throws Exception {
     overcommit(queues);
     fill();
     rig.nodes.get(0).lose();

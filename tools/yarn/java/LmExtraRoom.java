@@ -55,8 +55,7 @@ final class LmExtraRoom {
     Resource total = (Resource) get(ClusterNodeTracker.class, "clusterCapacity", tracker);
     lock.lock();
     try {
-      put(ClusterNodeTracker.class, "staleClusterCapacity", tracker,
-          Resources.add(total, more));
+      put(ClusterNodeTracker.class, "staleClusterCapacity", tracker, Resources.add(total, more));
       Resources.addTo(total, more);
     } finally {
       lock.unlock();
@@ -115,13 +114,12 @@ final class LmExtraRoom {
 
   /** CapacityScheduler takes the size of each partition from these. */
   private void addToLabels(CommonNodeLabelsManager manager) {
-    Map<?, ?> labels =
-        (Map<?, ?>) get(CommonNodeLabelsManager.class, "labelCollections", manager);
+    Map<?, ?> labels = (Map<?, ?>) get(CommonNodeLabelsManager.class, "labelCollections", manager);
     Lock lock = (Lock) get(CommonNodeLabelsManager.class, "writeLock", manager);
     Map<RMNodeLabel, Resource> next = new IdentityHashMap<>();
-    onNodes.forEach((node, extra)
-                        -> next.merge((RMNodeLabel) labels.get(node.getPartition()), extra,
-                            Resources::add));
+    onNodes.forEach(
+        (node, extra)
+            -> next.merge((RMNodeLabel) labels.get(node.getPartition()), extra, Resources::add));
     next.remove(null);
     lock.lock();
     try {

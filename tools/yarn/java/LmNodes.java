@@ -48,8 +48,7 @@ final class LmNodes {
     mirror.partitions.define(node.partition);
     String host = mirror.places.addForNode(hadoop.getNodeName(), false);
     String rack = mirror.places.addForNode(String.valueOf(hadoop.getRackName()), true);
-    mirror.core.addNode(
-        node.id, LmText.pack(host, rack, node.partition), ownSize(node));
+    mirror.core.addNode(node.id, LmText.pack(host, rack, node.partition), ownSize(node));
     byId.set(node.id, node);
     byName.put(hadoop.getNodeID(), node);
     mirror.constraints.copyAttributes(node);

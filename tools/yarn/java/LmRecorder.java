@@ -61,10 +61,9 @@ final class LmRecorder {
   private static final ThreadLocal<Map.Entry<String, ApplicationId>> MOTIVE = new ThreadLocal<>();
 
   /** The words of lm_cause_name(). */
-  private static final Map<Integer, String> CAUSES =
-      ImmutableMap.of(LmCore.CAUSE_MINIMUM, "minimum", LmCore.CAUSE_SHARE, "share",
-          LmCore.CAUSE_PRIORITY, "priority", LmCore.CAUSE_OVERRUN, "overrun",
-          LmCore.CAUSE_OVERCOMMIT, "overcommit");
+  private static final Map<Integer, String> CAUSES = ImmutableMap.of(LmCore.CAUSE_MINIMUM,
+      "minimum", LmCore.CAUSE_SHARE, "share", LmCore.CAUSE_PRIORITY, "priority",
+      LmCore.CAUSE_OVERRUN, "overrun", LmCore.CAUSE_OVERCOMMIT, "overcommit");
 
   private final LmHost host;
   private final LmSupervisor supervisor;
