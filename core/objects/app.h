@@ -42,7 +42,7 @@ struct lm_gang_terms {
  * @index:        In the pool, and in the published shares.
  * @credit_ms:    How long it has waited for locality, less the time it did not.
  * @lacked:       The part of its share that it has lacked, summed over turnovers.
-  * @passed_up:    It has refused one of its hosts since the last update, as too risky.
+ * @passed_up:    It has refused one of its hosts since the last update, as too risky.
  * @asking_ms:    When it began to ask, and @granted_ms, when it last got a container.
  * @blacklist_bits:        Those of the places in @blacklist.
  * @blacklist:    Sorted places.

@@ -50,7 +50,7 @@ struct lm_replicas {
  * @misses:    Times that it was asked in vain about a rack, not being filed.
  * @nr_held:   Its holds, which are no more than @count; @nr_earmarked are among them.
  * @node:      Set in the request of a container that waits to grow there.
-  * @replicas:  NULL until @prefs has slots.
+ * @replicas:  NULL until @prefs has slots.
  * @original:  Itself, unless it is a guest's. Its twins follow by @next_twin.
  */
 struct lm_request_state {

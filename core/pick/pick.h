@@ -42,7 +42,7 @@ struct lm_choice {
  * struct lm_pick_state - guarded by lm_global.lock
  * @gatherable: The buckets for which somebody may gather room.
  * @refusals:   How many who may not the pick in progress may still pass over.
-  * @at_ask:     That pick is for lm_grant_now(), so each node keeps to its own quota.
+ * @at_ask:     That pick is for lm_grant_now(), so each node keeps to its own quota.
  * @round:      Totals over about one heartbeat from each node.
  */
 struct lm_pick_state {

@@ -4,7 +4,7 @@
  *
  * A master gives counts for hosts and racks, and does not say which hosts have the
  * replicas of one task. It withdraws a placed task's other replicas only a call or
-  * two later, and until then they look like any others. But a task's hosts all come
+ * two later, and until then they look like any others. But a task's hosts all come
  * in one ask. And the sums of the counts tell how many replicas a task has, and how
  * many of them share a rack, which says where the stale ones are likely to lie.
  */

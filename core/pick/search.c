@@ -29,8 +29,8 @@
  * struct search - one search of @place
  * @steps:   Queues, and @groups with a tree here, that it may still look at.
  * @choice:  The best so far.
-  * @doubted: The best whose task may be placed already; it wins only by default.
-*/
+ * @doubted: The best whose task may be placed already; it wins only by default.
+ */
 struct search {
 	struct lm_sched *s;
 	const struct lm_offer *offer;

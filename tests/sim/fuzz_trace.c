@@ -64,7 +64,7 @@ static void run_jobs(const struct trace *t)
 {
 	uint32_t nr = t->nr_hosts + t->nr_racks;
 	uint32_t *ids = cli_must(calloc(nr, sizeof(*ids)));
-	struct master_places places = { t, ids, ids + t->nr_hosts };
+	struct master_places places = { t, ids, ids + t->nr_hosts, NULL };
 
 	for (uint32_t i = 0; i < nr; i++)
 		ids[i] = i + 1;
