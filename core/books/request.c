@@ -203,6 +203,7 @@ void lm_request_age_grants(struct lm_request_state *req)
 	stale = stale < 0 ? -stale : stale / lm_fmax(seen->each - 1, 0.01);
 	seen->grants[1] = lm_fmin(seen->grants[0], stale + 0.5);
 	seen->grants[0] = 0;
+	req->served = seen->each > 1 ? seen->grants[1] : 0;
 	if (req->count && !seen->grants[1]) {
 		seen->each = (double)seen->sums[LM_HOST] / req->count;
 		seen->in_racks = (double)seen->sums[LM_RACK] / req->count;
@@ -218,6 +219,7 @@ void lm_request_clear_places(struct lm_sched *s, struct lm_request_state *req)
 	}
 	req->prefs.count = 0;
 	req->nr_places[LM_HOST] = req->nr_places[LM_RACK] = 0;
+	req->served = 0;
 	if (req->replicas)
 		*req->replicas = (struct lm_replicas){ 0 };
 	req->parked = req->steered = false;
@@ -242,6 +244,7 @@ void lm_request_count_grant(struct lm_sched *s, struct lm_request_state *req,
 		struct lm_replicas *seen = req->replicas;
 
 		seen->grants[0]++;
+		req->served += seen->each > 1;
 		seen->kept[seen->next++ % LM_GRANTS_KEPT] =
 			(struct lm_kept_grant){ lm_place_mark(node->host),
 						lm_place_mark(node->rack),
@@ -282,6 +285,7 @@ void lm_twin_copy(struct lm_sched *s, struct lm_request_state *twin)
 				      !req->steered);
 	if (twin->prefs.count && !req->steered) {
 		*twin->replicas = *req->replicas;
+		twin->served = req->served;
 		lm_prefs_for_each(pref, &twin->prefs)
 			pref->batch =
 				lm_prefs_find(&req->prefs, pref->place)->batch;

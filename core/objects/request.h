@@ -48,6 +48,7 @@ struct lm_replicas {
  * @preparing: The ask in progress has already named it.
  * @nearest:   The best enum lm_locality that any registered node could give it.
  * @misses:    Times that it was asked in vain about a rack, not being filed.
+ * @served:    About how many of its tasks have been placed, and still have replicas in its counts.
  * @nr_held:   Its holds, which are no more than @count; @nr_earmarked are among them.
  * @node:      Set in the request of a container that waits to grow there.
  * @replicas:  NULL until @prefs has slots.
@@ -61,7 +62,7 @@ struct lm_request_state {
 	struct lm_hash prefs;
 	s64 allocation_id;
 	s32 count;
-	s32 nr_held;
+	u32 served;
 	u32 nr_places[2];
 	u32 stamp;
 	bool strict;
@@ -72,6 +73,7 @@ struct lm_request_state {
 	u16 misses;
 	u8 nearest;
 
+	s32 nr_held;
 	s32 nr_earmarked;
 	struct lm_node *node;
 	struct lm_request_state *original, *next_twin;
@@ -146,13 +148,6 @@ static inline bool lm_pref_belongs(const struct lm_request_state *req,
 {
 	return (pref->count != 0) & req->filed[lm_place_type(pref->place)] &
 	       !pref->strict;
-}
-
-static inline u32 lm_request_served(const struct lm_request_state *req)
-{
-	const struct lm_replicas *seen = req->replicas;
-
-	return seen && seen->each > 1 ? seen->grants[0] + seen->grants[1] : 0;
 }
 
 /* In order of priority. */

@@ -23,8 +23,7 @@ double lm_request_risk(const struct lm_request_state *req,
 		       const struct lm_node *node)
 {
 	const struct lm_replicas *seen = req->replicas;
-	u32 served = lm_request_served(req),
-	    nr = lm_min(served, LM_GRANTS_KEPT);
+	u32 served = req->served, nr = lm_min(served, LM_GRANTS_KEPT);
 	double in_rack, chance, risk = 1, near = 0, far = 0, weight = 1;
 	const struct lm_pref *host, *rack;
 	u32 count, suspects = 0;
