@@ -95,7 +95,9 @@ void lm_gather_in_queues(struct lm_sched *s, struct lm_app *app, u32 buckets,
 	lm_for_each_ancestor(q, app->group) {
 		struct lm_hold *hold = lm_hold_find(&q->holds, LM_HOLD_GATHER);
 		struct lm_res least = q->books.masters;
-		bool may = wants && q->limited;
+		/* A gang's hold and this one would each keep the other's owner out. */
+		bool may = wants && q->limited &&
+			   !lm_hold_find(&q->holds, LM_HOLD_GANG);
 
 		if (may)
 			lm_res_add(&least, lm_request_size(req), 1, s->nr_res);
@@ -164,7 +166,7 @@ static struct lm_res amount_for(const struct lm_sched *s,
 {
 	struct lm_res room = lm_node_beside_masters(node);
 
-	return lm_res_fits(lm_request_size(req), &room, s->nr_res) ?
+	return lm_res_fits(&req->shape->form.peak, &room, s->nr_res) ?
 		       *lm_request_size(req) :
 		       (struct lm_res){ 0 };
 }

@@ -298,8 +298,8 @@ Test(model, phases_hold_only_what_they_need)
 	put("t",
 	    JOB("j", 0, "",
 		"{'container.phases': ["
-		"{'duration.ms': 2500, 'memory-mb': 2048}, {'duration.ms': 3000},"
-		"{'duration.ms': 4000, 'memory-mb': 4096}]}"));
+		"{'duration.ms': 2500, 'container.memory-mb': 2048}, {'duration.ms': 3000},"
+		"{'duration.ms': 4000, 'container.memory-mb': 4096}]}"));
 	r = replay("t --nodes 1");
 	cr_assert_eq(held_mb(&r, "j", 2499), 2048);
 	cr_assert_eq(held_mb(&r, "j", 2500), 1024);
@@ -485,4 +485,21 @@ Test(model, a_bad_label_is_refused_with_its_line)
 		   "an earlier node says the opposite");
 	put("t", JOB("a", 0, ON("x && y"), TASKS(1, 1000)));
 	assert_has(run_sim("t --nodes 1").err, "must be one label");
+}
+
+Test(model, a_gang_and_a_task_do_not_keep_a_maximum_from_each_other)
+{
+	struct replay r;
+
+	put("t",
+	    "{'job.queue.name': 'a', 'job.start.ms': 245, 'am.memory-mb': 0, 'job.tasks': ["
+	    "{'count': 4, 'duration.ms': 685893, 'container.memory-mb': 2048}]}"
+	    "{'job.queue.name': 'b', 'job.start.ms': 1505, 'am.memory-mb': 1024, 'job.tasks': ["
+	    "{'duration.ms': 686440, 'container.memory-mb': 1024, 'container.vcores': 4}]}"
+	    "{'job.queue.name': 'b', 'job.start.ms': 24119, 'am.memory-mb': 0, 'job.tasks': ["
+	    "{'duration.ms': 473050, 'container.memory-mb': 1024, 'container.vcores': 4}]}"
+	    "{'job.queue.name': 'b', 'job.start.ms': 35801, 'am.memory-mb': 0, 'job.gang': true, 'job.tasks': ["
+	    "{'count': 2, 'duration.ms': 551285, 'container.memory-mb': 4096}]}");
+	r = replay("t --set queue.root.b.max_mb=8192" SLOTS(2, 4096, 16));
+	assert_figure(&r, "jobs_finished", 4);
 }
