@@ -298,8 +298,8 @@ Test(model, phases_hold_only_what_they_need)
 	put("t",
 	    JOB("j", 0, "",
 		"{'container.phases': ["
-		"{'duration.ms': 2500, 'container.memory-mb': 2048}, {'duration.ms': 3000},"
-		"{'duration.ms': 4000, 'container.memory-mb': 4096}]}"));
+		"{'duration.ms': 2500, 'memory-mb': 2048}, {'duration.ms': 3000},"
+		"{'duration.ms': 4000, 'memory-mb': 4096}]}"));
 	r = replay("t --nodes 1");
 	cr_assert_eq(held_mb(&r, "j", 2499), 2048);
 	cr_assert_eq(held_mb(&r, "j", 2500), 1024);
