@@ -41,6 +41,7 @@ struct lm_tunables {
 	s64 patience_ms;
 	s64 replica_hosts;
 	s64 grant_on_ask;
+	s64 slow_masters;
 	double master_nodes;
 	double reserve_nodes;
 	s64 reserve_min_mb;

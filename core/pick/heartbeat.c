@@ -38,6 +38,12 @@ const struct lm_knob lm_heartbeat_knobs[] = {
 		.help = "Grant in the call that asks, if there is room that nobody ahead could use. With 0 only heartbeats grant.",
 	},
 	{
+		.name = "sched.slow_masters",
+		LM_TUNABLE(slow_masters),
+		.max = 1,
+		.help = "With 1, masters withdraw a placed task's other replicas only at a later call, as YARN's do. With room, a job then gets all its local containers in the reply, since heartbeats would grant them before that call anyway. A yarn-site.xml sets it.",
+	},
+	{
 		.name = "sched.master_nodes",
 		LM_TUNABLE(master_nodes),
 		.type = LM_KNOB_REAL,

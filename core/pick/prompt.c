@@ -169,6 +169,9 @@ int lm_app_grant_now(struct lm_sched *s, struct lm_app *app,
 			    .risk = lm_fmin(LEAST_RISK + RISK_PER_MS * pause,
 					    lm_app_fair_risk(s, app)) };
 
+	if (s->tun.slow_masters && !lm_app_is_patient(s, app) &&
+	    !lm_has_backlog(s))
+		p.risk = 1;
 	lm_for_each_presence(each, app) {
 		struct lm_sched *in = lm_sched_of(s, each);
 		struct lm_res free = lm_cluster_free(in);

@@ -130,3 +130,16 @@ SCENARIO(prompt, a_full_host_on_which_nothing_ends_is_waited_for_only_if_asked)
 		expect_eq(grant_now(0), !patient);
 	}
 }
+
+SCENARIO(prompt, a_slow_master_gets_all_its_hosts_at_once)
+{
+	for (int slow = 0; slow < 2; slow++) {
+		restart();
+		set("sched.slow_masters", slow ? "1" : "0");
+		start_with(4, 4);
+		ask_counts(0, { host(0), 1, 0 }, { host(1), 1, 0 },
+			   { host(2), 1, 0 }, { host(3), 1, 0 },
+			   { rack(0), 2, 0 }, { LM_ANYWHERE, 2, 0 });
+		expect_eq(grant_now(0), 1 + slow);
+	}
+}

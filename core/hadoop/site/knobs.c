@@ -88,6 +88,8 @@ static void set_yarn_defaults(struct lm_loader *ld)
 {
 	int64_t interval = lm_property_long(ld, LM_HEARTBEAT, 1000);
 
+	if (!own_property(ld, "sched.slow_masters"))
+		add(ld, "sched.slow_masters", "1");
 	/* A node is silent only once it has missed several heartbeats. */
 	if (interval > USUAL_SILENCE_MS / MISSED_BEATS)
 		lm_site_knob(ld, LM_HEARTBEAT, "sched.silence_ms",
