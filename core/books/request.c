@@ -194,6 +194,7 @@ void lm_request_age_grants(struct lm_request_state *req)
 {
 	struct lm_replicas *seen = req->replicas;
 	double stale;
+	u32 unwithdrawn;
 
 	if (!seen)
 		return;
@@ -201,10 +202,10 @@ void lm_request_age_grants(struct lm_request_state *req)
 
 	/* The sums show if it has already. They fall short if it knew of no grant yet. */
 	stale = stale < 0 ? -stale : stale / lm_fmax(seen->each - 1, 0.01);
-	seen->grants[1] = lm_fmin(seen->grants[0], stale + 0.5);
-	seen->grants[0] = 0;
-	req->served = seen->each > 1 ? seen->grants[1] : 0;
-	if (req->count && !seen->grants[1]) {
+	unwithdrawn = lm_fmin(seen->grants, stale + 0.5);
+	seen->grants = 0;
+	req->served = seen->each > 1 ? unwithdrawn : 0;
+	if (req->count && !unwithdrawn) {
 		seen->each = (double)seen->sums[LM_HOST] / req->count;
 		seen->in_racks = (double)seen->sums[LM_RACK] / req->count;
 	}
@@ -235,26 +236,28 @@ static void add_to_place(struct lm_sched *s, struct lm_request_state *req,
 	set_pref(s, req, pref, pref->count + change);
 }
 
+static void keep_grant(struct lm_request_state *req, const struct lm_node *node,
+		       int locality)
+{
+	struct lm_replicas *seen = req->replicas;
+	struct lm_kept_grant *kept = &seen->kept[seen->next++ % LM_GRANTS_KEPT];
+
+	seen->grants++;
+	req->served += seen->each > 1;
+	kept->host = lm_place_mark(node->host);
+	kept->rack = lm_place_mark(node->rack);
+	kept->batch = LM_BATCHES;
+	if (locality == LM_NODE_LOCAL)
+		kept->batch = lm_prefs_find(&req->prefs, node->host->id)->batch;
+}
+
 void lm_request_count_grant(struct lm_sched *s, struct lm_request_state *req,
 			    const struct lm_node *node, int locality,
 			    int change)
 {
 	lm_request_set_count(s, req, req->count + change);
-	if (change < 0 && locality != LM_NO_PREFERENCE && req->replicas) {
-		struct lm_replicas *seen = req->replicas;
-
-		seen->grants[0]++;
-		req->served += seen->each > 1;
-		seen->kept[seen->next++ % LM_GRANTS_KEPT] =
-			(struct lm_kept_grant){ lm_place_mark(node->host),
-						lm_place_mark(node->rack),
-						locality == LM_NODE_LOCAL ?
-							lm_prefs_find(
-								&req->prefs,
-								node->host->id)
-								->batch :
-							LM_BATCHES };
-	}
+	if (change < 0 && locality != LM_NO_PREFERENCE && req->replicas)
+		keep_grant(req, node, locality);
 	if (locality == LM_NODE_LOCAL)
 		add_to_place(s, req, node->host, change);
 	if (locality <= LM_RACK_LOCAL && likely(!req->steered))

@@ -21,14 +21,14 @@ struct lm_node;
  * struct lm_replicas - what pick/risk.c goes by; guarded by lm_global.lock
  * @sums:     Of a request's counts at hosts, and at racks.
  * @each:     Hosts for each task, and @in_racks, racks; as of when none was stale.
- * @grants:   Whose tasks may be in the counts: since the last ask, and from before.
+ * @grants:   Since the last ask.
  * @kept:     A ring of where the last grants were, up to @next.
  * @sizes:    Of the batches, of which @batch is the newest; 255 is that or more.
  */
 struct lm_replicas {
 	s64 sums[2];
 	float each, in_racks;
-	u32 grants[2];
+	u32 grants;
 	u8 next, batch;
 	struct lm_kept_grant {
 		u8 host, rack, batch;

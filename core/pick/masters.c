@@ -18,6 +18,9 @@
 /* What would stand in for a node that took a master. */
 enum cover { NOTHING, OTHER_MASTERS, UNLIKE_NODE, LIKE_NODE };
 
+/* Nodes as large as a given one: with other attributes, with its own, and of those, no larger. */
+enum kin { UNLIKE, LIKE, SAME, NR_KINS };
+
 struct census {
 	u32 nodes, whole;
 };
@@ -41,9 +44,8 @@ static bool is_whole(const struct lm_sched *s, const struct lm_node *node,
 	return lm_res_fits(&need, &room, s->nr_res);
 }
 
-/* Counts those as large as @node: in @count[1] if they have its attributes, and again in @count[2] if they are no larger. */
 static void take_census(const struct lm_sched *s, const struct lm_node *node,
-			struct census count[3])
+			struct census count[NR_KINS])
 {
 	struct lm_res largest = largest_on(s, node);
 
@@ -54,19 +56,19 @@ static void take_census(const struct lm_sched *s, const struct lm_node *node,
 		     i < NEIGHBOURS && (at = lm_room_next(s, LM_ROOM_CAPACITY,
 							  at, &largest, side));
 		     i++) {
-			struct census *of = &count[lm_attributes_hash(at) ==
-						   lm_attributes_hash(node)];
+			bool like = lm_attributes_hash(at) ==
+				    lm_attributes_hash(node);
+			struct census *of = &count[like ? LIKE : UNLIKE];
 			struct lm_res room = lm_node_beside_masters(at);
 			bool whole = !at->silent &&
 				     lm_res_fits(&largest, &room, s->nr_res);
-			bool same = of != count &&
-				    lm_res_equal(&at->capacity,
-						 &node->capacity);
+			bool same = like && lm_res_equal(&at->capacity,
+							 &node->capacity);
 
 			of->nodes++;
 			of->whole += whole;
-			count[2].nodes += same;
-			count[2].whole += same && whole;
+			count[SAME].nodes += same;
+			count[SAME].whole += same && whole;
 		}
 	}
 }
@@ -74,14 +76,14 @@ static void take_census(const struct lm_sched *s, const struct lm_node *node,
 static enum cover cover_of(const struct lm_sched *s, const struct lm_node *node,
 			   const struct lm_res *size)
 {
-	struct census count[3] = { 0 };
+	struct census count[NR_KINS] = { 0 };
 
 	if (is_whole(s, node, size))
 		return LIKE_NODE;
 	take_census(s, node, count);
-	if (count[2].nodes ? count[2].whole : count[1].whole)
+	if (count[SAME].nodes ? count[SAME].whole : count[LIKE].whole)
 		return LIKE_NODE;
-	if (count[0].whole && !count[1].nodes)
+	if (count[UNLIKE].whole && !count[LIKE].nodes)
 		return UNLIKE_NODE;
 	return is_whole(s, node, &(struct lm_res){ 0 }) ? NOTHING :
 							  OTHER_MASTERS;
@@ -90,15 +92,15 @@ static enum cover cover_of(const struct lm_sched *s, const struct lm_node *node,
 bool lm_master_is_welcome(const struct lm_sched *s, const struct lm_node *node,
 			  const struct lm_res *size)
 {
-	struct census count[3] = { 0 }, *of = count;
+	struct census count[NR_KINS] = { 0 }, *of = &count[UNLIKE];
 
 	if (is_whole(s, node, size) ||
 	    !is_whole(s, node, &(struct lm_res){ 0 }))
 		return true;
 	take_census(s, node, count);
 	/* One that is alone of its size among its like is not spent while others will do. */
-	if (count[1].nodes)
-		of = &count[2];
+	if (count[LIKE].nodes)
+		of = &count[SAME];
 	return of->whole >= (1 - s->tun.master_nodes) * (of->nodes + 1);
 }
 

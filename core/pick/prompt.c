@@ -45,19 +45,22 @@ static struct lm_choice choose_asker(struct lm_sched *s, struct lm_turn *turn,
 				     struct lm_offer *offer)
 {
 	struct lm_app *app = container_of(turn, struct prompt, turn)->req->app;
-	struct lm_choice none = { 0 }, first = lm_pick_oversize(s, offer);
+	struct lm_choice none = { 0 }, first;
+	bool backlog = lm_has_backlog(s);
 
 	/* Until an update has seen both sizes, nobody knows whether a larger one may gather. */
-	if (!s->pick->gatherable && lm_has_backlog(s) &&
+	if (!s->pick->gatherable && backlog &&
 	    (lm_entity_wants(&s->root->ent) & ~offer->buckets & ~turn->spent))
 		return none;
-	/* Where all that is asked for fits, only one that must gather room can lose by it. */
-	if (!first.req && (app->guest || lm_has_backlog(s)))
-		first = s->picker->pick(s, offer);
-	else if (!lm_has_backlog(s) && !app->guest && first.req &&
-		 lm_res_fits(lm_request_size(first.req), &offer->room,
-			     s->nr_res))
+	first = lm_pick_oversize(s, offer);
+	if (backlog || app->guest) {
+		if (!first.req)
+			first = s->picker->pick(s, offer);
+	} else if (first.req && lm_res_fits(lm_request_size(first.req),
+					    &offer->room, s->nr_res)) {
+		/* Where all that is asked for fits, only one that must gather room can lose by it. */
 		first = none;
+	}
 	if (first.req && first.req->app != app)
 		return none;
 	return lm_app_choose(s, offer, app,

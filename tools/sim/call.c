@@ -24,8 +24,8 @@ void call_soon(struct sim *sim, struct job *job)
 	job_timer(sim, job, job->call_ms);
 }
 
-void call_keep_grant(struct sim *sim, struct job *job,
-		     const struct lm_grant *grant)
+static void keep_grant(struct sim *sim, struct job *job,
+		       const struct lm_grant *grant)
 {
 	struct inbox *inbox = &job->inbox;
 
@@ -115,19 +115,23 @@ void call_allow_for_inbox(struct sim *sim, const struct job *job, size_t nr)
 	}
 }
 
+void call_take_grant(struct sim *sim, const struct lm_grant *grant)
+{
+	struct job *job = &sim->jobs[grant->app - 1];
+
+	if (job_calls(sim, job) && !(grant->flags & LM_CONTAINER_GROWN))
+		keep_grant(sim, job, grant);
+	else
+		container_grant(sim, grant);
+}
+
 bool call_for_grants(struct sim *sim, struct job *job)
 {
 	int64_t nr = sim_must(sim, lm_grant_now, job_id(sim, job), &sim->reply);
 
 	job->unanswered = false;
-	for (int64_t i = 0; i < nr; i++) {
-		const struct lm_grant *grant = &sim->reply.grants[i];
-
-		if (job_calls(sim, job))
-			call_keep_grant(sim, job, grant);
-		else
-			container_grant(sim, grant);
-	}
+	for (int64_t i = 0; i < nr; i++)
+		call_take_grant(sim, &sim->reply.grants[i]);
 	return nr > 0;
 }
 

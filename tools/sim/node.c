@@ -101,16 +101,6 @@ static bool report_ends(struct sim *sim, struct node *node)
 	return any;
 }
 
-static void take_grant(struct sim *sim, const struct lm_grant *grant)
-{
-	struct job *job = &sim->jobs[grant->app - 1];
-
-	if (job_calls(sim, job) && !(grant->flags & LM_CONTAINER_GROWN))
-		call_keep_grant(sim, job, grant);
-	else
-		container_grant(sim, grant);
-}
-
 /* In a gang, a remote grant must not take the task that a local one is for. */
 static void take_grants(struct sim *sim, const struct lm_grant *grants,
 			int64_t nr)
@@ -123,7 +113,7 @@ static void take_grants(struct sim *sim, const struct lm_grant *grants,
 		for (int locality = 0; locality <= LM_NO_PREFERENCE; locality++)
 			for (int64_t i = first; i < end; i++)
 				if (grants[i].locality == locality)
-					take_grant(sim, &grants[i]);
+					call_take_grant(sim, &grants[i]);
 	}
 	for (int64_t i = 0; i < nr; i++)
 		job_ask(sim, &sim->jobs[grants[i].app - 1]);

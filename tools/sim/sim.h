@@ -347,8 +347,7 @@ void call_allow_for_inbox(struct sim *sim, const struct job *job, size_t nr);
 /* Return: whether anything was granted at the ask. */
 bool call_for_grants(struct sim *sim, struct job *job);
 void call_now(struct sim *sim, struct job *job);
-void call_keep_grant(struct sim *sim, struct job *job,
-		     const struct lm_grant *grant);
+void call_take_grant(struct sim *sim, const struct lm_grant *grant);
 /* Return: whether it was in the job's inbox. */
 bool call_drop_grant(struct job *job, uint64_t container);
 
