@@ -59,6 +59,7 @@ void lm_and(struct lm_why *why, const char *format, ...)
  * @unreserved: Matching, with room that is not reserved for another.
  * @allowed:    Of those, where it has waited long enough for locality.
  * @kept:       A matching node whose room is kept from it.
+ * @spared:     A node that a master must leave whole.
  * @absent:     Large enough, but out of service.
  * @partial:    The count of @all, or of @free, stopped early.
  * @most:       The most of each resource that any node in service has.
@@ -75,7 +76,7 @@ struct survey {
 	struct lm_res most;
 	struct lm_line line;
 	const struct lm_app *first;
-	const struct lm_node *kept;
+	const struct lm_node *kept, *spared;
 };
 
 /* Return: whether @node is large enough, and in service. */
@@ -156,8 +157,12 @@ static void survey_nodes(struct lm_sched *s, struct lm_request_state *req,
 		v->partial.all = *large == LM_MOST_COUNTED;
 		if (v->partial.all)
 			break;
-		if (count_node(s, v, node, req))
-			count_large(v, node, req);
+		if (!count_node(s, v, node, req))
+			continue;
+		count_large(v, node, req);
+		if (lm_request_is_master(req) &&
+		    !lm_master_may_use(s, node, req))
+			v->spared = node;
 	}
 	lm_for_each_node_with_room(node, s, LM_ROOM_FREE, &form->size,
 				   LM_MOST_ROOM_FIRST) {
@@ -451,6 +456,10 @@ static bool explain_order(struct lm_sched *s,
 		lm_and(why,
 		       "The cluster has %s free, but in smaller pieces or on other nodes.",
 		       lm_res_text(s, &free));
+	if (!v->allowed && v->spared)
+		lm_and(why,
+		       "Masters keep off %s, for tasks that need a whole node (sched.master_nodes).",
+		       v->spared->host->name);
 	if (line.place == 1) {
 		lm_and(why, "It is first in line.");
 		return true;

@@ -168,18 +168,16 @@ static bool far_before(const struct lm_sched *s, const struct lm_app *app,
 }
 
 /*
- * Whether @app may take the node from a local request. One that has its share
- * may not, even if its queue is short: that room is owed to a sibling.
+ * One that has its share takes no node from a @local request, even if its queue is
+ * short: that room is owed to a sibling. But a guest's request makes way for any.
  */
-static bool displaces(const struct lm_sched *s, const struct lm_app *app,
-		      struct lm_choice local)
+static bool is_content(const struct lm_sched *s, const struct lm_app *app,
+		       struct lm_choice local)
 {
 	double share = lm_app_share(s, app);
 
-	if (share > 0 &&
-	    lm_measure(s, app->group->order, &app->books.used) >= share)
-		return false;
-	return far_before(s, app, local);
+	return share > 0 && app->guest == local.req->app->guest &&
+	       lm_measure(s, app->group->order, &app->books.used) >= share;
 }
 
 static bool visit_unconstrained(struct lm_app *app, u32 buckets, void *ctx)
@@ -226,8 +224,10 @@ static bool visit_remote(struct lm_app *app, u32 buckets, void *ctx)
 	struct walk *w = ctx;
 	struct lm_choice choice;
 
-	if (w->local.req && !displaces(w->s, app, w->local))
+	if (w->local.req && !far_before(w->s, app, w->local))
 		return true;
+	if (w->local.req && is_content(w->s, app, w->local))
+		return ++w->steps > w->s->tun.scan_depth;
 	if (w->found.req &&
 	    (++w->steps > w->s->tun.scan_depth ||
 	     lm_app_far_before(w->s, w->found.req->app, app,
@@ -271,7 +271,8 @@ static void try_rack_trees(struct walk *w)
 		return;
 	filed = lm_search_place(s, w->offer, w->offer->node->rack);
 	if (!filed.req ||
-	    (w->local.req && !displaces(s, filed.req->app, w->local)))
+	    (w->local.req && (is_content(s, filed.req->app, w->local) ||
+			      !far_before(s, filed.req->app, w->local))))
 		return;
 	if (!w->found.req ||
 	    (w->found.locality == LM_OFF_RACK ?

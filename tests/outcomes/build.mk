@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0
 # Many more traces: make test-outcomes TRACES=20000
 TRACES ?= 200
+# Each of these has shown a fault that the first 200 do not.
+RARE_SEEDS := 2345 5029 10264 12764 13465
 BENCH_GANGS := $(O)/tests/bench-gangs
 CHECKS += test-outcomes
 BENCHES += bench-gangs
@@ -10,7 +12,7 @@ $(BENCH_GANGS): $(call objects,tests/outcomes/bench_gangs.c) $(CLI_OBJS) $(LIB)
 
 .PHONY: test-outcomes bench-gangs
 test-outcomes: $(O)/bin/leftmost
-	$(Q)python3 -B tests/outcomes/check.py $< --traces $(TRACES)
+	$(Q)python3 -B tests/outcomes/check.py $< --traces $(TRACES) --also $(RARE_SEEDS)
 
 bench-gangs: $(BENCH_GANGS)
 	$(Q)$<

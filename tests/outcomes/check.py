@@ -113,6 +113,7 @@ def parse_options() -> argparse.Namespace:
     add("leftmost", type=Path, help="the command to test")
     add("--traces", type=int, default=200, help="how many seeds to go through")
     add("--seed", type=int, default=0, help="of the first trace")
+    add("--also", type=int, nargs="+", default=[], metavar="SEED", help="and these")
     add("--judge", action="append", choices=JUDGES, help="only these")
     families = sorted({family.__name__ for family in FAMILIES})
     add("--family", action="append", choices=families, help="pass over other seeds")
@@ -126,7 +127,7 @@ def main() -> int:
     leftmost = options.leftmost.resolve()
     failures: dict[str, list[int]] = {}
     seen: Counter[str] = Counter()
-    for seed in range(options.seed, options.seed + options.traces):
+    for seed in [*range(options.seed, options.seed + options.traces), *options.also]:
         family = FAMILIES[seed % len(FAMILIES)]
         if options.family and family.__name__ not in options.family:
             continue

@@ -9,6 +9,9 @@ scheduler that runs more than one at a time can thus keep only so much from mast
 - half of each limit, or all but one master if that is less; but nothing of a maximum
   where the operator has lifted the limit on masters (maxAMShare=-1).
 
+Any node may later be named by a task that will run nowhere else, and a master must
+go somewhere. So those hosts can be kept only from masters that start after the ask.
+
 What fits there must run. A job that needs more is excused if, at the end, it really
 has no room; and so is one that waits to be admitted behind such jobs.
 """
@@ -51,11 +54,25 @@ def fits_spared_limits(replay: Replay, job: Job, group: list[Tasks]) -> bool:
     return True
 
 
+def granted_ms(replay: Replay, job: Job) -> int:
+    """When its last master started."""
+    masters = (e for e in replay.events if e.is_master and e.what == "grant")
+    return max((e.ms for e in masters if e.job == job.name), default=job.start_ms)
+
+
+def asked_ms(replay: Replay, job: Job) -> int:
+    return granted_ms(replay, job) + job.delay_ms
+
+
 def what_masters_took(books: Books, job: Job, group: list[Tasks]) -> str | None:
     """What they should have left for `group`, which has no room; None if nothing."""
     replay = books.replay
     if not fits_spared_limits(replay, job, group):
         return None
+    if all(tasks.strict for tasks in group):
+        asked = asked_ms(replay, job)
+        late = [c for c in books.masters.values() if granted_ms(replay, c.job) > asked]
+        return "named_host" if books.has_room(job, group, late) else None
     kinds = kinds_of_node(replay)
     twins = [kind for kind in kinds if len(kind) > 1]
     labels = {kind[0].label for kind in twins}

@@ -5,10 +5,10 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from itertools import zip_longest
-from typing import Callable, Iterator, NamedTuple
+from typing import Callable, Collection, Iterator, NamedTuple
 
-from books import Books, fits, limits_on, may_run, total
-from deadlock import avoidable
+from books import Books, Container, fits, limits_on, may_run, total
+from deadlock import avoidable, kinds_of_node
 from replay import Replay, whys_of
 from scenario import Job, Node, Tasks
 
@@ -179,13 +179,24 @@ def names_a_hold(why: dict[str, str]) -> bool:
     return why["reason"] == "reserved"
 
 
-def is_not_admitted(books: Books, job: Job, why: dict[str, str]) -> bool:
-    """Masters may take only a part of the nodes, and of each limit."""
-    keeps_node_whole = books.running and "sched.master_nodes" in why["text"]
-    if (books.masters or keeps_node_whole) and books.wanted(job)[0].is_master:
-        if why["reason"] in LIMITS or "master" in why["text"]:
-            return True
-    return why["reason"] in ADMISSION
+def is_not_admitted(
+    books: Books, job: Job, why: dict[str, str], leaving: Collection[Container] = ()
+) -> bool:
+    """Masters may take only a part of each limit, and leave one node of a kind whole."""
+    group = books.wanted(job)
+    if not group[0].is_master or why["reason"] in ADMISSION:
+        return why["reason"] in ADMISSION
+    if why["reason"] in LIMITS:
+        return bool(books.masters)
+    taken = [c.node for c in books.masters.values()]
+    kinds = kinds_of_node(books.replay)
+    wholes = ([node for node in kind if node not in taken] for kind in kinds)
+    spare = [node for whole in wholes if whole[1:] for node in whole]
+    return (
+        bool(books.running)
+        and "sched.master_nodes" in why["text"]
+        and not books.has_room(job, group, leaving, spare)
+    )
 
 
 def uncontested(books: Books, job: Job, at_ms: int) -> list[Node]:
@@ -257,7 +268,7 @@ def lent_room_comes_back(replay: Replay) -> Fault | None:
             group = books.wanted(job)
             if books.has_room(job, group, guests) and not books.has_room(job, group):
                 why = replay.whys(ms + 2 * IDLE_MS)[job.name]
-                if not is_not_admitted(books, job, why):
+                if not is_not_admitted(books, job, why, guests):
                     return Fault("guests", f"from {ms} ms they keep out {told(why)}")
     return None
 

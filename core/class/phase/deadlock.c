@@ -6,9 +6,14 @@
 static const struct lm_form *form_of(const struct lm_trial *trial,
 				     const struct lm_container *c)
 {
+	const struct lm_growth *growth = *lm_growth_of(c);
+
 	if (!c->app || c == trial->replaced ||
 	    (trial->asker == LM_AS_PLAN && (c->flags & LM_CONTAINER_EVICTING)))
 		return NULL;
+	/* A new task must not spoil the growth for which others are killed. */
+	if (!trial->replaced && growth && growth->req && growth->req->nr_held)
+		return &growth->want->form;
 	return &c->shape->form;
 }
 
