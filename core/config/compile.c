@@ -9,8 +9,7 @@
 	(LM_QUEUE_PARENT | LM_QUEUE_NO_PREEMPT | LM_QUEUE_SPARE_MASTERS | \
 	 LM_QUEUE_TAKE_MASTERS | LM_QUEUE_LISTED_ONLY |                   \
 	 LM_QUEUE_NO_PREEMPT_WITHIN | LM_QUEUE_MASTERS_OF_MAX)
-#define FIRST_NAMED (LM_VCORES + 1)
-#define UNNAMED	    (-1)
+#define UNNAMED (-1)
 
 /**
  * struct compiler - one call of lm_config_compile()
@@ -49,7 +48,7 @@ static int map_resources(struct compiler *c, const struct lm_res_names *known,
 	struct lm_compiled *out = c->out;
 
 	lm_for_each_res(r, LM_MAX_RESOURCES)
-		c->source[r] = r < FIRST_NAMED || !config->nr_resources ?
+		c->source[r] = r < LM_USUAL_RES || !config->nr_resources ?
 				       (int)r :
 				       UNNAMED;
 	for (size_t i = 0; i < config->nr_resources; i++) {
@@ -71,13 +70,13 @@ static int map_resources(struct compiler *c, const struct lm_res_names *known,
 		for (size_t j = 0; j < i; j++)
 			if (!strcmp(name, config->resources[j]))
 				index = 0;
-		if (index < FIRST_NAMED)
+		if (index < LM_USUAL_RES)
 			return lm_fail(c->err, -EINVAL,
 				       "resource '%s' is named twice", name);
 		if (index >= (int)nr_known)
 			snprintf(out->resources[out->nr_resources++],
 				 LM_MAX_NAME, "%s", name);
-		c->source[index] = FIRST_NAMED + i;
+		c->source[index] = LM_USUAL_RES + i;
 	}
 	return 0;
 }
@@ -135,6 +134,25 @@ static bool weights_ok(const struct lm_queue_opts *opts)
 	return ok;
 }
 
+static bool partition_ok(struct compiler *c, const char *name)
+{
+	return !name || !*name || !lm_partition_name_check(name, c->err);
+}
+
+/* Makes @opts point to copies. If memory runs out, the heap says so. */
+static void copy_strings(struct lm_heap *heap, struct lm_queue_opts *opts)
+{
+	size_t nr = opts->nr_user_weights;
+	struct lm_weighted_user *users = lm_heap_copy(heap, opts->user_weights,
+						      nr * sizeof(*users));
+
+	for (size_t i = 0; users && i < nr; i++)
+		users[i].user = lm_heap_strdup(heap, users[i].user);
+	opts->user_weights = users;
+	opts->partition = lm_heap_strdup(heap, opts->partition ?: "");
+	opts->default_partition = lm_heap_strdup(heap, opts->default_partition);
+}
+
 static int read_queue(struct compiler *c, const struct lm_queue_opts *given,
 		      struct lm_queue_opts *opts)
 {
@@ -159,93 +177,51 @@ static int read_queue(struct compiler *c, const struct lm_queue_opts *given,
 			c->err, -EINVAL,
 			"queue %s has a user with no name, or with a weight out of range",
 			name);
-	if (opts->default_partition && *opts->default_partition &&
-	    lm_partition_name_check(opts->default_partition, c->err))
+	if (!partition_ok(c, opts->default_partition) ||
+	    !partition_ok(c, opts->partition))
 		return -EINVAL;
-	opts->partition = opts->partition ?: "";
-	return *opts->partition ?
-		       lm_partition_name_check(opts->partition, c->err) :
-		       0;
+	copy_strings(&c->out->heap, opts);
+	return c->out->heap.failed ? -ENOMEM : 0;
 }
 
-/* One allocation holds the copy and its names. */
-static int own_weights(struct lm_queue_opts *opts)
+static int append_queue(struct compiler *c, struct lm_queue_opts opts,
+			const char *name)
 {
-	const struct lm_weighted_user *given = opts->user_weights;
-	size_t nr = opts->nr_user_weights, size = nr * sizeof(*given);
-	struct lm_weighted_user *copy;
-	char *name;
+	struct lm_compiled *out = c->out;
 
-	for (size_t i = 0; i < nr; i++)
-		size += strlen(given[i].user) + 1;
-	opts->user_weights = copy = nr ? lm_malloc(size) : NULL;
-	if (!copy)
-		return nr ? -ENOMEM : 0;
-	name = (char *)(copy + nr);
-	for (size_t i = 0; i < nr; i++) {
-		copy[i] = (struct lm_weighted_user){ name, given[i].weight };
-		name = stpcpy(name, given[i].user) + 1;
-	}
+	if (out->nr_queues == LM_MAX_QUEUES)
+		return -ENOSPC;
+	opts.name = lm_heap_strdup(&out->heap, name);
+	if (!opts.name ||
+	    lm_array_reserve(&out->queues, &c->capacity, out->nr_queues + 1))
+		return -ENOMEM;
+	out->queues[out->nr_queues++] = opts;
 	return 0;
-}
-
-/* Replaces the caller's strings by copies, which free_names() frees even if it fails. */
-static int own_names(struct lm_queue_opts *opts, const char *name)
-{
-	const char *default_partition = opts->default_partition;
-
-	opts->name = lm_strdup(name);
-	opts->partition = lm_strdup(opts->partition ?: "");
-	if (default_partition)
-		opts->default_partition = lm_strdup(default_partition);
-	return own_weights(opts) || !opts->name || !opts->partition ||
-			       (default_partition && !opts->default_partition) ?
-		       -ENOMEM :
-		       0;
-}
-
-static void free_names(const struct lm_queue_opts *opts)
-{
-	lm_free((char *)opts->name);
-	lm_free((char *)opts->partition);
-	lm_free((char *)opts->default_partition);
-	lm_free((void *)opts->user_weights);
 }
 
 /* For queues that are not listed: its name and its own child are not looked at. */
 static int read_template(struct compiler *c, const struct lm_queue_opts *given,
-			 struct lm_queue_opts *out)
+			 struct lm_queue_opts *opts)
 {
-	struct lm_queue_opts opts;
-	int err = read_queue(c, given, &opts);
+	int err = read_queue(c, given, opts);
 
-	if (err)
-		return err;
-	*out = opts;
-	out->child = NULL;
-	out->partition = "";
-	return own_names(out, "");
+	opts->name = opts->partition = "";
+	opts->child = NULL;
+	return err;
 }
 
-static int append_queue(struct compiler *c, const struct lm_queue_opts *opts,
-			const char *name)
+static int add_listed(struct compiler *c, const struct lm_queue_opts *given)
 {
-	struct lm_compiled *out = c->out;
-	struct lm_queue_opts *added, *child;
+	struct lm_queue_opts opts, child;
+	char name[LM_MAX_NAME];
+	int err = read_queue(c, given, &opts) ?:
+			  lm_queue_full_name(opts.name, name, c->err);
 
-	if (out->nr_queues == LM_MAX_QUEUES)
-		return -ENOSPC;
-	if (lm_array_reserve(&out->queues, &c->capacity, out->nr_queues + 1))
-		return -ENOMEM;
-	added = &out->queues[out->nr_queues++];
-	*added = *opts;
-	added->child = NULL;
-	if (own_names(added, name))
-		return -ENOMEM;
-	if (!opts->child)
-		return 0;
-	added->child = child = lm_zalloc(sizeof(*child));
-	return child ? read_template(c, opts->child, child) : -ENOMEM;
+	if (!err && opts.child) {
+		err = read_template(c, opts.child, &child);
+		opts.child = lm_heap_copy(&c->out->heap, &child, sizeof(child));
+	}
+	return err ?: append_queue(c, opts, name);
 }
 
 static int compare_queues(const void *left, const void *right)
@@ -291,7 +267,7 @@ static int list_parents(struct compiler *c, size_t i, size_t nr)
 		parent = find_queue(out->queues, nr,
 				    (struct lm_scope){ name, "" });
 		if (!parent) {
-			err = append_queue(c, &implied, name);
+			err = append_queue(c, implied, name);
 			continue;
 		}
 		parent->flags |= LM_QUEUE_PARENT;
@@ -308,18 +284,12 @@ static int compile_queues(struct compiler *c, const struct lm_config *config)
 {
 	struct lm_compiled *out = c->out;
 	struct lm_queue_opts opts;
-	char name[LM_MAX_NAME];
 	int err;
 
 	lm_queue_opts_init(&opts, sizeof(opts));
 	err = read_template(c, config->defaults ?: &opts, &out->defaults);
-	for (size_t i = 0; !err && i < config->nr_queues; i++) {
-		err = read_queue(c, &config->queues[i], &opts);
-		if (!err)
-			err = lm_queue_full_name(opts.name, name, c->err);
-		if (!err)
-			err = append_queue(c, &opts, name);
-	}
+	for (size_t i = 0; !err && i < config->nr_queues; i++)
+		err = add_listed(c, &config->queues[i]);
 	if (err)
 		return err;
 	sort_queues(out);
@@ -352,21 +322,19 @@ static int compile_users(struct compiler *c, const struct lm_config *config)
 	struct lm_compiled *out = c->out;
 
 	out->user_max_apps = LM_UNLIMITED;
-	out->users = lm_malloc(config->nr_users * sizeof(*out->users));
-	if (!out->users)
-		return -ENOMEM;
-	for (size_t i = 0; i < config->nr_users; i++) {
+	out->users = lm_heap_alloc(&out->heap,
+				   config->nr_users * sizeof(*out->users));
+	for (size_t i = 0; out->users && i < config->nr_users; i++) {
 		struct lm_user_limit limit = config->users[i];
 
-		if (!limit.user) {
+		limit.user = lm_heap_strdup(&out->heap, limit.user);
+		if (limit.user)
+			out->users[out->nr_users++] = limit;
+		else
 			out->user_max_apps = limit.max_running_apps;
-			continue;
-		}
-		limit.user = lm_strdup(limit.user);
-		if (!limit.user)
-			return -ENOMEM;
-		out->users[out->nr_users++] = limit;
 	}
+	if (out->heap.failed)
+		return -ENOMEM;
 	qsort(out->users, out->nr_users, sizeof(*out->users), compare_users);
 	for (size_t i = 1; i < out->nr_users; i++)
 		if (!compare_users(&out->users[i - 1], &out->users[i]))
@@ -410,44 +378,29 @@ int lm_config_compile(const struct lm_res_names *known, u32 nr_known,
 		return lm_fail(err, -EINVAL, "an array is missing");
 	if (config->nr_queues > LM_MAX_QUEUES ||
 	    config->nr_users > LM_MAX_APPS ||
-	    config->nr_resources > LM_MAX_RESOURCES - FIRST_NAMED)
+	    config->nr_resources > LM_MAX_RESOURCES - LM_USUAL_RES)
 		return lm_fail_errno(err, -ENOSPC);
 	c.out = lm_zalloc(sizeof(*c.out));
 	if (!c.out)
 		return lm_fail_errno(err, -ENOMEM);
 	ret = map_resources(&c, known, nr_known, config);
-	if (ret) {
-		lm_compiled_free(c.out);
-		return ret;
-	}
-	ret = compile_sizes(&c, config);
 	if (!ret)
-		ret = compile_queues(&c, config);
-	if (!ret)
-		ret = compile_users(&c, config);
-	if (ret) {
+		ret = lm_fail_errno(err, compile_sizes(&c, config)	    ?:
+						 compile_queues(&c, config) ?:
+						 compile_users(&c, config));
+	if (ret)
 		lm_compiled_free(c.out);
-		return lm_fail_errno(err, ret);
-	}
-	*out = c.out;
-	return 0;
+	else
+		*out = c.out;
+	return ret;
 }
 
 void lm_compiled_free(struct lm_compiled *compiled)
 {
 	if (!compiled)
 		return;
-	for (size_t i = 0; i < compiled->nr_queues; i++) {
-		free_names(&compiled->queues[i]);
-		if (compiled->queues[i].child)
-			free_names(compiled->queues[i].child);
-		lm_free((void *)compiled->queues[i].child);
-	}
-	free_names(&compiled->defaults);
-	for (size_t i = 0; i < compiled->nr_users; i++)
-		lm_free((char *)compiled->users[i].user);
+	lm_heap_free(&compiled->heap);
 	lm_free(compiled->queues);
-	lm_free(compiled->users);
 	lm_free(compiled);
 }
 

@@ -13,6 +13,7 @@
 
 /**
  * struct lm_compiled - an immutable copy of a struct lm_config
+ * @heap:      Holds all that it points to, but for @queues itself.
  * @queues:    Sorted by full name and partition, with every parent listed and flagged.
  * @users:     Sorted by name.
  * @resources: The names that it adds to the scheduler's, in order.
@@ -22,6 +23,7 @@
  * Its vectors use the scheduler's indices.
  */
 struct lm_compiled {
+	struct lm_heap heap;
 	struct lm_queue_opts *queues;
 	size_t nr_queues;
 	struct lm_queue_opts defaults;

@@ -3,14 +3,14 @@
 #ifndef CORE_CONFIG_KNOB_H
 #define CORE_CONFIG_KNOB_H
 
+#include "core/lib/heap.h"
 #include "core/lib/util.h"
 
 enum lm_knob_type {
-	LM_KNOB_INT, /* an s64 */
+	LM_KNOB_INT, /* an s64; with a @choice, it is written as that names it */
 	LM_KNOB_REAL, /* a double */
 	LM_KNOB_LIMIT, /* an s64, where -1 is stored as LM_UNLIMITED */
 	LM_KNOB_BOUND, /* a LIMIT in a struct lm_bound; between 0 and 1, its part */
-	LM_KNOB_CHOICE, /* an s64, written as @choice names it */
 };
 
 /* @offset is into struct lm_tunables, a class's state, or struct lm_queue_conf. */
@@ -50,8 +50,16 @@ struct lm_tunables {
 	s64 deadline_default_limit_ms;
 };
 
-#define LM_TUNABLE(field) .offset = offsetof(struct lm_tunables, field)
-#define LM_DAY_MS	  86400000.0
+#define LM_DAY_MS 86400000.0
+
+/* A knob is named after the field that holds it. */
+#define LM_KNOB(prefix, type, field) \
+	.name = prefix #field, .offset = offsetof(struct type, field)
+#define LM_TUNABLE(prefix, field) LM_KNOB(prefix, lm_tunables, field)
+
+/* The common kinds of value. */
+#define LM_KNOB_MS   .unit = "ms", .max = LM_DAY_MS
+#define LM_KNOB_PART .type = LM_KNOB_REAL, .unit = "part", .max = 1
 
 /* Every table ends with an empty row, and every list of tables with NULL. */
 extern const struct lm_knob lm_queue_knobs[], lm_partition_knobs[];
@@ -64,8 +72,6 @@ struct lm_scope {
 	const char *partition; /* or empty */
 };
 
-#define LM_GLOBAL_SCOPE ((struct lm_scope){ "", "" })
-
 /* A knob's name, taken apart. @scope points into the rest. */
 struct lm_knob_ref {
 	const struct lm_knob *knob;
@@ -75,20 +81,22 @@ struct lm_knob_ref {
 
 /**
  * struct lm_override - one layer's value for one knob
- * @scope: Both names are in one allocation, which starts at the queue's.
  * @order: Among values set in one call, the later wins.
+ * @hidden: A later layer sets the same knob in the same scope.
  */
 struct lm_override {
 	struct lm_scope scope;
 	const struct lm_knob *knob;
 	enum lm_layer layer;
 	u32 order;
+	bool hidden;
 	double value;
 };
 
 /* An immutable snapshot. @overrides is sorted by queue, partition, knob and layer. */
 struct lm_knobs {
 	const struct lm_knob *const *tables; /* of the global knobs */
+	struct lm_heap heap;
 	struct lm_override *overrides;
 	size_t nr_overrides;
 	bool has_parts; /* some maximum follows the cluster's size */

@@ -23,22 +23,13 @@ static int compare_overrides(const void *left, const void *right)
 	return compare_slots(a, b) ?: lm_compare(a->order, b->order);
 }
 
-static int append(struct lm_knobs *knobs, const struct lm_override *override)
+/* If memory runs out, the heap says so. */
+static void append(struct lm_knobs *knobs, struct lm_override o)
 {
-	struct lm_override *copy = &knobs->overrides[knobs->nr_overrides];
-	size_t queue_size = strlen(override->scope.queue) + 1;
-	size_t partition_size = strlen(override->scope.partition) + 1;
-	char *names = lm_malloc(queue_size + partition_size);
-
-	if (!names)
-		return -ENOMEM;
-	*copy = *override;
-	copy->order = knobs->nr_overrides;
-	copy->scope.queue = memcpy(names, override->scope.queue, queue_size);
-	copy->scope.partition = memcpy(
-		names + queue_size, override->scope.partition, partition_size);
-	knobs->nr_overrides++;
-	return 0;
+	o.order = knobs->nr_overrides;
+	o.scope.queue = lm_heap_strdup(&knobs->heap, o.scope.queue);
+	o.scope.partition = lm_heap_strdup(&knobs->heap, o.scope.partition);
+	knobs->overrides[knobs->nr_overrides++] = o;
 }
 
 /* A withdrawal is a NaN until merge() drops it, with the value that it hides. */
@@ -46,37 +37,39 @@ static int append_setting(struct lm_knobs *knobs, enum lm_layer layer,
 			  const struct lm_setting *setting,
 			  struct lm_error *err)
 {
+	struct lm_override o = { .layer = layer, .value = NAN };
 	struct lm_knob_ref ref;
-	double value = NAN;
 	int ret;
 
 	if (!setting->name || (!setting->value && layer != LM_LAYER_LIVE))
 		return lm_fail(err, -EINVAL, "a knob needs a name and a value");
 	ret = lm_knob_find(knobs->tables, setting->name, &ref, err);
-	if (!ret && setting->value)
-		ret = lm_knob_parse(ref.knob, setting, &value, err);
-	return ret   ?:
-		       append(knobs,
-			      &(struct lm_override){ ref.scope, ref.knob, layer,
-						     .value = value });
+	if (ret)
+		return ret;
+	o.scope = ref.scope;
+	o.knob = ref.knob;
+	ret = setting->value ? lm_knob_parse(o.knob, setting, &o.value, err) :
+			       0;
+	append(knobs, o);
+	return ret;
 }
 
-static void merge(struct lm_knobs *knobs)
+static int merge(struct lm_knobs *knobs)
 {
 	struct lm_override *all = knobs->overrides;
 	size_t nr = knobs->nr_overrides, kept = 0;
 
 	qsort(all, nr, sizeof(*all), compare_overrides);
-	for (size_t i = 0; i < nr; i++) {
-		if (isnan(all[i].value) ||
-		    (i + 1 < nr && !compare_slots(&all[i], &all[i + 1])))
-			lm_free((char *)all[i].scope.queue);
-		else
+	for (size_t i = 0; i < nr; i++)
+		if (!isnan(all[i].value) &&
+		    (i + 1 == nr || compare_slots(&all[i], &all[i + 1])))
 			all[kept++] = all[i];
-	}
 	knobs->nr_overrides = kept;
-	for (size_t i = 0; i < kept; i++)
-		knobs->has_parts |= lm_knob_is_part(all[i].knob, all[i].value);
+	for (struct lm_override *o = all; o < all + kept; o++) {
+		o->hidden = o + 1 < all + kept && lm_overrides_alike(o, o + 1);
+		knobs->has_parts |= lm_knob_is_part(o->knob, o->value);
+	}
+	return kept > MAX_OVERRIDES ? -ENOSPC : 0;
 }
 
 int lm_knobs_derive(const struct lm_knobs *old, enum lm_layer layer,
@@ -85,7 +78,7 @@ int lm_knobs_derive(const struct lm_knobs *old, enum lm_layer layer,
 {
 	size_t nr_old = old->nr_overrides;
 	struct lm_knobs *knobs;
-	int ret = 0;
+	int ret;
 
 	if (nr && !settings)
 		return lm_fail(err, -EINVAL, "the knobs are missing");
@@ -96,25 +89,19 @@ int lm_knobs_derive(const struct lm_knobs *old, enum lm_layer layer,
 	if (!knobs)
 		return lm_fail_errno(err, -ENOMEM);
 	knobs->tables = old->tables;
-	knobs->overrides =
-		lm_malloc((nr_old + nr) * sizeof(struct lm_override));
-	if (!knobs->overrides) {
-		lm_free(knobs);
-		return lm_fail_errno(err, -ENOMEM);
-	}
-
+	knobs->overrides = lm_heap_alloc(
+		&knobs->heap, (nr_old + nr) * sizeof(struct lm_override));
+	ret = knobs->overrides ? 0 : -ENOMEM;
 	for (size_t i = 0; !ret && i < nr_old; i++)
 		if (layer == LM_LAYER_LIVE || old->overrides[i].layer != layer)
-			ret = append(knobs, &old->overrides[i]);
+			append(knobs, old->overrides[i]);
 	for (size_t i = 0; !ret && i < nr; i++) {
 		ret = append_setting(knobs, layer, &settings[i], err);
 		if (ret && bad)
 			*bad = i;
 	}
 	if (!ret)
-		merge(knobs);
-	if (!ret && knobs->nr_overrides > MAX_OVERRIDES)
-		ret = -ENOSPC;
+		ret = knobs->heap.failed ? -ENOMEM : merge(knobs);
 	if (ret) {
 		lm_knobs_free(knobs);
 		return lm_fail_errno(err, ret);
@@ -125,11 +112,8 @@ int lm_knobs_derive(const struct lm_knobs *old, enum lm_layer layer,
 
 void lm_knobs_free(struct lm_knobs *knobs)
 {
-	if (!knobs)
-		return;
-	for (size_t i = 0; i < knobs->nr_overrides; i++)
-		lm_free((char *)knobs->overrides[i].scope.queue);
-	lm_free(knobs->overrides);
+	if (knobs)
+		lm_heap_free(&knobs->heap);
 	lm_free(knobs);
 }
 
@@ -178,6 +162,6 @@ double lm_knobs_value(const struct lm_knobs *knobs, const struct lm_knob *knob)
 void lm_knobs_apply(const struct lm_knobs *knobs, const struct lm_knob *table,
 		    void *values)
 {
-	for (; table && table->name; table++)
+	for (; table->name; table++)
 		lm_knob_store(table, values, lm_knobs_value(knobs, table));
 }

@@ -24,8 +24,10 @@ static const char *placement_name(int placement)
 	return (size_t)placement < ARRAY_SIZE(names) ? names[placement] : NULL;
 }
 
-#define QUEUE_KNOB(field) \
-	.name = #field, .offset = offsetof(struct lm_queue_conf, field)
+#define QUEUE_KNOB(field) LM_KNOB("", lm_queue_conf, field)
+#define COUNT_KNOB(field)                                               \
+	QUEUE_KNOB(field), .type = LM_KNOB_LIMIT, .def = -1, .min = -1, \
+			   .max = INT32_MAX
 
 #define MIN_KNOB(label, r)                                                   \
 	.name = (label), .offset = offsetof(struct lm_queue_conf, min.v[r]), \
@@ -51,7 +53,6 @@ const struct lm_knob lm_queue_knobs[] = {
 	},
 	{
 		QUEUE_KNOB(policy),
-		.type = LM_KNOB_CHOICE,
 		.choice = lm_policy_name,
 		.help = "How it orders its applications. A parent shares by drf if so set, and otherwise by fair.",
 	},
@@ -76,21 +77,13 @@ const struct lm_knob lm_queue_knobs[] = {
 		.help = "The same for vcores.",
 	},
 	{
-		QUEUE_KNOB(max_containers),
-		.type = LM_KNOB_LIMIT,
+		COUNT_KNOB(max_containers),
 		.unit = "containers",
-		.def = -1,
-		.min = -1,
-		.max = INT32_MAX,
 		.help = "The most that may run in it and below it. -1 is no limit.",
 	},
 	{
-		QUEUE_KNOB(max_running_apps),
-		.type = LM_KNOB_LIMIT,
+		COUNT_KNOB(max_running_apps),
 		.unit = "applications",
-		.def = -1,
-		.min = -1,
-		.max = INT32_MAX,
 		.help = "The most that may run in it and below it; others wait. -1 is no limit.",
 	},
 	{
@@ -126,9 +119,7 @@ const struct lm_knob lm_queue_knobs[] = {
 	},
 	{
 		QUEUE_KNOB(user_min),
-		.type = LM_KNOB_REAL,
-		.unit = "part",
-		.max = 1,
+		LM_KNOB_PART,
 		.help = "Between 0 and 1, a leaf's users share it equally, but under a strict policy the first in line get at least this part each and the rest wait, as with minimum-user-limit-percent. At 0 or 1 the leaf's policy alone decides.",
 	},
 	{
@@ -139,28 +130,21 @@ const struct lm_knob lm_queue_knobs[] = {
 	},
 	{
 		QUEUE_KNOB(min_run_ms),
-		.unit = "ms",
-		.max = LM_DAY_MS,
+		LM_KNOB_MS,
 		.help = "No container in it or below it is preempted before it has run for this long.",
 	},
 	{
-		QUEUE_KNOB(kills_per_min),
-		.type = LM_KNOB_LIMIT,
+		COUNT_KNOB(kills_per_min),
 		.unit = "containers",
-		.def = -1,
-		.min = -1,
-		.max = INT32_MAX,
 		.help = "The most that it and the queues below it lose to preemption in any minute. -1 is no limit.",
 	},
 	{
 		QUEUE_KNOB(placement),
-		.type = LM_KNOB_CHOICE,
 		.choice = placement_name,
 		.help = "Where containers with no preference go: over many nodes and racks, or into few.",
 	},
 	{
 		QUEUE_KNOB(state),
-		.type = LM_KNOB_CHOICE,
 		.choice = lm_queue_state_name,
 		.help = "Draining admits no new application here or below. Stopped also grants no container.",
 	},

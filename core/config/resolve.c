@@ -129,7 +129,7 @@ static void overlay_default_partition(const struct lm_knobs *knobs,
 
 	for (const struct lm_override *o = first; o < first + nr; o++) {
 		if (o->knob != &lm_partition_knobs[LM_KNOB_IS_DEFAULT] ||
-		    (o + 1 < first + nr && lm_overrides_alike(o, o + 1)))
+		    o->hidden)
 			continue;
 		if (o->value && o->layer > layer) {
 			conf->default_partition = o->scope.partition;

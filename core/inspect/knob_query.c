@@ -107,14 +107,6 @@ static struct knob_name name_of(struct lm_scope scope,
 	return name;
 }
 
-/* Whether a later layer sets the same knob. They are sorted, so it is next. */
-static bool is_hidden(const struct lm_knobs *knobs, size_t i)
-{
-	const struct lm_override *o = &knobs->overrides[i];
-
-	return i + 1 < knobs->nr_overrides && lm_overrides_alike(o, o + 1);
-}
-
 void lm_knobs_warn_hidden(struct lm_sched *s,
 			  const struct lm_compiled *old_config,
 			  const struct lm_knobs *old_knobs)
@@ -124,14 +116,13 @@ void lm_knobs_warn_hidden(struct lm_sched *s,
 		char value[LM_MAX_KNOB_VALUE], edited[LM_MAX_KNOB_VALUE];
 		struct reading was, is;
 
-		if (o->layer < LM_LAYER_START)
+		if (o->layer < LM_LAYER_START || o->hidden)
 			continue;
 		was = read_layers(old_config, old_knobs, o->scope, NULL,
 				  o->knob, o->layer - 1);
 		is = read_layers(s->global->config, s->global->knobs, o->scope,
 				 NULL, o->knob, o->layer - 1);
-		if (is.value == was.value || is.value == o->value ||
-		    is_hidden(s->global->knobs, i))
+		if (is.value == was.value || is.value == o->value)
 			continue;
 		lm_knob_format(o->knob, o->value, value);
 		lm_knob_format(o->knob, is.value, edited);
@@ -302,7 +293,7 @@ static int visit_absent_queues(const struct walk *w)
 	for (size_t i = 0; !ret && i < copy->nr_overrides; i++) {
 		const struct lm_override *o = &copy->overrides[i];
 
-		if (*o->scope.queue && !is_hidden(copy, i) &&
+		if (*o->scope.queue && !o->hidden &&
 		    !scope_exists(w->s, o->scope))
 			ret = visit(w, o->scope, o->knob);
 	}
@@ -318,7 +309,7 @@ int lm_knob_walk(struct lm_sched *s, lm_knob_fn fn, void *ctx)
 	if (!s || !fn)
 		return -EINVAL;
 	for (size_t i = 0; !ret && s->global->knob_tables[i]; i++)
-		ret = visit_table(&w, LM_GLOBAL_SCOPE,
+		ret = visit_table(&w, (struct lm_scope){ "", "" },
 				  s->global->knob_tables[i]);
 	if (!ret)
 		ret = lm_partition_walk(s, visit_partition, &w);

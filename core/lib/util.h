@@ -69,6 +69,11 @@ static inline double lm_fmax(double a, double b)
 	return a > b ? a : b;
 }
 
+static inline double lm_fclamp(double value, double low, double high)
+{
+	return lm_fmin(lm_fmax(value, low), high);
+}
+
 /* For times, which are not negative and may be LM_UNLIMITED. */
 static inline s64 lm_after(s64 time, s64 delay)
 {

@@ -13,7 +13,7 @@
 const struct lm_knob lm_deadline_knobs[] = {
 	{
 		.name = "deadline.stretch",
-		LM_TUNABLE(deadline_stretch),
+		.offset = offsetof(struct lm_tunables, deadline_stretch),
 		.type = LM_KNOB_REAL,
 		.unit = "times",
 		.def = 3,
@@ -22,7 +22,8 @@ const struct lm_knob lm_deadline_knobs[] = {
 	},
 	{
 		.name = "deadline.default_limit_ms",
-		LM_TUNABLE(deadline_default_limit_ms),
+		.offset = offsetof(struct lm_tunables,
+				   deadline_default_limit_ms),
 		.unit = "ms",
 		.def = 3600000,
 		.max = 365 * LM_DAY_MS,

@@ -76,7 +76,7 @@ static inline u64 lm_usage_key(const struct lm_standing *standing, double usage,
 {
 	double key = LM_KEY_ORIGIN + (usage + standing->lag) * standing->scale;
 
-	return (s64)lm_fmin(lm_fmax(key, 0), (double)(1ULL << bits) * 0.99);
+	return (s64)lm_fclamp(key, 0, (double)(1ULL << bits) * 0.99);
 }
 
 #endif

@@ -133,7 +133,7 @@ static double excess(const struct lm_sched *s, const struct branch *b)
 	       share = share_of(s, b);
 	double over = lm_measure(s, b->parent->order, &b->books->used) - share;
 
-	return share > 0 ? lm_fmin(lm_fmax(over, -most), most) : 0;
+	return share > 0 ? lm_fclamp(over, -most, most) : 0;
 }
 
 /*

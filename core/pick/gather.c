@@ -13,23 +13,21 @@
 const struct lm_knob lm_reserve_knobs[] = {
 	{
 		.name = "reserve.nodes",
-		LM_TUNABLE(reserve_nodes),
-		.type = LM_KNOB_REAL,
-		.unit = "part",
+		.offset = offsetof(struct lm_tunables, reserve_nodes),
+		LM_KNOB_PART,
 		.def = 1,
-		.max = 1,
 		.help = "An application reserves as many nodes as it lacks containers of its share, but no more than this part of them, rounded up. 0 turns reservations off.",
 	},
 	{
 		.name = "reserve.min_mb",
-		LM_TUNABLE(reserve_min_mb),
+		.offset = offsetof(struct lm_tunables, reserve_min_mb),
 		.unit = "MB",
 		.max = LM_MAX_AMOUNT,
 		.help = "With 0, a container of any size reserves a node, but only when a smaller one would take the room. Otherwise it must be this large, and then reserves at once, as in FairScheduler.",
 	},
 	{
 		.name = "reserve.min_vcores",
-		LM_TUNABLE(reserve_min_vcores),
+		.offset = offsetof(struct lm_tunables, reserve_min_vcores),
 		.unit = "vcores",
 		.def = 2,
 		.max = LM_MAX_AMOUNT,

@@ -35,31 +35,24 @@
 
 const struct lm_knob lm_locality_knobs[] = {
 	{
-		.name = "locality.node_delay_ms",
-		LM_TUNABLE(node_delay_ms),
-		.unit = "ms",
+		LM_TUNABLE("locality.", node_delay_ms),
+		LM_KNOB_MS,
 		.def = 3000,
-		.max = LM_DAY_MS,
 		.help = "How long an application that is owed room waits for its hosts before it takes their racks.",
 	},
 	{
-		.name = "locality.rack_delay_ms",
-		LM_TUNABLE(rack_delay_ms),
-		.unit = "ms",
+		LM_TUNABLE("locality.", rack_delay_ms),
+		LM_KNOB_MS,
 		.def = 3000,
-		.max = LM_DAY_MS,
 		.help = "How much longer it waits before it takes any node.",
 	},
 	{
-		.name = "locality.patience_ms",
-		LM_TUNABLE(patience_ms),
-		.unit = "ms",
-		.max = LM_DAY_MS,
+		LM_TUNABLE("locality.", patience_ms),
+		LM_KNOB_MS,
 		.help = "How long a job may leave idle room unused for the sake of locality: to hear from its master which replicas it still needs, or for a full host on which nothing has ended lately. More is more local, and starts jobs later.",
 	},
 	{
-		.name = "locality.replica_hosts",
-		LM_TUNABLE(replica_hosts),
+		LM_TUNABLE("locality.", replica_hosts),
 		.unit = "hosts",
 		.max = 1024,
 		.help = "It has no effect. Saved settings may name it.",
@@ -166,8 +159,7 @@ static void count_lack(const struct lm_sched *s, struct lm_app *app,
 			  (double)s->cluster.idle_nodes * elapsed / ROUND_MS /
 				  (s->cluster.nr_nodes + 1);
 
-	app->lacked = lm_fmin(lm_fmax(app->lacked + lack * turnover, 0),
-			      2 * STARVED);
+	app->lacked = lm_fclamp(app->lacked + lack * turnover, 0, 2 * STARVED);
 }
 
 s64 lm_app_wait(struct lm_sched *s, struct lm_app *app,

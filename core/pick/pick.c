@@ -19,8 +19,7 @@
 
 const struct lm_knob lm_pick_knobs[] = {
 	{
-		.name = "sched.scan_depth",
-		LM_TUNABLE(scan_depth),
+		LM_TUNABLE("sched.", scan_depth),
 		.unit = "entries",
 		.def = 8,
 		.min = 1,
@@ -28,12 +27,9 @@ const struct lm_knob lm_pick_knobs[] = {
 		.help = "How many leaves a pick compares, and how many of the node's leftmost entries in each. It also probes four times as many of the neediest applications. More is fairer and slower.",
 	},
 	{
-		.name = "sched.tolerance",
-		LM_TUNABLE(tolerance),
-		.type = LM_KNOB_REAL,
-		.unit = "part",
+		LM_TUNABLE("sched.", tolerance),
+		LM_KNOB_PART,
 		.def = 0.05,
-		.max = 1,
 		.help = "How much unfairness locality may cost. An application takes a node from one that has data there only if it is behind by this part of its share, and by three containers.",
 	},
 	{ 0 },

@@ -73,6 +73,7 @@ static int app_create(struct lm_sched *s, u64 id,
 {
 	struct lm_pool *pool = &s->global->pools[LM_POOL_APPS];
 	int err = lm_pool_reserve(pool, 1) ?: lm_map_reserve(&s->find.apps, 1);
+	bool has_kind = opts->kind && *opts->kind;
 	const struct lm_class *class;
 	struct lm_app *app;
 	char decimal[24];
@@ -86,8 +87,8 @@ static int app_create(struct lm_sched *s, u64 id,
 	app->home = app;
 	snprintf(decimal, sizeof(decimal), "%" PRIu64, id);
 	app->name = lm_strdup(opts->name ?: decimal);
-	app->kind = opts->kind ? lm_strdup(opts->kind) : NULL;
-	if (!app->name || (opts->kind && !app->kind))
+	app->kind = has_kind ? lm_strdup(opts->kind) : NULL;
+	if (!app->name || (has_kind && !app->kind))
 		err = -ENOMEM;
 	lm_for_each_class(class, s, all, app_create)
 		err = err ?: class->app_create(s, app, opts);

@@ -21,32 +21,25 @@
 
 const struct lm_knob lm_update_knobs[] = {
 	{
-		.name = "sched.update_interval_ms",
-		LM_TUNABLE(update_interval_ms),
-		.unit = "ms",
+		LM_TUNABLE("sched.", update_interval_ms),
+		LM_KNOB_MS,
 		.def = 500,
-		.max = LM_DAY_MS,
 		.help = "Time between update passes. With 0 there are none but the host's own, and so no shares, locality waits or preemption.",
 	},
 	{
-		.name = "sched.half_life_ms",
-		LM_TUNABLE(half_life_ms),
-		.unit = "ms",
+		LM_TUNABLE("sched.", half_life_ms),
+		LM_KNOB_MS,
 		.def = 30000,
-		.max = LM_DAY_MS,
 		.help = "How long it is remembered that one was kept under its share, or over. With 0 only present usage counts, as in FairScheduler.",
 	},
 	{
-		.name = "sched.silence_ms",
-		LM_TUNABLE(silence_ms),
-		.unit = "ms",
+		LM_TUNABLE("sched.", silence_ms),
+		LM_KNOB_MS,
 		.def = 10000,
-		.max = LM_DAY_MS,
 		.help = "Gangs and preemption do not use a node that has not beaten for this long. 0 turns that off.",
 	},
 	{
-		.name = "sched.size_based_weight",
-		LM_TUNABLE(size_based_weight),
+		LM_TUNABLE("sched.", size_based_weight),
 		.max = 1,
 		.help = "Weigh each application by the logarithm of its demand for memory.",
 	},
@@ -77,7 +70,7 @@ static void advance(struct lm_standing *standing, struct pass *pass,
 	 */
 	if (fabs(lag - excess) < REST_PART * bound)
 		lag = excess;
-	lag = pass->kept > 0 ? lm_fmin(lm_fmax(lag, -bound), bound) : 0;
+	lag = pass->kept > 0 ? lm_fclamp(lag, -bound, bound) : 0;
 	pass->lags_move |= fabs(lag - standing->lag) > REST_PART * bound;
 	standing->lag = lag;
 }

@@ -28,7 +28,7 @@ static __always_inline struct tally __pour(struct lm_sibling **siblings,
 					c->weight :
 					0;
 
-		c->got = lm_fmin(lm_fmax(height, c->min), c->max);
+		c->got = lm_fclamp(height, c->min, c->max);
 		lm_for_each_res_unrolled(r, nr_res) {
 			t.use[r] += c->got * c->unit[r];
 			t.slope[r] += rising * c->unit[r];
@@ -206,8 +206,7 @@ static double pour_whole(struct lm_sibling **siblings, size_t nr, double level)
 	for (size_t i = 0; i < nr; i++) {
 		struct lm_sibling *c = siblings[i];
 
-		c->got = (s64)lm_fmin(lm_fmax(c->weight * level, c->min),
-				      c->max);
+		c->got = (s64)lm_fclamp(c->weight * level, c->min, c->max);
 		total += c->got;
 	}
 	return total;

@@ -6,23 +6,19 @@
 
 static const struct lm_knob knobs[] = {
 	{
-		.name = "phase.enabled",
-		.offset = offsetof(struct lm_phases, enabled),
+		LM_KNOB("phase.", lm_phases, enabled),
 		.def = 1,
 		.max = 1,
 		.help = "With 0, a task holds its peak throughout.",
 	},
 	{
-		.name = "phase.patience_ms",
-		.offset = offsetof(struct lm_phases, patience_ms),
-		.unit = "ms",
+		LM_KNOB("phase.", lm_phases, patience_ms),
+		LM_KNOB_MS,
 		.def = 5000,
-		.max = LM_DAY_MS,
 		.help = "A paused task's precedence grows over this time. After it, nothing new starts on its node until it has resumed.",
 	},
 	{
-		.name = "phase.overcommit",
-		.offset = offsetof(struct lm_phases, overcommit),
+		LM_KNOB("phase.", lm_phases, overcommit),
 		.type = LM_KNOB_REAL,
 		.unit = "times",
 		.def = 2.5,

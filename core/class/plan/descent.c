@@ -23,7 +23,6 @@
 #include <string.h>
 
 #include "core/class/plan/solver.h"
-#include "core/lib/alloc.h"
 
 #define STAGES	    16
 #define STAGE_WORK  6 /* times the size of the problem */
@@ -202,14 +201,9 @@ static double makespan(const struct lm_descent *d)
 	double last = 0;
 
 	for (uint32_t i = 0; i < d->sv->machines; i++)
-		if (d->machines[i].count && d->machines[i].load > last)
-			last = d->machines[i].load;
+		if (d->machines[i].count)
+			last = lm_fmax(d->machines[i].load, last);
 	return last;
-}
-
-static double clamp(double x, double low, double high)
-{
-	return x < low ? low : x > high ? high : x;
 }
 
 /* Only ratios matter. Idle machines set no scale: they may be out of reach. */
@@ -222,7 +216,7 @@ static void normalize_prices(struct lm_descent *d)
 		if (m->count && m->price > greatest)
 			greatest = m->price;
 	for (m = d->machines; m < end; m++)
-		m->price = clamp(m->price / greatest, LEAST_PRICE, 1);
+		m->price = lm_fclamp(m->price / greatest, LEAST_PRICE, 1);
 }
 
 /* A load that is @scale or more from the level moves its price a full step. */
@@ -232,7 +226,7 @@ static void adjust_prices(struct lm_descent *d, double scale)
 
 	for (uint32_t i = 0; i < d->sv->machines; i++) {
 		struct machine *m = &d->machines[i];
-		double error = clamp((m->load - level) / scale, -1, 1);
+		double error = lm_fclamp((m->load - level) / scale, -1, 1);
 
 		m->price *= 1 + PRICE_STEP * error;
 	}
@@ -309,30 +303,19 @@ static void guess_prices(struct lm_descent *d)
 
 struct lm_descent *lm_descent_create(struct lm_solver *sv)
 {
-	struct lm_descent *d = lm_zalloc(sizeof(*d));
+	struct lm_descent *d = lm_heap_alloc(&sv->heap, sizeof(*d));
 
 	if (!d)
 		return NULL;
 	d->sv = sv;
-	d->machines = lm_zalloc(sv->machines * sizeof(*d->machines));
-	d->tasks = lm_zalloc(sv->tasks * sizeof(*d->tasks));
-	d->plan = lm_zalloc(sv->tasks * sizeof(*d->plan));
-	if (!d->machines || !d->tasks || !d->plan) {
-		lm_descent_destroy(d);
+	d->machines = lm_heap_alloc(&sv->heap,
+				    sv->machines * sizeof(*d->machines));
+	d->tasks = lm_heap_alloc(&sv->heap, sv->tasks * sizeof(*d->tasks));
+	d->plan = lm_heap_alloc(&sv->heap, sv->tasks * sizeof(*d->plan));
+	if (sv->heap.failed)
 		return NULL;
-	}
 	for (uint32_t task = 0; task < sv->tasks; task++)
 		d->tasks[task].times = lm_solver_times(sv, task);
 	guess_prices(d);
 	return d;
-}
-
-void lm_descent_destroy(struct lm_descent *d)
-{
-	if (!d)
-		return;
-	lm_free(d->machines);
-	lm_free(d->tasks);
-	lm_free(d->plan);
-	lm_free(d);
 }

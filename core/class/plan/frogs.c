@@ -12,7 +12,6 @@
 #include <string.h>
 
 #include "core/class/plan/solver.h"
-#include "core/lib/alloc.h"
 
 #define MEMEPLEXES 4
 #define FROGS	   (5 * MEMEPLEXES)
@@ -32,14 +31,12 @@ struct frog {
  * struct pond - the state of a search
  * @descent: NULL without local search.
  * @trial:   A candidate, which changes places with the frog that it beats.
- * @plans:   The memory of every frog's plan.
  */
 struct pond {
 	struct lm_solver *sv;
 	struct lm_descent *descent;
 	struct frog frogs[FROGS];
 	struct frog trial;
-	uint32_t *plans;
 	uint64_t iteration;
 };
 
@@ -76,11 +73,6 @@ static void rank(struct frog *frogs, int first, int stride)
 			exchange(&frogs[j], &frogs[j - stride]);
 		}
 	}
-}
-
-static void shuffle(struct pond *pond)
-{
-	rank(pond->frogs, 0, 1);
 }
 
 /* Machines have no order, so part of the way is part of the tasks. */
@@ -139,7 +131,7 @@ static void evolve_elite(struct pond *pond)
 	lm_descent_run(pond->descent, pond->trial.plan);
 	rate(pond, &pond->trial);
 	adopt_trial(pond, frog);
-	shuffle(pond);
+	rank(pond->frogs, 0, 1);
 }
 
 static void renew_stagnant(struct pond *pond)
@@ -147,19 +139,24 @@ static void renew_stagnant(struct pond *pond)
 	for (int i = 1; i < FROGS; i++)
 		if (pond->iteration - pond->frogs[i].born >= PATIENCE)
 			randomize(pond, &pond->frogs[i]);
-	shuffle(pond);
+	rank(pond->frogs, 0, 1);
 }
 
-static void iterate(struct pond *pond, uint32_t flags)
+/* Return: whether the caller wants another. */
+static bool iterate(struct pond *pond, const struct lm_plan_opts *opts)
 {
 	if (pond->descent)
 		evolve_elite(pond);
 	for (int i = 0; i < MEMEPLEXES; i++)
 		evolve_memeplex(pond, i);
-	shuffle(pond);
-	if (!(flags & LM_PLAN_NO_RENEWAL))
+	rank(pond->frogs, 0, 1);
+	if (!(opts->flags & LM_PLAN_NO_RENEWAL))
 		renew_stagnant(pond);
 	pond->iteration++;
+	return (!opts->progress ||
+		opts->progress(opts->progress_ctx, pond->iteration,
+			       pond->frogs[0].makespan)) &&
+	       pond->iteration != opts->iterations;
 }
 
 /* A seed takes quadratic time, so each gets only a share of the budget. */
@@ -179,56 +176,25 @@ static int seed(struct pond *pond, const struct lm_plan_opts *opts)
 	return 0;
 }
 
-static int populate(struct pond *pond, const struct lm_plan_opts *opts)
-{
-	bool seeding = !(opts->flags & LM_PLAN_NO_SEEDING);
-
-	pond->trial.plan = pond->plans + FROGS * pond->sv->tasks;
-	for (int i = 0; i < FROGS; i++)
-		pond->frogs[i].plan = pond->plans + i * pond->sv->tasks;
-	if (seeding && seed(pond, opts))
-		return -ENOMEM;
-	for (int i = seeding ? SEEDS : 0; i < FROGS; i++)
-		randomize(pond, &pond->frogs[i]);
-	shuffle(pond);
-	return 0;
-}
-
-static void search(struct pond *pond, const struct lm_plan_opts *opts)
-{
-	while (!pond->sv->late) {
-		iterate(pond, opts->flags);
-		if (opts->progress &&
-		    !opts->progress(opts->progress_ctx, pond->iteration,
-				    pond->frogs[0].makespan))
-			break;
-		if (pond->iteration == opts->iterations)
-			break;
-	}
-}
-
 int lm_frogs_plan(struct lm_solver *sv, const struct lm_plan_opts *opts,
 		  uint32_t *plan)
 {
+	bool seeding = !(opts->flags & LM_PLAN_NO_SEEDING);
 	size_t plan_size = sv->tasks * sizeof(*plan);
 	struct pond pond = { .sv = sv };
-	int err = -ENOMEM;
 
-	pond.plans = lm_malloc((FROGS + 1) * plan_size);
-	if (!pond.plans)
-		return err;
-	if (!(opts->flags & LM_PLAN_NO_LOCAL_SEARCH)) {
+	pond.trial.plan = lm_heap_alloc(&sv->heap, plan_size);
+	for (int i = 0; i < FROGS; i++)
+		pond.frogs[i].plan = lm_heap_alloc(&sv->heap, plan_size);
+	if (!(opts->flags & LM_PLAN_NO_LOCAL_SEARCH))
 		pond.descent = lm_descent_create(sv);
-		if (!pond.descent)
-			goto out;
-	}
-	err = populate(&pond, opts);
-	if (err)
-		goto out;
-	search(&pond, opts);
+	if (sv->heap.failed || (seeding && seed(&pond, opts)))
+		return -ENOMEM;
+	for (int i = seeding ? SEEDS : 0; i < FROGS; i++)
+		randomize(&pond, &pond.frogs[i]);
+	rank(pond.frogs, 0, 1);
+	while (!sv->late && iterate(&pond, opts))
+		;
 	memcpy(plan, pond.frogs[0].plan, plan_size);
-out:
-	lm_descent_destroy(pond.descent);
-	lm_free(pond.plans);
-	return err;
+	return 0;
 }

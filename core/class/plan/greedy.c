@@ -13,7 +13,6 @@
 #include <string.h>
 
 #include "core/class/plan/solver.h"
-#include "core/lib/alloc.h"
 
 #define NO_TASK UINT32_MAX
 
@@ -161,17 +160,13 @@ int lm_greedy_plan(struct lm_solver *sv, enum lm_plan_method method,
 {
 	struct greedy g = {
 		.sv = sv,
-		.rows = lm_malloc(sv->rows * sizeof(*g.rows)),
-		.next = lm_malloc(sv->tasks * sizeof(*g.next)),
+		.rows = lm_heap_alloc(&sv->heap, sv->rows * sizeof(*g.rows)),
+		.next = lm_heap_alloc(&sv->heap, sv->tasks * sizeof(*g.next)),
 	};
-	int err = g.rows && g.next ? 0 : -ENOMEM;
 
-	if (!err) {
-		memcpy(sv->load, sv->ready, sv->machines * sizeof(*sv->load));
-		gather_rows(&g);
-		err = place_all(&g, method == LM_PLAN_MAX_MIN, plan);
-	}
-	lm_free(g.rows);
-	lm_free(g.next);
-	return err;
+	if (sv->heap.failed)
+		return -ENOMEM;
+	memcpy(sv->load, sv->ready, sv->machines * sizeof(*sv->load));
+	gather_rows(&g);
+	return place_all(&g, method == LM_PLAN_MAX_MIN, plan);
 }

@@ -18,16 +18,13 @@
 
 static const struct lm_knob knobs[] = {
 	{
-		.name = "plan.interval_ms",
-		.offset = offsetof(struct lm_planner, interval_ms),
-		.unit = "ms",
+		LM_KNOB("plan.", lm_planner, interval_ms),
+		LM_KNOB_MS,
 		.def = 2000,
-		.max = LM_DAY_MS,
 		.help = "Time between plans for the queues whose policy is plan.",
 	},
 	{
-		.name = "plan.iterations",
-		.offset = offsetof(struct lm_planner, iterations),
+		LM_KNOB("plan.", lm_planner, iterations),
 		.unit = "shuffles",
 		.def = 2,
 		.min = 1,
@@ -149,19 +146,16 @@ static void list_tasks(struct batch *b)
 			b->row_of[b->nr_tasks++] = row;
 }
 
-static s64 slots_of(const struct lm_sched *s, const struct batch *b,
-		    const struct lm_node *node)
+static s64 slots_of(const struct batch *b, const struct lm_node *node)
 {
-	struct lm_res room = node->capacity;
-
-	lm_res_add(&room, &node->masters, -1, s->nr_res);
+	struct lm_res room = lm_node_beside_masters(node);
 	return node->draining ? 0 : lm_res_times(&b->slot, &room, MAX_MACHINES);
 }
 
 /* One that has outrun its estimate, or has none, will run a while longer yet. */
 static double remaining_ms(struct lm_sched *s, const struct lm_container *c)
 {
-	const struct lm_kind *kind = c->app ? lm_plan_app(c->app)->kind : NULL;
+	const struct lm_kind *kind = c->app ? lm_app_kind(c->app) : NULL;
 	double elapsed = lm_now(s) - c->started_ms;
 	double estimate = kind && kind->mean_log > 0 ?
 				  lm_kind_estimate_ms(s, kind, c->node) :
@@ -174,8 +168,7 @@ static double remaining_ms(struct lm_sched *s, const struct lm_container *c)
 static void add_machines(struct lm_sched *s, struct batch *b,
 			 struct lm_node *node, u32 *at)
 {
-	s64 slots = slots_of(s, b, node),
-	    machines = b->per_node ? !!slots : slots;
+	s64 slots = slots_of(b, node), machines = b->per_node ? !!slots : slots;
 	s64 busy = slots - lm_res_times(&b->slot, &node->free, slots), next = 0;
 	double speedup = b->per_node ? slots : 1;
 	struct lm_container *c;
@@ -197,8 +190,8 @@ static void add_machines(struct lm_sched *s, struct batch *b,
 		double time = NEVER_MS;
 
 		if (req && !lm_app_refuses(req->app, node))
-			time = lm_kind_estimate_ms(
-				       s, lm_plan_app(req->app)->kind, node) *
+			time = lm_kind_estimate_ms(s, lm_app_kind(req->app),
+						   node) *
 			       b->bundle / speedup;
 		for (s64 i = 0; i < machines; i++)
 			b->etc[row * b->nr_machines + *at + i] =
@@ -215,8 +208,8 @@ static bool list_machines(struct lm_sched *s, struct batch *b)
 	u32 at = 0;
 
 	lm_for_each_node(node, s) {
-		slots += slots_of(s, b, node);
-		nodes += slots_of(s, b, node) > 0;
+		slots += slots_of(b, node);
+		nodes += slots_of(b, node) > 0;
 	}
 	if (!nodes || nodes > MAX_MACHINES)
 		return false;
@@ -230,12 +223,8 @@ static bool list_machines(struct lm_sched *s, struct batch *b)
 /* It drops the lock. */
 static bool solve(struct lm_sched *s, struct batch *b)
 {
-	struct lm_problem problem = { .tasks = b->nr_tasks,
-				      .machines = b->nr_machines,
-				      .rows = b->nr_rows,
-				      .etc = b->etc,
-				      .row_of = b->row_of,
-				      .ready = b->ready };
+	struct lm_problem problem = { b->nr_tasks, b->nr_machines, b->nr_rows,
+				      b->etc,	   b->row_of,	   b->ready };
 	struct lm_plan_opts opts =
 		LM_INIT(lm_plan_opts, .seed = lm_planner(s)->plans,
 			.iterations = lm_planner(s)->iterations);
@@ -331,20 +320,10 @@ static void configured(struct lm_sched *s, struct lm_queue *q)
 		lm_class_activate(s, lm_plan_class);
 }
 
-static int app_create(struct lm_sched *s, struct lm_app *app,
-		      const struct lm_app_opts *opts)
+static void app_start(struct lm_sched *s, struct lm_app *app)
 {
-	if (!opts->kind || !*opts->kind)
-		return 0;
-	lm_class_activate(s, lm_plan_class);
-	lm_plan_app(app)->kind_name = lm_strdup(opts->kind);
-	return lm_plan_app(app)->kind_name ? 0 : -ENOMEM;
-}
-
-static void app_free(struct lm_sched *s, struct lm_app *app)
-{
-	(void)s;
-	lm_free(lm_plan_app(app)->kind_name);
+	if (app->kind)
+		lm_class_activate(s, lm_plan_class);
 }
 
 static void stats(struct lm_sched *s, struct lm_stats *stats)
@@ -354,12 +333,11 @@ static void stats(struct lm_sched *s, struct lm_stats *stats)
 
 struct lm_class lm_plan_class = {
 	.slot_size = { [LM_SLOT_SCHED] = sizeof(struct lm_planner),
-		       [LM_SLOT_APP] = sizeof(struct lm_plan_app),
+		       [LM_SLOT_APP] = sizeof(struct lm_kind *),
 		       [LM_SLOT_REQUEST] = sizeof(struct progress) },
 	.knobs = knobs,
 	.configured = configured,
-	.app_create = app_create,
-	.app_free = app_free,
+	.app_start = app_start,
 	.stats = stats,
 	.update = update,
 	.next_timer = next_timer,

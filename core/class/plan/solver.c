@@ -6,8 +6,6 @@
 #include <string.h>
 #include <time.h>
 
-#include "core/lib/util.h"
-
 #define DEFAULT_ITERATIONS 100
 #define WORK_PER_CLOCK	   32768 /* some tens of microseconds */
 
@@ -75,54 +73,26 @@ static int check_problem(const struct lm_problem *p)
 	return 0;
 }
 
-static int check_opts(const struct lm_plan_opts *opts)
+static int run(struct lm_solver *sv, const struct lm_problem *p,
+	       struct lm_plan_opts *opts)
 {
-	if (opts->method > LM_PLAN_MAX_MIN || (opts->flags & ~LM_PLAN_BASIC) ||
-	    !times_valid(&opts->seconds, 1))
-		return -EINVAL;
-	return 0;
-}
-
-static void solver_exit(struct lm_solver *sv)
-{
-	lm_free(sv->row_of);
-	lm_free(sv->ready);
-	lm_free(sv->load);
-	lm_free(sv->plan);
-}
-
-static int solver_init(struct lm_solver *sv, const struct lm_problem *p)
-{
-	*sv = (struct lm_solver){
-		.tasks = p->tasks,
-		.machines = p->machines,
-		.rows = p->rows,
-		.etc = p->etc,
-		.row_of = lm_malloc(p->tasks * sizeof(*sv->row_of)),
-		.ready = lm_zalloc(p->machines * sizeof(*sv->ready)),
-		.load = lm_malloc(p->machines * sizeof(*sv->load)),
-		.plan = lm_malloc(p->tasks * sizeof(*sv->plan)),
-		.start = now_seconds(),
-	};
-	if (!sv->row_of || !sv->ready || !sv->load || !sv->plan) {
-		solver_exit(sv);
+	sv->row_of = lm_heap_alloc(&sv->heap, p->tasks * sizeof(*sv->row_of));
+	sv->ready = lm_heap_alloc(&sv->heap, p->machines * sizeof(*sv->ready));
+	sv->load = lm_heap_alloc(&sv->heap, p->machines * sizeof(*sv->load));
+	sv->plan = lm_heap_alloc(&sv->heap, p->tasks * sizeof(*sv->plan));
+	if (sv->heap.failed)
 		return -ENOMEM;
-	}
 	for (uint32_t task = 0; task < p->tasks; task++)
 		sv->row_of[task] = p->row_of ? p->row_of[task] : task;
 	if (p->ready)
 		memcpy(sv->ready, p->ready, p->machines * sizeof(*sv->ready));
-	return 0;
-}
-
-static int run(struct lm_solver *sv, struct lm_plan_opts *opts)
-{
 	lm_solver_allow(sv, opts->seconds);
+	if (!p->tasks)
+		return 0;
 	if (opts->method != LM_PLAN_SFLA)
 		return lm_greedy_plan(sv, opts->method, sv->plan);
 	if (!opts->seconds && !opts->iterations)
 		opts->iterations = DEFAULT_ITERATIONS;
-	sv->random = opts->seed;
 	return lm_frogs_plan(sv, opts, sv->plan);
 }
 
@@ -135,36 +105,34 @@ int lm_problem_solve(const struct lm_problem *problem,
 	struct lm_solver sv;
 	int err;
 
-	if ((given && lm_sized_read(&opts, given)) || check_opts(&opts) ||
-	    (p.tasks && !assignment))
+	if ((given && lm_sized_read(&opts, given)) ||
+	    opts.method > LM_PLAN_MAX_MIN || (opts.flags & ~LM_PLAN_BASIC) ||
+	    !times_valid(&opts.seconds, 1) || (p.tasks && !assignment))
 		return -EINVAL;
 	if (!p.row_of)
 		p.rows = p.tasks;
-	err = check_problem(&p);
-	if (!err)
-		err = solver_init(&sv, &p);
-	if (err)
-		return err;
-	if (p.tasks) {
-		err = run(&sv, &opts);
-		if (!err)
-			memcpy(assignment, sv.plan, p.tasks * sizeof(*sv.plan));
-	}
+	sv = (struct lm_solver){ .tasks = p.tasks,
+				 .machines = p.machines,
+				 .rows = p.rows,
+				 .etc = p.etc,
+				 .random = opts.seed,
+				 .start = now_seconds() };
+	err = check_problem(&p) ?: run(&sv, &p, &opts);
+	if (!err && p.tasks)
+		memcpy(assignment, sv.plan, p.tasks * sizeof(*sv.plan));
 	if (!err && makespan)
 		*makespan = lm_solver_makespan(&sv, assignment);
-	solver_exit(&sv);
+	lm_heap_free(&sv.heap);
 	return err;
 }
 
-int lm_plan_solve(const struct lm_plan_problem *problem,
+int lm_plan_solve(const struct lm_plan_problem *p,
 		  const struct lm_plan_opts *opts, uint32_t *assignment,
 		  double *makespan)
 {
-	struct lm_plan_problem p = { 0 };
-	struct lm_problem plain;
-
-	if (lm_sized_read(&p, problem))
+	if (!lm_sized(p))
 		return -EINVAL;
-	plain = (struct lm_problem){ p.tasks, p.machines, .etc = p.etc };
-	return lm_problem_solve(&plain, opts, assignment, makespan);
+	return lm_problem_solve(&(struct lm_problem){ p->tasks, p->machines,
+						      .etc = p->etc },
+				opts, assignment, makespan);
 }

@@ -6,6 +6,8 @@
 #ifndef CORE_CLASS_PLAN_SOLVER_H
 #define CORE_CLASS_PLAN_SOLVER_H
 
+#include "core/lib/heap.h"
+
 #include <leftmost/plan.h>
 
 /**
@@ -29,6 +31,7 @@ int lm_problem_solve(const struct lm_problem *problem,
 
 /**
  * struct lm_solver - a checked problem, and what is left of its budget
+ * @heap:      Holds all of the call's memory.
  * @row_of:    Never NULL.
  * @ready:     Never NULL.
  * @load:      Scratch: when each machine ends.
@@ -38,6 +41,7 @@ int lm_problem_solve(const struct lm_problem *problem,
  * @late:      The deadline has passed.
  */
 struct lm_solver {
+	struct lm_heap heap;
 	uint32_t tasks, machines, rows;
 	const double *etc;
 	uint32_t *row_of;
@@ -94,11 +98,8 @@ int lm_greedy_plan(struct lm_solver *sv, enum lm_plan_method method,
 int lm_frogs_plan(struct lm_solver *sv, const struct lm_plan_opts *opts,
 		  uint32_t *plan);
 
-struct lm_descent;
-
 /* Return: NULL if memory is short. */
 struct lm_descent *lm_descent_create(struct lm_solver *sv);
-void lm_descent_destroy(struct lm_descent *d);
 
 /* Replaces @plan by the best found on a walk from it, which may be worse. */
 void lm_descent_run(struct lm_descent *d, uint32_t *plan);

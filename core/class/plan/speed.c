@@ -23,17 +23,16 @@ static void forget(struct lm_planner *planner, struct lm_kind **slot)
 
 struct lm_kind *lm_kind_of(struct lm_sched *s, struct lm_app *app)
 {
-	if (lm_plan_app(app)->kind || !lm_plan_app(app)->kind_name)
-		return lm_plan_app(app)->kind;
-	for (int i = 0; i < LM_MAX_KINDS && !lm_plan_app(app)->kind; i++) {
+	for (int i = 0; app->kind && !lm_app_kind(app) && i < LM_MAX_KINDS;
+	     i++) {
 		struct lm_kind *kind = lm_planner(s)->kinds[i];
 
-		if (kind && !strcmp(kind->name, lm_plan_app(app)->kind_name)) {
-			lm_plan_app(app)->kind = kind;
+		if (kind && !strcmp(kind->name, app->kind)) {
+			lm_app_kind(app) = kind;
 			kind->nr_apps++;
 		}
 	}
-	return lm_plan_app(app)->kind;
+	return lm_app_kind(app);
 }
 
 /* A free slot, or else that of the idle kind which was used longest ago. */
@@ -57,16 +56,13 @@ static struct lm_kind **free_slot(struct lm_planner *planner)
 static struct lm_kind *add_kind(struct lm_sched *s, struct lm_app *app)
 {
 	struct lm_kind **slot = free_slot(lm_planner(s));
+	struct lm_kind *kind = slot ? lm_zalloc(sizeof(*kind)) : NULL;
 
-	if (!slot)
+	if (!kind)
 		return NULL;
-	lm_plan_app(app)->kind = *slot = lm_zalloc(sizeof(**slot));
-	if (!lm_plan_app(app)->kind)
-		return NULL;
-	snprintf(lm_plan_app(app)->kind->name, LM_MAX_NAME, "%s",
-		 lm_plan_app(app)->kind_name ?: "");
-	lm_plan_app(app)->kind->nr_apps = 1;
-	return lm_plan_app(app)->kind;
+	snprintf(kind->name, LM_MAX_NAME, "%s", app->kind ?: "");
+	kind->nr_apps = 1;
+	return lm_app_kind(app) = *slot = kind;
 }
 
 static struct lm_sample *sample_for(struct lm_sched *s, struct lm_kind *kind,
@@ -99,8 +95,7 @@ void lm_speed_learn(struct lm_sched *s, struct lm_container *c, u32 flags)
 
 	if (!(flags & LM_RELEASE_FINISHED) ||
 	    (c->flags & (LM_CONTAINER_MASTER | LM_CONTAINER_RECOVERED)) ||
-	    (!lm_plan_app(app)->kind_name &&
-	     app->queue->conf.policy != LM_POLICY_PLAN))
+	    (!app->kind && app->queue->conf.policy != LM_POLICY_PLAN))
 		return;
 	kind = lm_kind_of(s, app) ?: add_kind(s, app);
 	sample = kind ? sample_for(s, kind, c->node) : NULL;
@@ -177,9 +172,9 @@ double lm_kind_estimate_ms(const struct lm_sched *s, const struct lm_kind *kind,
 
 void lm_speed_app_ending(struct lm_sched *s, struct lm_app *app)
 {
-	struct lm_kind *kind = lm_plan_app(app)->kind;
+	struct lm_kind *kind = lm_app_kind(app);
 
-	lm_plan_app(app)->kind = NULL;
+	lm_app_kind(app) = NULL;
 	if (!kind || --kind->nr_apps || *kind->name)
 		return;
 	for (int i = 0; i < LM_MAX_KINDS; i++)

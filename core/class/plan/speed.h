@@ -50,16 +50,11 @@ struct lm_planner {
 	bool in_force, unplanned;
 };
 
-struct lm_plan_app {
-	char *kind_name;
-	struct lm_kind *kind;
-};
-
 extern struct lm_class lm_plan_class;
 
 #define lm_planner(s) ((struct lm_planner *)lm_slot(lm_plan_class, SCHED, s))
-#define lm_plan_app(app) \
-	((struct lm_plan_app *)lm_slot(lm_plan_class, APP, app))
+/* An application's slot: its kind, once it has joined one. */
+#define lm_app_kind(app) (*(struct lm_kind **)lm_slot(lm_plan_class, APP, app))
 
 /* NULL if nothing has been learnt for @app's kind. */
 struct lm_kind *lm_kind_of(struct lm_sched *s, struct lm_app *app);

@@ -47,7 +47,7 @@ double lm_forecast_part(const struct lm_sched *s, const struct lm_app *app,
 
 	for (int k = 0; k < LM_NR_AGES; k++)
 		part += reached(k, age_ms) * rise(s, app, k);
-	return lm_fmin(lm_fmax(part, 0), 1);
+	return lm_fclamp(part, 0, 1);
 }
 
 /*

@@ -84,8 +84,8 @@ static void count_loss(const struct view *v, double mb_ms)
 		lm_usage(v->s)->caution +
 		mb_ms / (CAUTION_MS * v->s->cluster.nr_nodes * v->size_mb);
 
-	lm_usage(v->s)->caution = lm_fmin(lm_fmax(caution, LEAST_CAUTION),
-					  MOST_CAUTION);
+	lm_usage(v->s)->caution = lm_fclamp(caution, LEAST_CAUTION,
+					    MOST_CAUTION);
 }
 
 static void reclaim(const struct view *v, double limit_mb)

@@ -16,17 +16,14 @@
 #define NODE_FULL    0.95
 #define MACHINE_FULL 0.98
 
-#define KNOB(label, field) \
-	.name = (label), .offset = offsetof(struct lm_usage, field)
-
 static const struct lm_knob knobs[] = {
 	{
-		KNOB("overcommit.enabled", enabled),
+		LM_KNOB("overcommit.", lm_usage, enabled),
 		.max = 1,
 		.help = "Give a node extra room while its containers use less than they asked for. Containers on that room are killed if use grows.",
 	},
 	{
-		KNOB("overcommit.max_ratio", max_ratio),
+		LM_KNOB("overcommit.", lm_usage, max_ratio),
 		.type = LM_KNOB_REAL,
 		.def = 2.5,
 		.min = 1,
@@ -34,7 +31,7 @@ static const struct lm_knob knobs[] = {
 		.help = "The most that a node may hold, as a multiple of its own size.",
 	},
 	{
-		KNOB("usage.cpu_limit", cpu_limit),
+		LM_KNOB("usage.", lm_usage, cpu_limit),
 		.type = LM_KNOB_REAL,
 		.unit = "part",
 		.def = 0.9,
@@ -43,18 +40,15 @@ static const struct lm_knob knobs[] = {
 		.help = "A node that uses this part of its processors is saturated. Work avoids it, and it has no extra room.",
 	},
 	{
-		KNOB("health.rest_ms", rest_ms),
-		.unit = "ms",
+		LM_KNOB("health.", lm_usage, rest_ms),
+		LM_KNOB_MS,
 		.def = 30000,
-		.max = LM_DAY_MS,
 		.help = "The first rest of a node on which tasks of several applications keep failing. Each further one is twice as long, up to 64 times this. With 0 no node rests.",
 	},
 	{
-		KNOB("health.max_resting", max_resting),
-		.type = LM_KNOB_REAL,
-		.unit = "part",
+		LM_KNOB("health.", lm_usage, max_resting),
+		LM_KNOB_PART,
 		.def = 0.1,
-		.max = 1,
 		.help = "The most of a partition's nodes that may rest at once. Unless this is 0, one of four or more always may.",
 	},
 	{ 0 },

@@ -6,11 +6,6 @@
 
 #include "core/lib/util.h"
 
-struct lm_store_block {
-	struct lm_store_block *next;
-	uint64_t data[];
-};
-
 struct lm_catalog_entry {
 	const char *name;
 	void *value;
@@ -18,13 +13,7 @@ struct lm_catalog_entry {
 
 void *lm_store_alloc(struct lm_store *store, size_t size)
 {
-	struct lm_store_block *block = lm_zalloc(sizeof(*block) + size);
-
-	if (!block)
-		return NULL;
-	block->next = store->blocks;
-	store->blocks = block;
-	return block->data;
+	return lm_heap_alloc(&store->heap, size);
 }
 
 char *lm_store_text(struct lm_store *store, const char *text, size_t len)
@@ -80,12 +69,7 @@ void lm_store_free(struct lm_store *store)
 {
 	for (; store->catalogs; store->catalogs = store->catalogs->next)
 		lm_map_exit(&store->catalogs->map);
-	while (store->blocks) {
-		struct lm_store_block *block = store->blocks;
-
-		store->blocks = block->next;
-		lm_free(block);
-	}
+	lm_heap_free(&store->heap);
 }
 
 static bool has_name(const void *entry, const void *name)

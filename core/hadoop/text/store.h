@@ -3,10 +3,11 @@
 #ifndef CORE_HADOOP_TEXT_STORE_H
 #define CORE_HADOOP_TEXT_STORE_H
 
+#include "core/lib/heap.h"
 #include "core/lib/map.h"
 
 struct lm_store {
-	struct lm_store_block *blocks;
+	struct lm_heap heap;
 	struct lm_catalog *catalogs;
 };
 
