@@ -3,8 +3,6 @@
 #include "core/inspect/explain.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
 
 #define SCATTERING_PRIME 2654435761
 
@@ -37,18 +35,6 @@ const char *lm_reason_name(int reason)
 	};
 
 	return (size_t)reason < ARRAY_SIZE(names) ? names[reason] : NULL;
-}
-
-void lm_and(struct lm_why *why, const char *format, ...)
-{
-	size_t len = strlen(why->text);
-	va_list args;
-
-	if (len && len + 1 < sizeof(why->text))
-		why->text[len++] = ' ';
-	va_start(args, format);
-	vsnprintf(why->text + len, sizeof(why->text) - len, format, args);
-	va_end(args);
 }
 
 /**
@@ -180,13 +166,10 @@ static void survey_nodes(struct lm_sched *s, struct lm_request_state *req,
 }
 
 /* "3 nodes", or "at least 100 others". */
-static struct lm_res_text __nodes(u32 count, bool partial, const char *noun)
+static struct lm_text __nodes(u32 count, bool partial, const char *noun)
 {
-	struct lm_res_text out;
-
-	snprintf(out.text, sizeof(out.text), "%s%u %s%s",
-		 partial ? "at least " : "", count, noun, lm_plural(count));
-	return out;
+	return lm_format("%s%u %s%s", partial ? "at least " : "", count, noun,
+			 lm_plural(count));
 }
 
 #define nodes(count, partial, noun) (__nodes(count, partial, noun).text)
@@ -267,7 +250,7 @@ static bool explain_refusal(struct lm_sched *s,
 			    const struct lm_request_state *req,
 			    const struct survey *v, struct lm_why *why)
 {
-	struct lm_res_text size = __lm_res_text(s, lm_request_size(req));
+	struct lm_text size = __lm_res_text(s, lm_request_size(req));
 
 	if (!v->all.accepted)
 		return lm_because(
@@ -313,7 +296,7 @@ static bool explain_reservations(struct lm_sched *s,
 				 const struct lm_request_state *req,
 				 const struct survey *v, struct lm_why *why)
 {
-	struct lm_res_text size = __lm_res_text(s, lm_request_size(req));
+	struct lm_text size = __lm_res_text(s, lm_request_size(req));
 	struct lm_hold *hold;
 
 	if (v->unreserved)

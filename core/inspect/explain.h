@@ -21,20 +21,6 @@ static inline bool lm_line_add(struct lm_line *line, bool ahead)
 	return line->place <= LM_MOST_COUNTED;
 }
 
-static inline const char *lm_plural(s64 count)
-{
-	return count == 1 ? "" : "s";
-}
-
-/* Adds a sentence to @why. */
-__printf(2) void lm_and(struct lm_why *why, const char *format, ...);
-
-/* Of one resource: "2048 MB". */
-struct lm_res_text __lm_amount_text(const struct lm_sched *s, u32 r,
-				    s64 amount);
-
-#define lm_amount_text(s, r, amount) (__lm_amount_text(s, r, amount).text)
-
 /* The resource in which @have, if any, and @more pass @limit; or @s->nr_res. */
 u32 lm_res_first_over(const struct lm_sched *s, const struct lm_res *have,
 		      const struct lm_res *more, const struct lm_res *limit);

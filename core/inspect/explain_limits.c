@@ -1,20 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 /* The limits that make an application wait, however much room there is. */
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "core/inspect/explain.h"
-
-struct lm_res_text __lm_amount_text(const struct lm_sched *s, u32 r, s64 amount)
-{
-	struct lm_res_text out;
-
-	snprintf(out.text, sizeof(out.text), "%" PRId64 " %.100s", amount,
-		 r == LM_MEMORY_MB	       ? "MB" :
-		 r == LM_VCORES && amount == 1 ? "vcore" :
-						 s->global->res_names.name[r]);
-	return out;
-}
 
 u32 lm_res_first_over(const struct lm_sched *s, const struct lm_res *have,
 		      const struct lm_res *more, const struct lm_res *limit)

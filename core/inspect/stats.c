@@ -342,13 +342,10 @@ static void describe_app(struct lm_sched *s, const struct lm_app *app,
 int lm_app_stats(struct lm_sched *s, uint64_t id, struct lm_app_stats *out)
 {
 	struct lm_app_stats stats;
-	struct lm_app *app;
+	struct lm_app *app = lm_app_lock(s, id);
 
-	if (!s)
-		return -EINVAL;
-	app = lm_app_lock(s, id);
 	if (!app)
-		return -ENOENT;
+		return lm_not_found(s);
 	describe_app(s, app, &stats);
 	lm_unlock(s);
 	return lm_sized_write(out, &stats);
@@ -380,13 +377,10 @@ int lm_app_walk(struct lm_sched *s, lm_app_fn fn, void *ctx)
 int lm_node_stats(struct lm_sched *s, uint64_t id, struct lm_node_stats *out)
 {
 	struct lm_node_stats stats = { .struct_size = sizeof(stats) };
-	struct lm_node *node;
+	struct lm_node *node = lm_node_lock(&s, id);
 
-	if (!s)
-		return -EINVAL;
-	node = lm_node_lock(s, id);
 	if (!node)
-		return -ENOENT;
+		return lm_not_found(s);
 	stats.capacity = stats.used = lm_node_total(node);
 	lm_res_add(&stats.used, &node->free, -1, s->nr_res);
 	stats.containers = node->nr_containers;

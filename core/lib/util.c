@@ -64,6 +64,17 @@ int lm_fail_errno(struct lm_error *err, int code)
 	return code;
 }
 
+struct lm_text lm_format(const char *format, ...)
+{
+	struct lm_text out;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(out.text, sizeof(out.text), format, args);
+	va_end(args);
+	return out;
+}
+
 bool lm_name_ok(const char *name)
 {
 	return name && *name && strnlen(name, LM_MAX_NAME) < LM_MAX_NAME;

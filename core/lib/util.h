@@ -38,9 +38,9 @@ static inline void prefetch_range(const void *start, size_t size)
 #define container_of(pointer, type, member) \
 	((type *)((char *)(pointer)-offsetof(type, member)))
 
-#define lm_for_each_bit(bit, mask)                                    \
-	for (u32 bit##_rest = (mask);                                 \
-	     bit##_rest && ((bit) = __builtin_ctz(bit##_rest), true); \
+#define lm_for_each_bit(bit, mask)                                      \
+	for (__typeof__((mask) + 0) bit##_rest = (mask);                \
+	     bit##_rest && ((bit) = __builtin_ctzll(bit##_rest), true); \
 	     bit##_rest &= bit##_rest - 1)
 
 static inline s64 lm_min(s64 a, s64 b)
@@ -95,6 +95,18 @@ __printf(3) int lm_fail(struct lm_error *err, int code, const char *format,
 
 /* Words -ENOMEM and -ENOSPC, which any step may return. Return: @code. */
 int lm_fail_errno(struct lm_error *err, int code);
+
+/* Text that is passed by value. What does not fit is cut off. */
+struct lm_text {
+	char text[3 * LM_MAX_NAME];
+};
+
+__printf(1) struct lm_text lm_format(const char *format, ...);
+
+static inline const char *lm_plural(s64 count)
+{
+	return count == 1 ? "" : "s";
+}
 
 /* Not NULL, not empty and not too long. */
 bool lm_name_ok(const char *name);

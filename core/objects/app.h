@@ -48,10 +48,12 @@ struct lm_gang_terms {
  * @blacklist:    Sorted places.
  * @guest:        It is the proxy that borrows in its partition; see sched/lend.c.
  * @holds:        By strength, oldest first.
- * @gang:         NULL unless it has one in this partition.
+ * @gang:         NULL unless it has one in this partition. It starts an allocation.
  * @priority:     @asked_priority, within its queue's limit.
  * @held:         LM_APP_HELD.
  * @limit_ms:     Its promise to end that long after it starts, or 0.
+ * @started_ms:   With a limit: when its first task started, or -1.
+ * @limit_link:   With a limit: in the gang class's list of such applications.
  * @deadline_ms:  Its place under the deadline policy.
  * @home:         Itself in the default partition, where it is admitted. In each other
  *                partition that it has used it has a proxy or two, with their own books.
@@ -97,6 +99,7 @@ struct lm_app {
 	bool held;
 	u32 *blacklist;
 	s64 arrived_ms;
+	s64 started_ms;
 	s64 deadline_ms;
 	struct lm_user *user;
 	char *name;
@@ -106,6 +109,7 @@ struct lm_app {
 	struct lm_waiter in_user;
 	struct lm_waiter in_line;
 	struct lm_list stale_link;
+	struct lm_list limit_link;
 	u64 slots[];
 };
 

@@ -10,7 +10,6 @@
 
 #include "core/objects/container.h"
 
-struct lm_picker_ops;
 struct lm_turn;
 
 /* Each of these objects ends with a slot, zeroed, for every class's own state. */
@@ -34,9 +33,9 @@ enum lm_slot {
  * @bit:         With @slot_offset, set once before the first scheduler is made.
  *
  * Called for every class:
- * @picker:      What it offers in place of leftmost's pick under @id, or NULL.
+ * @init:        A partition is new, and has no queue yet. It may replace the picker.
  * @configured:  @q is new, or the settings have changed.
- * @app_create:  It may fail, and so may what follows; then @app_free undoes it.
+ * @app_start:   The last step of an arrival that may fail. Nothing undoes it.
  * @peaked:      A request has named a peak. It may change @form.
  * @recovered:   Before a recovered container is booked, with the host's @flags.
  *
@@ -49,7 +48,8 @@ enum lm_slot {
  * @take_back:   Return: 1 if it has undone @c, 0 if @c is not its own, or -errno.
  * @heartbeat:   Runs before the ordinary pick, and may grant.
  * @admits:      Whether @node may start a container that fits its room.
- * @update:      The end of an update pass. It may drop the lock.
+ * @update:      The end of an update pass. It may drop the lock. It calls
+ *               lm_wake_at() if time alone will change what the class does.
  * @explain:     @req is the first that the pick could grant, or NULL.
  *               Return: whether it has given the reason.
  */
@@ -61,12 +61,9 @@ struct lm_class {
 
 	void (*init)(struct lm_sched *s);
 	void (*exit)(struct lm_sched *s);
-	const struct lm_picker_ops *(*picker)(enum lm_picker id);
 	void (*configured)(struct lm_sched *s, struct lm_queue *q);
-	int (*app_create)(struct lm_sched *s, struct lm_app *app,
-			  const struct lm_app_opts *opts);
-	void (*app_start)(struct lm_sched *s, struct lm_app *app);
-	void (*app_free)(struct lm_sched *s, struct lm_app *app);
+	int (*app_start)(struct lm_sched *s, struct lm_app *app,
+			 const struct lm_app_opts *opts);
 	void (*peaked)(struct lm_sched *s, struct lm_form *form);
 	void (*recovered)(struct lm_sched *s, struct lm_container *c,
 			  u32 flags);
@@ -84,7 +81,6 @@ struct lm_class {
 	bool (*admits)(struct lm_sched *s, struct lm_node *node,
 		       const struct lm_form *form, enum lm_strength asker);
 	void (*update)(struct lm_sched *s);
-	s64 (*next_timer)(struct lm_sched *s);
 	bool (*explain)(struct lm_sched *s, struct lm_app *app,
 			const struct lm_request_state *req, struct lm_why *why);
 };
@@ -106,8 +102,9 @@ struct lm_class {
 
 #define lm_class_activate(s, class) ((s)->global->classes.active |= (class).bit)
 
-/* For @explain. Return: true. */
+/* For @explain: the first sentence, which returns true, and any further one. */
 __printf(3) bool lm_because(struct lm_why *why, enum lm_reason reason,
 			    const char *format, ...);
+__printf(2) void lm_and(struct lm_why *why, const char *format, ...);
 
 #endif

@@ -4,26 +4,26 @@
 
 #include "core/objects/sched.h"
 
-struct lm_res_text __lm_res_text(const struct lm_sched *s,
-				 const struct lm_res *res)
+struct lm_text __lm_amount_text(const struct lm_sched *s, u32 r, s64 amount)
 {
-	static const char *const units[] = { "MB", "vcores" };
-	struct lm_res_text out = { "no limit" };
-	size_t len = 0;
+	return lm_format("%" PRId64 " %.100s", amount,
+			 r == LM_MEMORY_MB ? "MB" :
+			 r == LM_VCORES && amount == 1 ?
+					     "vcore" :
+					     s->global->res_names.name[r]);
+}
 
-	lm_for_each_res(r, s->nr_res) {
-		bool named = r > LM_VCORES;
+struct lm_text __lm_res_text(const struct lm_sched *s, const struct lm_res *res)
+{
+	struct lm_text out = { "" };
 
-		if (res->v[r] == LM_UNLIMITED || (named && !res->v[r]) ||
-		    len >= sizeof(out.text))
-			continue;
-		len += snprintf(out.text + len, sizeof(out.text) - len,
-				"%s%" PRId64 " %s", len ? ", " : "", res->v[r],
-				named ? s->global->res_names.name[r] :
-				r && res->v[r] == 1 ? "vcore" :
-						      units[r]);
-	}
-	return out;
+	lm_for_each_res(r, s->nr_res)
+		if (res->v[r] != LM_UNLIMITED &&
+		    (r < LM_USUAL_RES || res->v[r]))
+			out = lm_format("%s%s%s", out.text,
+					*out.text ? ", " : "",
+					lm_amount_text(s, r, res->v[r]));
+	return *out.text ? out : lm_format("no limit");
 }
 
 int lm_res_define(struct lm_sched *s, const char *name)

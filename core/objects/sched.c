@@ -77,6 +77,18 @@ bool lm_because(struct lm_why *why, enum lm_reason reason, const char *format,
 	return true;
 }
 
+void lm_and(struct lm_why *why, const char *format, ...)
+{
+	size_t len = strlen(why->text);
+	va_list args;
+
+	if (len && len + 1 < sizeof(why->text))
+		why->text[len++] = ' ';
+	va_start(args, format);
+	vsnprintf(why->text + len, sizeof(why->text) - len, format, args);
+	va_end(args);
+}
+
 bool lm_classes_admit(struct lm_sched *s, struct lm_node *node,
 		      const struct lm_form *form, enum lm_strength asker)
 {

@@ -74,6 +74,7 @@ struct lm_cluster {
  * @nr_places:      Hosts and racks that have a node.
  * @blacklist_bits: Those that places have.
  * @watch_ms:       A clock for nodes' silence, which stands still while the host does.
+ * @wake_ms:        When time alone may next change a decision, as of the last pass.
  * @lenders:        A bit for each partition that lends.
  * @shares:         Replaced under @lock; without it, read by RCU.
  * @partitions:     The default one first. None goes before the scheduler does.
@@ -111,7 +112,7 @@ struct lm_global {
 	} find;
 	u32 nr_places;
 	u32 blacklist_bits;
-	s64 watch_ms, ticked_ms;
+	s64 watch_ms, ticked_ms, wake_ms;
 	u64 lenders;
 	struct lm_pool pools[LM_NR_POOLS];
 	struct lm_shapes shapes;
@@ -131,10 +132,10 @@ struct lm_sched {
 	/* Fixed at creation, and alike in all partitions. */
 	struct lm_global *global;
 	void *base; /* of every tree's references */
-	const struct lm_order *order; /* if set, it replaces every queue's */
-	const struct lm_picker_ops *picker;
 	struct lm_index *index;
 	struct lm_updater *updater;
+	const struct lm_picker_ops *picker;
+	const struct lm_order *order; /* if set, it replaces every queue's */
 	bool node_trees; /* the picker has requests filed under their hosts */
 
 	/* Fixed at creation. */
@@ -268,6 +269,12 @@ static inline s64 lm_now(const struct lm_sched *s)
 		return atomic_load_explicit(&s->global->manual_ms,
 					    memory_order_relaxed);
 	return lm_monotonic_ms(CLOCK_MONOTONIC_COARSE);
+}
+
+/* Context: the update pass. The next must come by @time, even if nothing else changes. */
+static inline void lm_wake_at(struct lm_sched *s, s64 time)
+{
+	s->global->wake_ms = lm_min(s->global->wake_ms, time);
 }
 
 static inline u32 lm_next_seq(u32 *last)
@@ -433,19 +440,34 @@ static inline void *__lm_unlock_unless(struct lm_sched *s, void *found)
 }
 
 /*
- * These two return with the lock held if, and only if, they find it. A node may be
- * in any partition.
+ * These return with the lock held if, and only if, they find it. Otherwise
+ * lm_not_found() gives the error.
  */
 static inline struct lm_app *lm_app_lock(struct lm_sched *s, u64 id)
 {
+	if (!s)
+		return NULL;
 	lm_lock(s);
 	return __lm_unlock_unless(s, lm_app_find(s, id));
 }
 
-static inline struct lm_node *lm_node_lock(struct lm_sched *s, u64 id)
+/* *@s becomes the node's partition. */
+static __always_inline struct lm_node *lm_node_lock(struct lm_sched **s, u64 id)
 {
-	lm_lock(s);
-	return __lm_unlock_unless(s, lm_node_find(s, id));
+	struct lm_node *node;
+
+	if (!*s)
+		return NULL;
+	lm_lock(*s);
+	node = lm_node_find(*s, id);
+	if (node)
+		*s = lm_sched_of(*s, node);
+	return __lm_unlock_unless(*s, node);
+}
+
+static inline int lm_not_found(const struct lm_sched *s)
+{
+	return s ? -ENOENT : -EINVAL;
 }
 
 /* Whether the whole cluster is one line, with no shares; see struct lm_order. */
@@ -466,17 +488,12 @@ bool lm_classes_admit(struct lm_sched *s, struct lm_node *node,
 __printf(3) void lm_log(const struct lm_sched *s, enum lm_log_level level,
 			const char *format, ...);
 
-/* res.c */
-
-struct lm_res_text {
-	char text[160];
-};
-
-/* For people: "2048 MB, 2 vcores". */
-struct lm_res_text __lm_res_text(const struct lm_sched *s,
-				 const struct lm_res *res);
-
-#define lm_res_text(s, res) (__lm_res_text(s, res).text)
+/* res.c. For people: "2048 MB" of one resource, and "2048 MB, 2 vcores" of all. */
+struct lm_text __lm_amount_text(const struct lm_sched *s, u32 r, s64 amount);
+struct lm_text __lm_res_text(const struct lm_sched *s,
+			     const struct lm_res *res);
+#define lm_amount_text(s, r, amount) (__lm_amount_text(s, r, amount).text)
+#define lm_res_text(s, res)	     (__lm_res_text(s, res).text)
 
 /* lm_resource_define(), for a caller that holds the lock. */
 int lm_res_define(struct lm_sched *s, const char *name);

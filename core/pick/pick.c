@@ -325,5 +325,4 @@ const struct lm_picker_ops lm_picker_leftmost = {
 	.pick = pick,
 	.granted = lm_app_granted_near,
 	.wait = lm_app_wait,
-	.node_trees = true,
 };

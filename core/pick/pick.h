@@ -69,7 +69,6 @@ struct lm_wait {
  * @granted:    After a node-local or rack-local grant. May be NULL.
  * @wait:       Each update pass, for each application that asks. May be NULL.
  *              Return: when it may next accept more nodes, if ever.
- * @node_trees: Like @order, see struct lm_sched.
  */
 struct lm_picker_ops {
 	struct lm_choice (*pick)(struct lm_sched *s,
@@ -77,8 +76,6 @@ struct lm_picker_ops {
 	void (*granted)(struct lm_sched *s, struct lm_app *app, int locality);
 	s64 (*wait)(struct lm_sched *s, struct lm_app *app,
 		    const struct lm_wait *wait);
-	bool node_trees;
-	const struct lm_order *order;
 };
 
 extern const struct lm_picker_ops lm_picker_leftmost;

@@ -7,6 +7,8 @@
 
 #define MAX_LIMIT_MS (INT64_C(1) << 40)
 
+extern struct lm_class lm_plan_class;
+
 void lm_app_reconfigure(struct lm_sched *s, struct lm_app *app)
 {
 	struct lm_queue *group;
@@ -61,43 +63,10 @@ static void app_free(struct lm_sched *s, struct lm_app *app)
 {
 	if (app->user)
 		lm_user_put(s, app->user);
-	lm_classes_call(s, all, app_free, app);
+	lm_free(app->gang);
 	lm_free(app->name);
 	lm_free(app->kind);
 	lm_pool_free(&s->global->pools[LM_POOL_APPS], app);
-}
-
-/* Makes all that it owns, but enters it in no queue. */
-static int app_create(struct lm_sched *s, u64 id,
-		      const struct lm_app_opts *opts, struct lm_app **out)
-{
-	struct lm_pool *pool = &s->global->pools[LM_POOL_APPS];
-	int err = lm_pool_reserve(pool, 1) ?: lm_map_reserve(&s->find.apps, 1);
-	bool has_kind = opts->kind && *opts->kind;
-	const struct lm_class *class;
-	struct lm_app *app;
-	char decimal[24];
-
-	if (err)
-		return err;
-	app = lm_pool_alloc(pool);
-	app->id = id;
-	app->index = lm_pool_index(pool, app);
-	app->partition = s->partition;
-	app->home = app;
-	snprintf(decimal, sizeof(decimal), "%" PRIu64, id);
-	app->name = lm_strdup(opts->name ?: decimal);
-	app->kind = has_kind ? lm_strdup(opts->kind) : NULL;
-	if (!app->name || (has_kind && !app->kind))
-		err = -ENOMEM;
-	lm_for_each_class(class, s, all, app_create)
-		err = err ?: class->app_create(s, app, opts);
-	err = err ?: lm_user_get(s, opts->user ?: "", &app->user);
-	if (err)
-		app_free(s, app);
-	else
-		*out = app;
-	return err;
 }
 
 static void app_start(struct lm_sched *s, struct lm_app *app,
@@ -111,9 +80,62 @@ static void app_start(struct lm_sched *s, struct lm_app *app,
 	if (!lm_app_is_proxy(app))
 		lm_map_insert(&s->find.apps, app->id, app);
 	s->counts.nr_apps++;
-	lm_classes_call(s, all, app_start, app);
 	lm_app_join(s, app, group);
 	lm_app_set_credit(s, app, 0);
+}
+
+/* Makes an application of @opts, or a proxy that has the same. It does not run yet. */
+static int app_create(struct lm_sched *s, u64 id,
+		      const struct lm_app_opts *opts, struct lm_app *home,
+		      bool guest, struct lm_app **out, struct lm_error *err)
+{
+	struct lm_pool *pool = &s->global->pools[LM_POOL_APPS];
+	int ret = lm_pool_reserve(pool, 1) ?: lm_map_reserve(&s->find.apps, 1);
+	bool has_kind = opts->kind && *opts->kind;
+	const struct lm_class *class;
+	struct lm_queue *group;
+	u32 mark = lm_mark(s);
+	struct lm_app *app;
+
+	if (ret)
+		return ret;
+	app = lm_pool_alloc(pool);
+	app->id = id;
+	app->index = lm_pool_index(pool, app);
+	app->partition = s->partition;
+	app->home = home ?: app;
+	app->guest = guest;
+	app->own_partition = app->home->own_partition;
+	app->asked_priority = lm_clamp(opts->priority, -LM_MAX_PRIORITY,
+				       LM_MAX_PRIORITY);
+	app->held = opts->flags & LM_APP_HELD;
+	app->limit_ms = lm_min(opts->limit_ms, MAX_LIMIT_MS);
+	app->arrived_ms = home ? home->arrived_ms : lm_now(s);
+	lm_app_share_blacklist(app);
+	app->name = lm_strdup(opts->name ?: lm_format("%" PRIu64, id).text);
+	if (has_kind)
+		lm_class_activate(s, lm_plan_class);
+	app->kind = has_kind ? lm_strdup(opts->kind) : NULL;
+	if (!app->name || (has_kind && !app->kind) ||
+	    lm_user_get(s, opts->user ?: "", &app->user))
+		ret = -ENOMEM;
+	else if (home)
+		ret = lm_find_proxy_group(s, home->queue, app, &app->queue,
+					  &group);
+	else
+		ret = lm_find_group(s, opts->queue, app->user,
+				    opts->flags & LM_APP_RECOVERED, &app->queue,
+				    &group, err);
+	lm_for_each_class(class, s, all, app_start)
+		ret = ret ?: class->app_start(s, app, opts);
+	if (ret) {
+		lm_queues_undo(s, mark);
+		app_free(s, app);
+		return ret;
+	}
+	app_start(s, app, group);
+	*out = app;
+	return 0;
 }
 
 static void app_stop(struct lm_sched *s, struct lm_app *app, u32 flags)
@@ -130,6 +152,7 @@ static void app_stop(struct lm_sched *s, struct lm_app *app, u32 flags)
 	lm_app_leave(s, app);
 	lm_list_del(&app->queue_link);
 	lm_list_del(&app->stale_link);
+	lm_list_del(&app->limit_link);
 	if (!lm_app_is_proxy(app))
 		lm_map_remove(&s->find.apps, app->id, app);
 	s->counts.nr_apps--;
@@ -178,35 +201,20 @@ int lm_app_get_in(struct lm_sched *s, struct lm_app *app, bool guest,
 {
 	const struct lm_app_opts opts = { .name = app->name,
 					  .user = app->user->name,
-					  .kind = app->kind };
-	u32 mark = lm_mark(s);
-	struct lm_queue *group;
-	struct lm_app *proxy = lm_app_in(app, s->partition, guest);
+					  .kind = app->kind,
+					  .priority = app->asked_priority,
+					  .limit_ms = app->limit_ms };
 	int err;
 
-	*out = proxy;
-	if (proxy)
+	*out = lm_app_in(app, s->partition, guest);
+	if (*out)
 		return 0;
-	err = app_create(s, app->id, &opts, &proxy);
+	err = app_create(s, app->id, &opts, app, guest, out, NULL);
 	if (err)
 		return err;
-	proxy->guest = guest;
-	err = lm_find_proxy_group(s, app->queue, proxy, &proxy->queue, &group);
-	if (err) {
-		lm_queues_undo(s, mark);
-		app_free(s, proxy);
-		return err;
-	}
-	proxy->home = app;
-	proxy->own_partition = app->own_partition;
-	proxy->asked_priority = app->asked_priority;
-	proxy->limit_ms = app->limit_ms;
-	proxy->arrived_ms = app->arrived_ms;
-	lm_app_share_blacklist(proxy);
-	app_start(s, proxy, group);
-	lm_app_set_runnable(s, proxy, app->runnable);
-	proxy->next_proxy = app->next_proxy;
-	app->next_proxy = *out = proxy;
+	lm_app_set_runnable(s, *out, app->runnable);
+	(*out)->next_proxy = app->next_proxy;
+	app->next_proxy = *out;
 	return 0;
 }
 
@@ -243,30 +251,15 @@ static int app_add(struct lm_sched *s, u64 id, const struct lm_app_opts *opts,
 		   struct lm_error *err)
 {
 	u32 mark = lm_mark(s);
-	struct lm_queue *group;
 	struct lm_app *app;
 	int ret;
 
 	if (lm_app_find(s, id))
 		return lm_fail(err, -EEXIST,
 			       "application %" PRIu64 " exists already", id);
-	ret = app_create(s, id, opts, &app);
+	ret = app_create(s, id, opts, NULL, false, &app, err);
 	if (ret)
 		return ret;
-	ret = lm_find_group(s, opts->queue, app->user,
-			    opts->flags & LM_APP_RECOVERED, &app->queue, &group,
-			    err);
-	if (ret) {
-		lm_queues_undo(s, mark);
-		app_free(s, app);
-		return ret;
-	}
-	app->asked_priority = lm_clamp(opts->priority, -LM_MAX_PRIORITY,
-				       LM_MAX_PRIORITY);
-	app->held = opts->flags & LM_APP_HELD;
-	app->limit_ms = lm_min(opts->limit_ms, MAX_LIMIT_MS);
-	app->arrived_ms = lm_now(s);
-	app_start(s, app, group);
 	ret = enter_own_partition(s, app, opts, err);
 	if (ret) {
 		app_remove(s, app, 0);
@@ -323,13 +316,10 @@ int lm_app_remove(struct lm_sched *s, uint64_t id, uint32_t flags)
 
 int lm_app_set_priority(struct lm_sched *s, uint64_t id, int32_t priority)
 {
-	struct lm_app *app;
+	struct lm_app *app = lm_app_lock(s, id);
 
-	if (!s)
-		return -EINVAL;
-	app = lm_app_lock(s, id);
 	if (!app)
-		return -ENOENT;
+		return lm_not_found(s);
 	lm_for_each_presence(each, app) {
 		each->asked_priority = lm_clamp(priority, -LM_MAX_PRIORITY,
 						LM_MAX_PRIORITY);
@@ -360,13 +350,10 @@ void lm_apps_exit(struct lm_sched *s)
 
 int lm_app_hold(struct lm_sched *s, uint64_t id, bool held)
 {
-	struct lm_app *app;
+	struct lm_app *app = lm_app_lock(s, id);
 
-	if (!s)
-		return -EINVAL;
-	app = lm_app_lock(s, id);
 	if (!app)
-		return -ENOENT;
+		return lm_not_found(s);
 	app->held = held;
 	if (held) {
 		lm_app_set_runnable(s, app, false);

@@ -51,7 +51,6 @@ static int get_shape(struct lm_sched *s, const struct batch *b,
 	const struct lm_res *largest = &step->app->queue->conf.max_container;
 	const struct lm_request *given = step->given;
 	struct lm_form form;
-	int err;
 
 	if (step->req->shape && !ext && keeps_shape(step->req, given) &&
 	    !s->global->config->rounds &&
@@ -79,13 +78,7 @@ static int get_shape(struct lm_sched *s, const struct batch *b,
 			"a container of %s is larger than the %s that queue %s allows",
 			lm_res_text(s, &form.peak), lm_res_text(s, largest),
 			b->app->queue->name);
-	form.constraint = NULL;
-	err = ext ? lm_constraint_get(s, ext, &form.constraint, b->err) : 0;
-	if (err)
-		return err;
-	step->shape = lm_shape_get(s, &form);
-	lm_constraint_put(s, form.constraint);
-	return step->shape ? 0 : -ENOMEM;
+	return lm_shape_get_ruled(s, form, ext, &step->shape, b->err);
 }
 
 /*

@@ -58,20 +58,12 @@ static void set_blacklist(struct lm_sched *s, struct lm_app *app, u32 *sorted,
 	}
 }
 
-static int check_places(const struct lm_sched *s, const u32 *places, size_t nr)
-{
-	for (size_t i = 0; i < nr; i++)
-		if (!lm_place_exists(s, places[i]))
-			return -EINVAL;
-	return 0;
-}
-
 int lm_app_blacklist(struct lm_sched *s, uint64_t id, const uint32_t *places,
 		     size_t nr)
 {
 	struct lm_app *app;
-	int err = -ENOENT;
 	u32 *sorted;
+	int err;
 
 	if (!s || (nr && !places) || nr > LM_MAX_PLACES)
 		return -EINVAL;
@@ -81,14 +73,15 @@ int lm_app_blacklist(struct lm_sched *s, uint64_t id, const uint32_t *places,
 	for (size_t i = 0; i < nr; i++)
 		sorted[i] = places[i];
 	qsort(sorted, nr, sizeof(*sorted), lm_compare_u32);
-	app = lm_app_lock(s, id);
-	if (app) {
-		err = check_places(s, sorted, nr);
-		if (!err)
-			set_blacklist(s, app, sorted, nr);
-		lm_unlock(s);
-	}
+	lm_lock(s);
+	app = lm_app_find(s, id);
+	err = app ? 0 : -ENOENT;
+	for (size_t i = 0; !err && i < nr; i++)
+		err = lm_place_exists(s, sorted[i]) ? 0 : -EINVAL;
 	if (err)
 		lm_free(sorted);
+	else
+		set_blacklist(s, app, sorted, nr);
+	lm_unlock(s);
 	return err;
 }

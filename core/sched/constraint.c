@@ -187,26 +187,24 @@ static int intern(struct lm_sched *s, struct lm_constraint *made,
 	struct lm_constraint *c = lm_map_match(map, hash, same_bytes, made);
 	int ret = c ? 0 : check_consistent(made, err) ?: lm_map_reserve(map, 1);
 
-	if (c || ret) {
+	if (c || ret)
 		lm_free(made);
-	} else {
-		c = made;
-		lm_map_insert(map, hash, c);
-	}
+	else
+		lm_map_insert(map, hash, c = made);
 	if (c)
 		c->refs++;
 	*out = c;
 	return ret;
 }
 
-int lm_constraint_get(struct lm_sched *s, const struct lm_request_ext *ext,
-		      struct lm_constraint **out, struct lm_error *err)
+/* *@out is a reference, or is left alone if @ext says nothing. */
+static int get_constraint(struct lm_sched *s, const struct lm_request_ext *ext,
+			  struct lm_constraint **out, struct lm_error *err)
 {
 	struct lm_constraint measured, *made;
 	struct writer w = { 0 };
 	int ret = check_ext(ext, err);
 
-	*out = NULL;
 	if (ret ||
 	    !(ext->nr_tags | ext->nr_attribute_rules | ext->nr_tag_rules))
 		return ret;
@@ -219,21 +217,19 @@ int lm_constraint_get(struct lm_sched *s, const struct lm_request_ext *ext,
 	return intern(s, made, out, err);
 }
 
-static int set_tags(struct lm_sched *s, struct lm_container *c,
-		    const struct lm_request_ext *ext, struct lm_error *err)
+int lm_shape_get_ruled(struct lm_sched *s, struct lm_form form,
+		       const struct lm_request_ext *ext, struct lm_shape **out,
+		       struct lm_error *err)
 {
-	struct lm_form form = c->shape->form;
-	struct lm_shape *shape;
-	int ret = lm_constraint_get(s, ext, &form.constraint, err);
+	int ret;
 
+	form.constraint = NULL;
+	ret = ext ? get_constraint(s, ext, &form.constraint, err) : 0;
 	if (ret)
 		return ret;
-	shape = lm_shape_get(s, &form);
+	*out = lm_shape_get(s, &form);
 	lm_constraint_put(s, form.constraint);
-	if (!shape)
-		return -ENOMEM;
-	lm_container_reshape(s, c, shape);
-	return 0;
+	return *out ? 0 : -ENOMEM;
 }
 
 int lm_container_set_tags(struct lm_sched *s, uint64_t id,
@@ -241,6 +237,7 @@ int lm_container_set_tags(struct lm_sched *s, uint64_t id,
 			  struct lm_error *err)
 {
 	const struct lm_request_ext ext = { .tags = tags, .nr_tags = nr };
+	struct lm_shape *shape = NULL;
 	struct lm_container *c;
 	int ret;
 
@@ -248,8 +245,11 @@ int lm_container_set_tags(struct lm_sched *s, uint64_t id,
 		return lm_fail(err, -EINVAL, "the scheduler is missing");
 	lm_lock(s);
 	c = lm_container_find(s, id);
-	ret = c && c->app ? set_tags(s, c, &ext, err) :
-			    lm_fail(err, -ENOENT, "there is no such container");
+	ret = c && c->app ?
+		      lm_shape_get_ruled(s, c->shape->form, &ext, &shape, err) :
+		      lm_fail(err, -ENOENT, "there is no such container");
+	if (shape)
+		lm_container_reshape(s, c, shape);
 	lm_unlock(s);
 	return lm_fail_errno(err, ret);
 }
@@ -288,13 +288,10 @@ int lm_node_set_attributes(struct lm_sched *s, uint64_t id,
 			   const struct lm_attribute *given, size_t nr,
 			   struct lm_error *err)
 {
+	int ret = check_attributes(given, nr, err);
 	struct lm_attributes *attributes;
 	struct lm_node *node;
-	int ret;
 
-	if (!s)
-		return lm_fail(err, -EINVAL, "the scheduler is missing");
-	ret = check_attributes(given, nr, err);
 	if (ret)
 		return ret;
 	attributes =
@@ -306,14 +303,13 @@ int lm_node_set_attributes(struct lm_sched *s, uint64_t id,
 		lm_hash_bytes(attributes->pairs,
 			      write_pairs(attributes->pairs, given, nr)) *
 		!!nr;
-	node = lm_node_lock(s, id);
+	node = lm_node_lock(&s, id);
 	if (!node) {
 		lm_free(attributes);
-		return lm_fail(err, -ENOENT, "there is no such node");
+		return lm_fail(err, lm_not_found(s), "there is no such node");
 	}
 	lm_free(node->attributes);
 	node->attributes = attributes;
-	s = lm_sched_of(s, node);
 	lm_room_resized(s, node);
 	s->cluster.generation++;
 	s->cluster.room_generation++;

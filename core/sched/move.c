@@ -61,6 +61,7 @@ static int prepare_move(struct lm_sched *s, struct lm_app *app,
 			const char *name, bool force, struct destination *to,
 			struct lm_error *err)
 {
+	u32 mark = lm_mark(s);
 	int ret = lm_find_group(s, name, app->user, force, &to->leaf,
 				&to->group, err);
 	struct destination *own = to;
@@ -75,6 +76,8 @@ static int prepare_move(struct lm_sched *s, struct lm_app *app,
 			ret = check_move(s, each, own->leaf, err);
 		own++;
 	}
+	if (ret)
+		lm_queues_undo(s, mark);
 	return ret;
 }
 
@@ -89,30 +92,11 @@ static void move_to(struct lm_sched *s, struct lm_app *app,
 	lm_app_changed(s, app);
 }
 
-static int app_move(struct lm_sched *s, struct lm_app *app, const char *name,
-		    bool force, struct lm_error *err)
-{
-	struct destination to[2 * LM_MAX_PARTITIONS], *next = to;
-	struct lm_queue *from = app->queue;
-	u32 mark = lm_mark(s);
-	int ret;
-
-	ret = prepare_move(s, app, name, force, to, err);
-	if (ret) {
-		lm_queues_undo(s, mark);
-		return lm_fail_errno(err, ret);
-	}
-	lm_app_stop_waiting(s, app);
-	lm_for_each_presence(each, app)
-		move_to(lm_sched_of(s, each), each, *next++);
-	lm_app_admit(s, app);
-	lm_apps_admit(s, app->user, from);
-	return 0;
-}
-
 int lm_app_move(struct lm_sched *s, uint64_t id, const char *queue,
 		uint32_t flags, struct lm_error *err)
 {
+	struct destination to[2 * LM_MAX_PARTITIONS], *next = to;
+	struct lm_queue *from;
 	struct lm_app *app;
 	int ret;
 
@@ -122,7 +106,15 @@ int lm_app_move(struct lm_sched *s, uint64_t id, const char *queue,
 	if (!app)
 		return lm_fail(err, -ENOENT, "there is no application %" PRIu64,
 			       id);
-	ret = app_move(s, app, queue, flags & LM_MOVE_FORCE, err);
+	from = app->queue;
+	ret = prepare_move(s, app, queue, flags & LM_MOVE_FORCE, to, err);
+	if (!ret) {
+		lm_app_stop_waiting(s, app);
+		lm_for_each_presence(each, app)
+			move_to(lm_sched_of(s, each), each, *next++);
+		lm_app_admit(s, app);
+		lm_apps_admit(s, app->user, from);
+	}
 	lm_unlock(s);
-	return ret;
+	return lm_fail_errno(err, ret);
 }

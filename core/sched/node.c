@@ -21,14 +21,14 @@ static void add_capacity(struct lm_sched *s, struct lm_node *node,
  */
 static void cluster_changed(struct lm_sched *s, bool shrank)
 {
+	u32 lender;
+
 	lm_cluster_set_dominance(s);
 	s->cluster.generation++;
 	s->cluster.places_changed = true;
 	/* Guests wait for hosts in the default partition. */
-	for (u64 rest = s->partition ? 0 : s->global->lenders; rest;
-	     rest &= rest - 1)
-		s->global->partitions[__builtin_ctzll(rest)]
-			->cluster.places_changed = true;
+	lm_for_each_bit(lender, s->partition ? 0 : s->global->lenders)
+		s->global->partitions[lender]->cluster.places_changed = true;
 	s->cluster.unapplied += shrank ? LM_MAX_NODES : 1;
 	if (s->counts.nr_queues <= FEW_QUEUES)
 		lm_queues_apply_size(s);
@@ -97,12 +97,10 @@ static int node_add(struct lm_sched *s, u64 id, const struct lm_node_opts *opts)
 		return -EINVAL;
 	if (lm_node_find(s, id))
 		return -EEXIST;
-	err = lm_pool_reserve(pool, 1) ?:
-		      lm_map_reserve(&s->global->find.nodes, 1);
-	if (!err)
-		err = lm_place_get(s, LM_HOST, opts->host, &host);
-	if (!err)
-		err = lm_place_get(s, LM_RACK, opts->rack ?: DEFAULT_RACK,
+	err = lm_pool_reserve(pool, 1)				  ?:
+		      lm_map_reserve(&s->global->find.nodes, 1)	  ?:
+		      lm_place_get(s, LM_HOST, opts->host, &host) ?:
+		      lm_place_get(s, LM_RACK, opts->rack ?: DEFAULT_RACK,
 				   &rack);
 	if (err)
 		return err;
@@ -135,46 +133,32 @@ static int node_add(struct lm_sched *s, u64 id, const struct lm_node_opts *opts)
 }
 
 int lm_node_add(struct lm_sched *s, uint64_t node,
-		const struct lm_node_opts *given)
+		const struct lm_node_opts *opts)
 {
-	struct lm_node_opts opts = { 0 };
 	struct lm_places_mark mark;
 	struct lm_sched *in;
 	int err;
 
-	if (!s || lm_sized_read(&opts, given) || !lm_name_ok(opts.host) ||
-	    (opts.rack && !lm_name_ok(opts.rack)))
+	if (!s || !lm_sized(opts) || !lm_name_ok(opts->host) ||
+	    (opts->rack && !lm_name_ok(opts->rack)))
 		return -EINVAL;
 	lm_lock(s);
 	mark = lm_places_mark(s);
-	in = lm_partition_find(s, opts.partition, NULL);
-	err = in ? node_add(in, node, &opts) : -ENXIO;
+	in = lm_partition_find(s, opts->partition, NULL);
+	err = in ? node_add(in, node, opts) : -ENXIO;
 	if (err)
 		lm_places_undo(s, mark);
 	lm_unlock(s);
 	return err;
 }
 
-/* Like lm_node_lock(), and *@s becomes its partition. */
-static __always_inline struct lm_node *lock_node(struct lm_sched **s, u64 id)
-{
-	struct lm_node *node = lm_node_lock(*s, id);
-
-	if (node)
-		*s = lm_sched_of(*s, node);
-	return node;
-}
-
 int lm_node_remove(struct lm_sched *s, uint64_t id)
 {
 	struct lm_container *c;
-	struct lm_node *node;
+	struct lm_node *node = lm_node_lock(&s, id);
 
-	if (!s)
-		return -EINVAL;
-	node = lock_node(&s, id);
 	if (!node)
-		return -ENOENT;
+		return lm_not_found(s);
 	lm_node_drop_holds(s, node);
 	lm_list_for_each_safe(c, &node->containers, node_link)
 		lm_container_release(s, c, 0);
@@ -243,15 +227,12 @@ static int move_node(struct lm_sched *from, struct lm_sched *to,
 int lm_node_set_partition(struct lm_sched *s, uint64_t id,
 			  const char *partition, struct lm_error *err)
 {
-	struct lm_node *node;
+	struct lm_node *node = lm_node_lock(&s, id);
 	struct lm_sched *to;
 	int ret;
 
-	if (!s)
-		return lm_fail(err, -EINVAL, "the scheduler is missing");
-	node = lock_node(&s, id);
 	if (!node)
-		return lm_fail(err, -ENOENT, "there is no such node");
+		return lm_fail(err, lm_not_found(s), "there is no such node");
 	to = lm_partition_find(s, partition, err);
 	ret = !to ? -ENXIO : to == s ? 0 : move_node(s, to, node);
 	lm_unlock(s);
@@ -265,11 +246,9 @@ int lm_node_resize(struct lm_sched *s, uint64_t id,
 	struct lm_res old;
 	bool valid;
 
-	if (!s || !capacity)
-		return -EINVAL;
-	node = lock_node(&s, id);
+	node = capacity ? lm_node_lock(&s, id) : NULL;
 	if (!node)
-		return -ENOENT;
+		return capacity ? lm_not_found(s) : -EINVAL;
 	valid = lm_res_valid(capacity, s->nr_res);
 	old = node->capacity;
 	if (valid && !lm_res_equal(&old, capacity)) {
@@ -283,13 +262,10 @@ int lm_node_resize(struct lm_sched *s, uint64_t id,
 
 int lm_node_drain(struct lm_sched *s, uint64_t id, bool draining)
 {
-	struct lm_node *node;
+	struct lm_node *node = lm_node_lock(&s, id);
 
-	if (!s)
-		return -EINVAL;
-	node = lock_node(&s, id);
 	if (!node)
-		return -ENOENT;
+		return lm_not_found(s);
 	s->cluster.generation += node->draining != draining;
 	s->cluster.nr_draining += draining - node->draining;
 	node->draining = draining;
@@ -302,18 +278,6 @@ int lm_node_drain(struct lm_sched *s, uint64_t id, bool draining)
 	return 0;
 }
 
-static int place_id(struct lm_sched *s, enum lm_place_type type,
-		    const char *name, u32 *id)
-{
-	struct lm_place *place;
-	int err = lm_name_ok(name) ? lm_place_get(s, type, name, &place) :
-				     -EINVAL;
-
-	if (!err)
-		*id = place->id;
-	return err;
-}
-
 int lm_place_ids(struct lm_sched *s, const char *const *hosts, size_t nr_hosts,
 		 const char *const *racks, size_t nr_racks, uint32_t *places)
 {
@@ -324,10 +288,18 @@ int lm_place_ids(struct lm_sched *s, const char *const *hosts, size_t nr_hosts,
 		return -EINVAL;
 	lm_lock(s);
 	mark = lm_places_mark(s);
-	for (size_t i = 0; i < nr_hosts && !err; i++)
-		err = place_id(s, LM_HOST, hosts[i], &places[i]);
-	for (size_t i = 0; i < nr_racks && !err; i++)
-		err = place_id(s, LM_RACK, racks[i], &places[nr_hosts + i]);
+	for (size_t i = 0; i < nr_hosts + nr_racks && !err; i++) {
+		const char *name = i < nr_hosts ? hosts[i] :
+						  racks[i - nr_hosts];
+		struct lm_place *place;
+
+		err = lm_name_ok(name) ?
+			      lm_place_get(s, i < nr_hosts ? LM_HOST : LM_RACK,
+					   name, &place) :
+			      -EINVAL;
+		if (!err)
+			places[i] = place->id;
+	}
 	if (err)
 		lm_places_undo(s, mark);
 	lm_unlock(s);
@@ -353,7 +325,7 @@ int lm_heartbeat(struct lm_sched *s, uint64_t id, struct lm_beat *beat)
 		return -EINVAL;
 	beat->nr_grants = 0;
 	beat->reservation.active = false;
-	node = lock_node(&s, id);
+	node = lm_node_lock(&s, id);
 	if (!node)
 		return -ENOENT;
 	if (unlikely(2 * s->cluster.unapplied >= s->cluster.nr_nodes))

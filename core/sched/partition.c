@@ -4,58 +4,53 @@
 
 #include "core/sched/sched.h"
 
-void lm_partition_exit(struct lm_sched *s)
+/* The parts of a partition that are behind pointers, in one allocation. */
+struct parts {
+	struct lm_rooms rooms;
+	struct lm_pick_state pick;
+	u64 awake[LM_MAX_APPS / 64];
+};
+
+void lm_partition_free(struct lm_sched *s)
 {
 	lm_classes_call(s, all, exit);
 	lm_queues_exit(s);
 	lm_map_exit(&s->find.apps);
 	lm_map_exit(&s->find.users);
-	lm_free(s->awake);
-	lm_free(s->rooms);
-	lm_free(s->pick);
-}
-
-static void init(struct lm_sched *s, const struct lm_sched *like,
-		 const char *name)
-{
-	s->global = like->global;
-	s->base = like->base;
-	s->order = like->order;
-	s->picker = like->picker;
-	s->index = like->index;
-	s->updater = like->updater;
-	s->node_trees = like->node_trees;
-	s->nr_res = like->nr_res;
-	s->partition = s->global->nr_partitions;
-	snprintf(s->name, sizeof(s->name), "%s", name);
-	lm_list_init(&s->queues);
-	lm_list_init(&s->master_queues);
-	lm_list_init(&s->master_nodes);
-	s->global->partitions[s->partition] = s;
-	lm_classes_call(s, all, init);
-	lm_knobs_install(s, s->global->knobs);
+	lm_free(container_of(s->rooms, struct parts, rooms));
+	lm_free(s);
 }
 
 int lm_partition_add(const struct lm_sched *like, const char *name,
 		     struct lm_sched **out)
 {
-	struct lm_sched *s = lm_sched_alloc();
-	int err = -ENOMEM;
+	struct parts *parts = lm_zalloc(sizeof(*parts));
+	struct lm_sched *s = parts ? lm_sched_alloc() : NULL;
+	int err;
 
-	if (!s)
-		return err;
-	init(s, like, name);
-	s->awake = lm_zalloc(LM_MAX_APPS / 8);
-	s->rooms = lm_zalloc(sizeof(*s->rooms));
-	s->pick = lm_zalloc(sizeof(*s->pick));
-	if (s->awake && s->rooms && s->pick)
-		err = lm_queue_get(s, LM_ROOT, false, &s->root);
+	if (!s) {
+		lm_free(parts);
+		return -ENOMEM;
+	}
+	memcpy(s, like, offsetof(struct lm_sched, partition));
+	s->nr_res = like->nr_res;
+	s->partition = s->global->nr_partitions;
+	s->rooms = &parts->rooms;
+	s->pick = &parts->pick;
+	s->awake = parts->awake;
+	snprintf(s->name, sizeof(s->name), "%s", name);
+	lm_list_init(&s->queues);
+	lm_list_init(&s->master_queues);
+	lm_list_init(&s->master_nodes);
+	lm_list_init(&s->rooms->stale);
+	s->global->partitions[s->partition] = s;
+	lm_classes_call(s, all, init);
+	lm_knobs_install(s, s->global->knobs);
+	err = lm_queue_get(s, LM_ROOT, false, &s->root);
 	if (err) {
-		lm_partition_exit(s);
-		lm_free(s);
+		lm_partition_free(s);
 		return err;
 	}
-	lm_list_init(&s->rooms->stale);
 	s->global->nr_partitions++;
 	*out = s;
 	return 0;

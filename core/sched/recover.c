@@ -124,15 +124,12 @@ err_unprepare:
 int lm_recover(struct lm_sched *s, uint64_t id,
 	       const struct lm_running *running, size_t nr)
 {
-	struct lm_node *node;
+	struct lm_node *node = lm_node_lock(&s, id);
 	int err;
 
-	if (!s)
-		return -EINVAL;
-	node = lm_node_lock(s, id);
 	if (!node)
-		return -ENOENT;
-	err = lm_containers_recover(lm_sched_of(s, node), node, running, nr);
+		return lm_not_found(s);
+	err = lm_containers_recover(s, node, running, nr);
 	lm_unlock(s);
 	return err;
 }

@@ -5,57 +5,46 @@
 #define MAX_TIME_MS (INT64_C(1) << 46)
 #define EPOCH_SHIFT 26
 
+/* What all partitions point to, in one allocation. */
+struct shared {
+	struct lm_global global;
+	struct lm_index index;
+	struct lm_updater updater;
+};
+
 const char *lm_version(void)
 {
 	return LM_VERSION;
 }
 
-static const struct lm_picker_ops *find_picker(struct lm_sched *s)
+/* Fills in what every partition takes from @s, which is not one itself. */
+static int init_shared(struct lm_sched *s, struct shared *shared,
+		       const struct lm_sched_opts *opts)
 {
-	const struct lm_class *class;
+	struct lm_global *global = &shared->global;
+	struct lm_knobs none = { .tables = lm_knob_tables() };
 
-	lm_for_each_class(class, s, all, picker)
-		if (class->picker(s->global->opts.picker))
-			return class->picker(s->global->opts.picker);
-	return s->global->opts.picker == LM_PICKER_LEFTMOST ?
-		       &lm_picker_leftmost :
-		       NULL;
-}
-
-static void init_global(struct lm_global *global,
-			const struct lm_sched_opts *opts)
-{
+	*s = (struct lm_sched){ global,
+				.index = &shared->index,
+				.updater = &shared->updater,
+				.picker = &lm_picker_leftmost,
+				.node_trees = true,
+				.nr_res = LM_USUAL_RES };
 	lm_global_init_classes(global);
 	global->opts = *opts;
 	global->last.serial = (opts->epoch & 0x3fff) << EPOCH_SHIFT;
+	global->wake_ms = LM_UNLIMITED;
+	global->ticked_ms = s->updater->updated_ms = lm_now(s);
 	pthread_mutex_init(&global->lock, NULL);
 	pthread_mutex_init(&global->config_lock, NULL);
+	pthread_mutex_init(&s->updater->lock, NULL);
 	lm_list_init(&global->notices);
+	lm_list_init(&s->index->stale);
 	strcpy(global->res_names.name[LM_MEMORY_MB], "memory-mb");
 	strcpy(global->res_names.name[LM_VCORES], "vcores");
-}
-
-/* Fills in what every partition takes from @s, which is not one itself. */
-static int init_shared(struct lm_sched *s)
-{
-	struct lm_global *global = s->global;
-	struct lm_knobs none = { .tables = global->knob_tables };
-
-	s->nr_res = LM_USUAL_RES;
-	s->picker = find_picker(s);
-	if (!s->picker)
-		return -EINVAL;
-	s->order = s->picker->order;
-	s->node_trees = s->picker->node_trees;
-	s->index = lm_zalloc(sizeof(*s->index));
-	s->updater = lm_zalloc(sizeof(*s->updater));
 	global->shares = lm_zalloc(sizeof(*global->shares));
-	if (!s->index || !s->updater || !global->shares)
+	if (!global->shares)
 		return -ENOMEM;
-	lm_list_init(&s->index->stale);
-	pthread_mutex_init(&s->updater->lock, NULL);
-	s->updater->updated_ms = global->ticked_ms = lm_now(s);
-	s->updater->timer_ms = LM_UNLIMITED;
 	return lm_arena_init(&s->base, global->pools, LM_NR_POOLS) ?:
 		       lm_config_compile(&global->res_names, s->nr_res, &(struct lm_config){ 0 }, &global->config, NULL) ?:
 		       lm_knobs_derive(&none, LM_LAYER_LIVE, NULL, 0, NULL,
@@ -75,31 +64,27 @@ static void exit_shared(struct lm_sched *s)
 	lm_shapes_exit(&global->shapes);
 	lm_map_exit(&global->find.nodes);
 	lm_map_exit(&global->find.recovered);
-	if (s->updater) {
-		for (int i = 0; i < LM_MAX_PARTITIONS; i++)
-			lm_calc_exit(&s->updater->calcs[i]);
-		lm_shares_free(s->updater->spare);
-	}
-	lm_free(s->index);
-	lm_free(s->updater);
+	for (int i = 0; i < LM_MAX_PARTITIONS; i++)
+		lm_calc_exit(&s->updater->calcs[i]);
+	lm_shares_free(s->updater->spare);
 	lm_shares_free(global->shares);
 	lm_knobs_free(global->knobs);
 	lm_compiled_free(global->config);
 	lm_arena_exit(s->base, global->pools, LM_NR_POOLS);
 	pthread_mutex_destroy(&global->lock);
 	pthread_mutex_destroy(&global->config_lock);
-	lm_free(global);
+	lm_free(container_of(global, struct shared, global));
 }
 
 static int create(const struct lm_sched_opts *opts, struct lm_sched **out)
 {
-	struct lm_sched model = { .global = lm_zalloc(sizeof(*model.global)) };
+	struct shared *shared = lm_zalloc(sizeof(*shared));
+	struct lm_sched model;
 	int err;
 
-	if (!model.global)
+	if (!shared)
 		return -ENOMEM;
-	init_global(model.global, opts);
-	err = init_shared(&model);
+	err = init_shared(&model, shared, opts);
 	if (!err) {
 		lm_lock(&model);
 		err = lm_partition_add(&model, "", out);
@@ -117,6 +102,7 @@ int lm_sched_create(const struct lm_sched_opts *given, struct lm_sched **out)
 	int err;
 
 	if (!out || (given && lm_sized_read(&opts, given)) ||
+	    opts.picker > LM_PICKER_APP_FIRST_BITMAP ||
 	    (opts.flags & ~(LM_SCHED_NO_THREAD | LM_SCHED_MANUAL_CLOCK)))
 		return -EINVAL;
 	err = create(&opts, &s);
@@ -133,20 +119,16 @@ int lm_sched_create(const struct lm_sched_opts *given, struct lm_sched **out)
 
 void lm_sched_destroy(struct lm_sched *s)
 {
-	struct lm_sched *each;
+	struct lm_sched model;
 
 	if (!s)
 		return;
 	lm_thread_stop(s);
 	lm_apps_exit(s);
-	for (u32 i = s->global->nr_partitions; i--;) {
-		each = s->global->partitions[i];
-		lm_partition_exit(each);
-		if (each != s)
-			lm_free(each);
-	}
-	exit_shared(s);
-	lm_free(s);
+	model = *s;
+	for (u32 i = s->global->nr_partitions; i--;)
+		lm_partition_free(model.global->partitions[i]);
+	exit_shared(&model);
 }
 
 int lm_set_time(struct lm_sched *s, int64_t now_ms)

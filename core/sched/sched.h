@@ -19,7 +19,6 @@ struct lm_thread {
  * struct lm_updater - the update pass's state
  * @lock:     One pass at a time. It guards @calcs and @spare; lm_global.lock the rest.
  * @spare:    The snapshot before the published one, which no reader still has.
- * @timer_ms: When a wait for locality next ends.
  * @rests_at: The count of heartbeats before which none may be skipped.
  */
 struct lm_updater {
@@ -27,7 +26,6 @@ struct lm_updater {
 	struct lm_calc calcs[LM_MAX_PARTITIONS];
 	struct lm_shares *spare;
 	s64 updated_ms;
-	s64 timer_ms;
 	struct lm_thread thread;
 	u64 last_state[3], rests_at;
 };
@@ -37,8 +35,8 @@ extern const struct lm_knob lm_update_knobs[];
 
 /* classes.c */
 
-/* Gives @global its classes, its knobs' tables and its pools' sizes. */
 const struct lm_knob *const *lm_knob_tables(void);
+/* Gives @global its classes, its knobs' tables and its pools' sizes. */
 void lm_global_init_classes(struct lm_global *global);
 
 /* Return: a zeroed scheduler with its classes' slots, or NULL. */
@@ -56,8 +54,7 @@ void lm_knobs_install(struct lm_sched *s, const struct lm_knobs *knobs);
 int lm_partition_add(const struct lm_sched *like, const char *name,
 		     struct lm_sched **out);
 
-/* Frees all that it has but itself. */
-void lm_partition_exit(struct lm_sched *s);
+void lm_partition_free(struct lm_sched *s);
 
 /* app.c */
 
@@ -111,8 +108,9 @@ void lm_thread_stop(struct lm_sched *s);
 void lm_request_lend(struct lm_sched *s, struct lm_request_state *req);
 void lm_app_lend(struct lm_sched *s, struct lm_app *app);
 
-/* constraint.c. *@out is a reference, or NULL if @ext says nothing. */
-int lm_constraint_get(struct lm_sched *s, const struct lm_request_ext *ext,
-		      struct lm_constraint **out, struct lm_error *err);
+/* constraint.c. Like lm_shape_get(), with the tags and rules of @ext, which may be NULL. */
+int lm_shape_get_ruled(struct lm_sched *s, struct lm_form form,
+		       const struct lm_request_ext *ext, struct lm_shape **out,
+		       struct lm_error *err);
 
 #endif

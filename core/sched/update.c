@@ -49,11 +49,11 @@ const struct lm_knob lm_update_knobs[] = {
 /* @next is to be published. @kept is the part of a lag that survives @elapsed. */
 struct pass {
 	struct lm_shares *next;
-	s64 now, elapsed, timer;
+	s64 now, elapsed;
 	double kept, shortfall;
 	u32 gatherable;
 	bool places_changed, sizes_differ;
-	bool lags_move, any_want;
+	bool lags_move, any_want, restless;
 };
 
 static void advance(struct lm_standing *standing, struct pass *pass,
@@ -86,7 +86,7 @@ static void update_app(struct lm_sched *s, struct pass *pass,
 	if (unlikely(pass->places_changed) && app->books.nr_pending) {
 		lm_for_each_request(req, s, app)
 			lm_request_requeue(s, req);
-		pass->timer = pass->now;
+		lm_wake_at(s, pass->now);
 	}
 	advance(&app->standing, pass, usage, lm_app_share(s, app), share);
 	pass->any_want |= lm_entity_wants(&app->ent) != 0;
@@ -106,8 +106,7 @@ static void update_app(struct lm_sched *s, struct pass *pass,
 		lm_app_lend(s, app);
 	if ((lm_entity_wants(&app->ent) & s->global->shapes.masters) &&
 	    lm_master_patience_ends(s, app) > pass->now - pass->elapsed)
-		pass->timer = lm_min(pass->timer,
-				     lm_master_patience_ends(s, app));
+		lm_wake_at(s, lm_master_patience_ends(s, app));
 	if (unlikely(app->nr_blacklisted))
 		memcpy(lm_shares_amounts(pass->next, app->index) +
 			       pass->next->nr_res,
@@ -119,10 +118,9 @@ static void update_app(struct lm_sched *s, struct pass *pass,
 					owed || s->cluster.idle_nodes };
 		s32 credit_ms = app->credit_ms;
 
-		pass->timer = lm_min(pass->timer,
-				     s->picker->wait(s, app, &wait));
+		lm_wake_at(s, s->picker->wait(s, app, &wait));
 		if (app->credit_ms != credit_ms && !lm_app_awaits_gang(app))
-			pass->timer = pass->now;
+			lm_wake_at(s, pass->now);
 	}
 }
 
@@ -142,7 +140,7 @@ static void update_queue(struct lm_sched *s, struct pass *pass,
 			lm_queue_share(s, q), next->share);
 	lm_queue_requeue_up(s, q, false);
 	if (lm_entity_wants(&q->ent) & ~wanted)
-		pass->timer = pass->now;
+		lm_wake_at(s, pass->now);
 	if (q->name)
 		lm_queue_describe(s, q, next, &next->stats);
 	if (row->holds_apps) {
@@ -202,7 +200,7 @@ static void update_partition(struct lm_sched *s, const struct lm_calc *calc,
 	    s->cluster.rules_generation != shapes->rules_generation) {
 		s->cluster.rules_generation = shapes->rules_generation;
 		if (lm_room_set_tiers(s))
-			pass->timer = pass->now;
+			lm_wake_at(s, pass->now);
 	}
 	lm_call_roll(s);
 	apply(s, calc, pass);
@@ -222,7 +220,7 @@ static void note_unrest(struct lm_sched *s, const struct pass *pass)
 		global->last.serial + global->last.stamp,
 		global->pools[LM_POOL_HOLDS].count
 	};
-	bool restless = pass->timer <= pass->now;
+	bool restless = pass->restless;
 	struct lm_sched *each;
 
 	lm_for_each_partition(each, s) {
@@ -264,7 +262,7 @@ static int update(struct lm_sched *s)
 	struct lm_sched **partitions = s->global->partitions, *each;
 	struct lm_updater *updater = s->updater;
 	struct lm_shares *old = s->global->shares;
-	struct pass pass = { .timer = LM_UNLIMITED };
+	struct pass pass = { 0 };
 	int nr = compute(s);
 	double capacity = 0;
 
@@ -279,11 +277,12 @@ static int update(struct lm_sched *s)
 			exp2(-(double)pass.elapsed / s->tun.half_life_ms),
 			1e-9);
 	updater->updated_ms = pass.now;
+	s->global->wake_ms = LM_UNLIMITED;
 	for (int i = 0; i < nr; i++) {
 		update_partition(partitions[i], &updater->calcs[i], &pass);
 		capacity += partitions[i]->cluster.capacity.v[LM_MEMORY_MB];
 	}
-	updater->timer_ms = pass.timer;
+	pass.restless = s->global->wake_ms <= pass.now;
 	pass.next->shortfall = pass.shortfall / (capacity ?: 1);
 	lm_rcu_publish(s->global->shares, pass.next);
 	lm_for_each_partition(each, s)
@@ -315,8 +314,6 @@ int lm_update(struct lm_sched *s)
 
 int64_t lm_next_timer(struct lm_sched *s)
 {
-	const struct lm_class *class;
-	struct lm_sched *each;
 	s64 timer;
 
 	if (!s)
@@ -324,12 +321,7 @@ int64_t lm_next_timer(struct lm_sched *s)
 	lm_lock(s);
 	timer = s->global->counts.heartbeats < s->updater->rests_at ?
 			0 :
-			s->updater->timer_ms;
-	lm_for_each_partition(each, s) {
-		lm_for_each_class(class, each, active, next_timer)
-			timer = lm_min(timer, class->next_timer(each));
-	}
-	timer = lm_max(timer, lm_now(s));
+			s->global->wake_ms;
 	lm_unlock(s);
-	return timer;
+	return lm_max(timer, lm_now(s));
 }

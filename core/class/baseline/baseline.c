@@ -82,7 +82,7 @@ static bool offer_by_bitmap(struct lm_app *app, u32 buckets, void *ctx)
 {
 	struct offering *o = ctx;
 	struct lm_sched *s = o->s;
-	u64 *roaming = lm_bitmaps_roaming(s);
+	u64 *roaming = lm_baseline(s)->bits;
 	u32 index = lm_pool_index(&s->global->pools[LM_POOL_APPS], app);
 	const u32 *mask = app->ent.own.mask;
 	u64 bit = 1ULL << index % 64;
@@ -181,19 +181,18 @@ static const struct lm_order arrival_order = { .rank = arrival_rank,
 
 static const struct lm_picker_ops fifo = {
 	.pick = pick_fifo,
-	.order = &arrival_order,
 };
-
-static const struct lm_picker_ops *picker(enum lm_picker id)
-{
-	if (id == LM_PICKER_APP_FIRST || id == LM_PICKER_APP_FIRST_BITMAP)
-		return &app_first;
-	return id == LM_PICKER_FIFO ? &fifo : NULL;
-}
 
 static void init(struct lm_sched *s)
 {
-	if (s->global->opts.picker == LM_PICKER_APP_FIRST_BITMAP)
+	enum lm_picker id = s->global->opts.picker;
+
+	if (id == LM_PICKER_LEFTMOST)
+		return;
+	s->node_trees = false;
+	s->picker = id == LM_PICKER_FIFO ? &fifo : &app_first;
+	s->order = id == LM_PICKER_FIFO ? &arrival_order : NULL;
+	if (id == LM_PICKER_APP_FIRST_BITMAP)
 		lm_class_activate(s, lm_baseline_class);
 }
 
@@ -201,7 +200,6 @@ struct lm_class lm_baseline_class = {
 	.slot_size = { [LM_SLOT_SCHED] = sizeof(struct lm_baseline) },
 	.init = init,
 	.exit = lm_bitmaps_exit,
-	.picker = picker,
 	.configured = lm_bitmaps_configured,
 	.host_counted = lm_bitmaps_note,
 };

@@ -38,11 +38,6 @@ static inline struct lm_baseline *lm_baseline(struct lm_sched *s)
 /* Return: the bitmap of @host, or NULL if there is none. */
 const u64 *lm_bitmaps_wanting(struct lm_sched *s, u32 host);
 
-static inline u64 *lm_bitmaps_roaming(struct lm_sched *s)
-{
-	return lm_baseline(s)->bits;
-}
-
 void lm_bitmaps_note(struct lm_sched *s, struct lm_request_state *req,
 		     const struct lm_pref *pref);
 

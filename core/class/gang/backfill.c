@@ -41,23 +41,19 @@ static bool pack(struct lm_sched *s, struct lm_app *app, bool backfills)
 					LM_SUPPLY_SPARE :
 					LM_SUPPLY_FREE;
 	enum lm_placement placement = app->queue->conf.placement;
+	u32 spread = placement == LM_SPREAD ? LM_FILL_SPREAD : 0;
 	struct lm_packing *t = lm_gangs_packing(s);
 
-	if (lm_gang_is_earmarked(app) && lm_packing_follow_earmarks(t))
+	if (app->books.nr_earmarked == app->gang->size &&
+	    !app->books.nr_expected_masters && lm_packing_follow_earmarks(t))
 		return true;
-	lm_packing_clear(t, true);
-	if (!lm_packing_fill(t, supply, 0))
+	if (!lm_packing_refill(t, supply, 0))
 		return false;
 	lm_packing_clear(t, true);
 	lm_packing_arrange(t, supply, placement);
-	if (lm_packing_fill(t, supply,
-			    LM_FILL_LOCAL |
-				    (placement == LM_SPREAD ? LM_FILL_SPREAD :
-							      0)))
-		return true;
 	/* Workers of several sizes may fit only when packed as they come. */
-	lm_packing_clear(t, true);
-	return lm_packing_fill(t, supply, 0);
+	return lm_packing_fill(t, supply, LM_FILL_LOCAL | spread) ||
+	       lm_packing_refill(t, supply, 0);
 }
 
 /* Return: 1 if it started, 0 if it has no room, or -ENOMEM. */
@@ -69,7 +65,7 @@ static int try_start(struct lm_sched *s, struct lm_beat *beat,
 	int err;
 
 	if (!lm_res_fits(&lm_gang_of(app)->least, &free, s->nr_res) ||
-	    !lm_gang_queues_fit(s, app))
+	    lm_gang_queue_in_the_way(s, app))
 		return 0;
 	err = lm_packing_start(lm_gangs_packing(s), app);
 	if (err || !pack(s, app, backfills))
@@ -98,9 +94,7 @@ static bool in_turn(struct lm_sched *s, const struct lm_app *app)
 	/* Whoever is ahead may be waiting for something that never comes. */
 	if (s->cluster.idle_nodes)
 		return true;
-	if (lm_now(s) < patience_ms)
-		lm_gangs(s)->timer_ms = lm_min(lm_gangs(s)->timer_ms,
-					       patience_ms);
+	lm_gangs_look_at(s, patience_ms);
 	return lm_now(s) >= patience_ms;
 }
 
@@ -147,13 +141,13 @@ static bool goes_before(const struct lm_sched *s, const struct lm_app *a,
 
 static void sift_down(struct lm_sched *s, size_t at)
 {
-	struct lm_gang_scratch *scratch = &lm_gangs(s)->scratch;
-	struct lm_app **line = scratch->line, *app = line[at];
+	struct lm_gangs *gangs = lm_gangs(s);
+	struct lm_app **line = gangs->line, *app = line[at];
 
-	for (size_t child; (child = 2 * at + 1) < scratch->nr_in_line;
+	for (size_t child; (child = 2 * at + 1) < gangs->nr_in_line;
 	     at = child) {
-		scratch->packing.work++;
-		child += child + 1 < scratch->nr_in_line &&
+		gangs->packing.work++;
+		child += child + 1 < gangs->nr_in_line &&
 			 goes_before(s, line[child + 1], line[child]);
 		if (!goes_before(s, line[child], app))
 			break;
@@ -180,32 +174,32 @@ static bool is_worth_trying(const struct lm_sched *s,
 /* Return: whether they are of several groups, whose order a start changes. */
 static bool line_up(struct lm_sched *s)
 {
-	struct lm_gang_scratch *scratch = &lm_gangs(s)->scratch;
+	struct lm_gangs *gangs = lm_gangs(s);
 	struct lm_res free = lm_cluster_free(s);
 	struct lm_gang *gang;
 	bool mixed = false;
 
-	scratch->nr_in_line = 0;
+	gangs->nr_in_line = 0;
 	lm_list_for_each(gang, &lm_gangs(s)->waiting, link) {
 		gang->pending = gang->pending && lm_gang_need(gang->app) &&
 				is_worth_trying(s, gang, &free);
 		if (!gang->pending)
 			continue;
-		scratch->line[scratch->nr_in_line++] = gang->app;
-		mixed |= gang->app->group != scratch->line[0]->group;
+		gangs->line[gangs->nr_in_line++] = gang->app;
+		mixed |= gang->app->group != gangs->line[0]->group;
 	}
-	scratch->packing.work += lm_gangs(s)->nr_waiting;
-	for (size_t at = scratch->nr_in_line / 2; at--;)
+	gangs->packing.work += lm_gangs(s)->nr_waiting;
+	for (size_t at = gangs->nr_in_line / 2; at--;)
 		sift_down(s, at);
 	return mixed;
 }
 
 static struct lm_app *next_in_line(struct lm_sched *s)
 {
-	struct lm_gang_scratch *scratch = &lm_gangs(s)->scratch;
-	struct lm_app *app = scratch->line[0];
+	struct lm_gangs *gangs = lm_gangs(s);
+	struct lm_app *app = gangs->line[0];
 
-	scratch->line[0] = scratch->line[--scratch->nr_in_line];
+	gangs->line[0] = gangs->line[--gangs->nr_in_line];
 	sift_down(s, 0);
 	lm_gang_of(app)->pending = false;
 	return app;
@@ -214,14 +208,14 @@ static struct lm_app *next_in_line(struct lm_sched *s)
 /* Return: 1 if the slice ended first, 0, or -ENOMEM. */
 static int try_gangs(struct lm_sched *s, struct lm_beat *beat, s64 most_work)
 {
-	struct lm_gang_scratch *scratch = &lm_gangs(s)->scratch;
+	struct lm_gangs *gangs = lm_gangs(s);
 	int room_is_wanted = -1;
 	bool mixed;
 
-	if (lm_array_reserve(&scratch->line, &scratch->line_capacity,
+	if (lm_array_reserve(&gangs->line, &gangs->line_capacity,
 			     lm_gangs(s)->nr_waiting))
 		return -ENOMEM;
-	for (mixed = line_up(s); scratch->nr_in_line;) {
+	for (mixed = line_up(s); gangs->nr_in_line;) {
 		struct lm_app *app = next_in_line(s);
 		bool its_turn = in_turn(s, app), reorder;
 		int ret = 0;
@@ -236,13 +230,13 @@ static int try_gangs(struct lm_sched *s, struct lm_beat *beat, s64 most_work)
 		reorder = ret > 0 && mixed;
 		if (!ret && its_turn && !lm_gangs(s)->head &&
 		    app->queue->state != LM_QUEUE_STOPPED) {
-			ret = lm_packing_start(&scratch->packing, app) ?:
+			ret = lm_packing_start(&gangs->packing, app) ?:
 				      lm_gang_hold(s, app);
 			reorder = ret > 0;
 		}
 		if (ret < 0)
 			return ret;
-		if (scratch->packing.work > most_work)
+		if (gangs->packing.work > most_work)
 			return 1;
 		if (reorder)
 			mixed = line_up(s);

@@ -41,30 +41,6 @@ static const struct lm_knob knobs[] = {
 	{ 0 },
 };
 
-static int app_create(struct lm_sched *s, struct lm_app *app,
-		      const struct lm_app_opts *opts)
-{
-	struct lm_gang *gang;
-
-	(void)s;
-	if (!opts->gang_size)
-		return 0;
-	gang = lm_zalloc(sizeof(*gang));
-	if (!gang)
-		return -ENOMEM;
-	gang->app = app;
-	gang->terms.size = opts->gang_size;
-	app->gang = &gang->terms;
-	return 0;
-}
-
-static void app_free(struct lm_sched *s, struct lm_app *app)
-{
-	(void)s;
-	lm_list_del(&lm_gang_app(app)->link);
-	lm_free(lm_gang_of(app));
-}
-
 void lm_gang_set_changed(struct lm_gang *gang)
 {
 	gang->changed = true;
@@ -122,23 +98,33 @@ void lm_gang_set_waiting(struct lm_sched *s, struct lm_app *app, bool waiting)
 	lm_app_update_masks(s, app);
 }
 
-static void app_start(struct lm_sched *s, struct lm_app *app)
+static int app_start(struct lm_sched *s, struct lm_app *app,
+		     const struct lm_app_opts *opts)
 {
-	lm_gang_app(app)->app = app;
-	lm_gang_app(app)->started_ms = -1;
-	if (app->limit_ms || lm_gang_of(app))
+	struct lm_gang *gang = opts->gang_size ? lm_zalloc(sizeof(*gang)) :
+						 NULL;
+
+	if (opts->gang_size && !gang)
+		return -ENOMEM;
+	app->started_ms = -1;
+	if (app->limit_ms || gang)
 		lm_class_activate(s, lm_gang_class);
 	if (app->limit_ms)
-		lm_list_add(&lm_gang_app(app)->link, &lm_gangs(s)->limited);
-	if (lm_gang_of(app))
-		set_waiting(s, app, true);
+		lm_list_add(&app->limit_link, &lm_gangs(s)->limited);
+	if (!gang)
+		return 0;
+	gang->app = app;
+	gang->terms.size = opts->gang_size;
+	app->gang = &gang->terms;
+	set_waiting(s, app, true);
+	return 0;
 }
 
 static void container_started(struct lm_sched *s, struct lm_container *c)
 {
 	if (c->app->limit_ms && !(c->flags & LM_CONTAINER_MASTER) &&
-	    lm_gang_app(c->app)->started_ms < 0)
-		lm_gang_app(c->app)->started_ms = lm_now(s);
+	    c->app->started_ms < 0)
+		c->app->started_ms = lm_now(s);
 	lm_gangs(s)->due |= c->flags & LM_CONTAINER_BACKFILL &&
 			    !(c->flags & LM_CONTAINER_GANG);
 }
@@ -341,7 +327,7 @@ static int take_back(struct lm_sched *s, struct lm_container *c)
 			lm_container_undo(s, c);
 	/* Once a member has ended, the rest can never make up the number. */
 	if (members == app->gang->size) {
-		lm_gang_app(app)->started_ms = -1;
+		app->started_ms = -1;
 		lm_gang_set_waiting(s, app, true);
 	}
 	return 1;
@@ -386,24 +372,20 @@ static void app_ending(struct lm_sched *s, struct lm_app *app)
 
 static void update(struct lm_sched *s)
 {
+	const struct lm_gangs *gangs = lm_gangs(s);
+
 	/* What is held may change with the time, and others must then look again. */
-	if (lm_gangs(s)->nr_waiting && lm_now(s) >= lm_gangs(s)->timer_ms)
+	if (gangs->nr_waiting && lm_now(s) >= gangs->timer_ms)
 		s->cluster.room_generation++;
 	lm_gangs_check_waits(s);
 	lm_gangs_reclaim(s);
-}
-
-static s64 next_timer(struct lm_sched *s)
-{
-	const struct lm_gangs *gangs = lm_gangs(s);
-
 	if (!gangs->nr_waiting)
-		return LM_UNLIMITED;
+		return;
+	lm_wake_at(s, gangs->timer_ms);
 	if (lm_gangs_changed(s) || gangs->stage ||
 	    (gangs->out_of_turn &&
 	     (s->cluster.idle_nodes || s->cluster.order_moves)))
-		return lm_now(s);
-	return lm_min(gangs->timer_ms, gangs->alarm_ms);
+		lm_wake_at(s, lm_now(s));
 }
 
 static bool admits(struct lm_sched *s, struct lm_node *node,
@@ -420,7 +402,7 @@ static void stats(struct lm_sched *s, struct lm_stats *stats)
 
 static void init(struct lm_sched *s)
 {
-	lm_gangs(s)->timer_ms = lm_gangs(s)->alarm_ms = LM_UNLIMITED;
+	lm_gangs(s)->timer_ms = LM_UNLIMITED;
 	lm_gangs_packing(s)->s = s;
 	lm_list_init(&lm_gangs(s)->waiting);
 	lm_list_init(&lm_gangs(s)->limited);
@@ -429,19 +411,16 @@ static void init(struct lm_sched *s)
 static void gangs_exit(struct lm_sched *s)
 {
 	lm_packing_exit(lm_gangs_packing(s));
-	lm_free(lm_gangs(s)->scratch.line);
-	lm_free(lm_gangs(s)->scratch.ends);
+	lm_free(lm_gangs(s)->line);
+	lm_free(lm_gangs(s)->ends);
 }
 
 struct lm_class lm_gang_class = {
 	.slot_size = { [LM_SLOT_SCHED] = sizeof(struct lm_gangs),
-		       [LM_SLOT_APP] = sizeof(struct lm_gang_app),
 		       [LM_SLOT_NODE] = sizeof(u32) },
 	.knobs = knobs,
 	.init = init,
-	.app_create = app_create,
 	.app_start = app_start,
-	.app_free = app_free,
 	.recovered = recovered,
 	.stats = stats,
 	.app_changed = app_changed,
@@ -450,7 +429,6 @@ struct lm_class lm_gang_class = {
 	.heartbeat = lm_gangs_heartbeat,
 	.admits = admits,
 	.update = update,
-	.next_timer = next_timer,
 	.container_ending = container_ending,
 	.app_ending = app_ending,
 	.explain = lm_gang_explain,

@@ -59,25 +59,13 @@ struct lm_ending {
 };
 
 /**
- * struct lm_gang_scratch - for looks; guarded by lm_global.lock
- * @line: A heap of the gangs that the look has yet to try.
- */
-struct lm_gang_scratch {
-	struct lm_packing packing;
-	struct lm_app **line;
-	struct lm_ending *ends;
-	size_t nr_in_line, line_capacity, ends_capacity;
-};
-
-/**
  * struct lm_gangs - the knobs, and the rest; guarded by lm_global.lock
  * @waiting:     Gangs that have not started, oldest first.
- * @limited:     The slots of applications that have a time limit.
+ * @limited:     Applications that have a time limit.
  * @head:        The one gang for which nodes are held, or NULL.
  * @holder:      The last that was @head. It keeps its nodes until a look has ended.
  * @start_ms:    When @head will have its room; LM_UNLIMITED if unknown.
  * @timer_ms:    When time alone will call for another look; then it is @due.
- * @alarm_ms:    When one will next have waited too long.
  * @generation:  When the last look began, like @room_generation.
  * @next_look:   The waiting gangs are not tried again until there have been so many heartbeats.
  * @stage:       How far the look in progress has got; 0 if there is none.
@@ -87,43 +75,34 @@ struct lm_gang_scratch {
  * @bars_masters: @head needs room that masters have, so none may start on its nodes.
  * @bars_gangs:  Its patience is up, so no later gang may start there.
  * @nodes_to_spare: With that, some node that has room is not one of its nodes.
+ * @line:        A heap of the gangs that the look has yet to try.
  */
 struct lm_gangs {
 	double max_held;
 	s64 patience_ms, overrun_ms, timeout_ms, timeout_fails, within_user_max;
 	struct lm_list waiting, limited;
 	struct lm_app *head, *holder;
-	s64 start_ms, timer_ms, alarm_ms;
+	s64 start_ms, timer_ms;
 	u64 generation, room_generation, next_look;
 	u32 nr_waiting;
 	u8 stage;
 	bool due, out_of_turn, lapsed, bars_masters, bars_gangs, nodes_to_spare;
-	struct lm_gang_scratch scratch;
-};
-
-/* An application's slot. Its time limit runs from @started_ms, or -1 if not yet. */
-struct lm_gang_app {
-	struct lm_app *app;
-	s64 started_ms;
-	struct lm_list link;
+	struct lm_packing packing;
+	struct lm_app **line;
+	struct lm_ending *ends;
+	size_t nr_in_line, line_capacity, ends_capacity;
 };
 
 extern struct lm_class lm_gang_class;
 
-#define lm_gangs(s) ((struct lm_gangs *)lm_slot(lm_gang_class, SCHED, s))
-#define lm_gang_app(app) \
-	((struct lm_gang_app *)lm_slot(lm_gang_class, APP, app))
+#define lm_gangs(s)	  ((struct lm_gangs *)lm_slot(lm_gang_class, SCHED, s))
 #define lm_gang_of(app)	  ((struct lm_gang *)(app)->gang)
 #define lm_node_bin(node) (*(u32 *)lm_slot(lm_gang_class, NODE, node))
 
-#define lm_for_each_limited(item, s)                                           \
-	for (struct lm_list *item##_at = lm_gangs(s)->limited.next;            \
-	     item##_at != &lm_gangs(s)->limited &&                             \
-	     ((item) =                                                         \
-		      container_of(item##_at, struct lm_gang_app, link)->app); \
-	     item##_at = item##_at->next)
+#define lm_for_each_limited(app, s) \
+	lm_list_for_each(app, &lm_gangs(s)->limited, limit_link)
 
-#define lm_gangs_packing(s) (&lm_gangs(s)->scratch.packing)
+#define lm_gangs_packing(s) (&lm_gangs(s)->packing)
 
 /* Whether anything has happened since the last look began. */
 static inline bool lm_gangs_changed(const struct lm_sched *s)
@@ -131,6 +110,13 @@ static inline bool lm_gangs_changed(const struct lm_sched *s)
 	return lm_gangs(s)->due ||
 	       lm_gangs(s)->room_generation != s->cluster.room_generation ||
 	       lm_gangs(s)->generation != s->cluster.generation;
+}
+
+/* Has the gangs looked at again at @time, if that is yet to come. */
+static inline void lm_gangs_look_at(struct lm_sched *s, s64 time)
+{
+	if (time > lm_now(s))
+		lm_gangs(s)->timer_ms = lm_min(lm_gangs(s)->timer_ms, time);
 }
 
 /* Whether @app's gang would be within @q's limits beside @nr that hold @others. */
@@ -164,30 +150,15 @@ const struct lm_queue *lm_gang_queue_in_the_way(const struct lm_sched *s,
 bool lm_gang_passes_user_max(const struct lm_sched *s, const struct lm_app *app,
 			     const struct lm_queue *q);
 
-static inline bool lm_gang_queues_fit(const struct lm_sched *s,
-				      const struct lm_app *app)
-{
-	return !lm_gang_queue_in_the_way(s, app);
-}
-
 void lm_gang_set_changed(struct lm_gang *gang);
 void lm_gang_set_waiting(struct lm_sched *s, struct lm_app *app, bool waiting);
-
-static inline bool lm_gang_is_earmarked(const struct lm_app *app)
-{
-	return app->books.nr_earmarked == app->gang->size &&
-	       !app->books.nr_expected_masters;
-}
 
 /* When its time limit runs out, were it to start now if it has not. */
 static inline s64 lm_app_end(const struct lm_app *app, s64 now)
 {
 	if (!app->limit_ms)
 		return LM_UNLIMITED;
-	return (lm_gang_app(app)->started_ms < 0 ?
-			now :
-			lm_gang_app(app)->started_ms) +
-	       app->limit_ms;
+	return (app->started_ms < 0 ? now : app->started_ms) + app->limit_ms;
 }
 
 /* backfill.c */

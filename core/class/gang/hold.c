@@ -54,12 +54,6 @@ bool lm_may_backfill(const struct lm_sched *s, const struct lm_app *app)
 	       end > now && end <= lm_gangs(s)->start_ms;
 }
 
-static void wake_at(struct lm_sched *s, s64 time)
-{
-	if (time > lm_now(s))
-		lm_gangs(s)->timer_ms = lm_min(lm_gangs(s)->timer_ms, time);
-}
-
 static int soonest_first(const void *left, const void *right)
 {
 	const struct lm_ending *a = left, *b = right;
@@ -76,22 +70,22 @@ static s64 expected_end(struct lm_sched *s, const struct lm_app *app)
 {
 	s64 end = lm_app_end(app, 0), soon;
 
-	wake_at(s, end + lm_gangs(s)->overrun_ms);
+	lm_gangs_look_at(s, end + lm_gangs(s)->overrun_ms);
 	if (!lm_gang_of(app) || !lm_gang_of(app)->ending_ms)
 		return end;
 	soon = lm_gang_of(app)->ending_ms + lm_gangs(s)->overrun_ms;
-	wake_at(s, soon);
+	lm_gangs_look_at(s, soon);
 	return lm_now(s) < soon ? lm_min(end, soon) : end;
 }
 
 static size_t list_ends(struct lm_sched *s)
 {
-	struct lm_ending *ends = lm_gangs(s)->scratch.ends;
+	struct lm_ending *ends = lm_gangs(s)->ends;
 	struct lm_app *app;
 	size_t nr = 0;
 
 	lm_for_each_limited(app, s)
-		if (lm_gang_app(app)->started_ms >= 0 && app->books.containers)
+		if (app->started_ms >= 0 && app->books.containers)
 			ends[nr++] = (struct lm_ending){ app,
 							 expected_end(s, app) };
 	qsort(ends, nr, sizeof(*ends), soonest_first);
@@ -114,7 +108,7 @@ static void suppose_ended(struct lm_sched *s, const struct lm_ending *ending,
 /* Goes from supposing that the first *@ended have, to the first @nr. */
 static void suppose_first(struct lm_sched *s, size_t *ended, size_t nr)
 {
-	const struct lm_ending *ends = lm_gangs(s)->scratch.ends;
+	const struct lm_ending *ends = lm_gangs(s)->ends;
 
 	while (*ended < nr)
 		suppose_ended(s, &ends[(*ended)++], 1);
@@ -137,8 +131,7 @@ static size_t fewest_endings(const struct lm_sched *s,
 	size_t count = 0;
 
 	do
-		lm_res_add(&free,
-			   &lm_gangs(s)->scratch.ends[count++].app->books.used,
+		lm_res_add(&free, &lm_gangs(s)->ends[count++].app->books.used,
 			   1, s->nr_res);
 	while (count < nr && !lm_res_fits(&gang->least, &free, s->nr_res));
 	return count;
@@ -173,7 +166,7 @@ static size_t count_endings(struct lm_sched *s, const struct lm_gang *gang,
 /* The room that frees last is held, so that what is free now stays of use. */
 static bool hold_by_limits(struct lm_sched *s, struct lm_app *app)
 {
-	const struct lm_ending *ends = lm_gangs(s)->scratch.ends;
+	const struct lm_ending *ends = lm_gangs(s)->ends;
 	struct lm_packing *t = lm_gangs_packing(s);
 	size_t nr = list_ends(s), ended = 0;
 	size_t count = nr ? count_endings(s, lm_gang_of(app), nr, &ended) : 0;
@@ -214,7 +207,7 @@ static bool has_lapsed(struct lm_sched *s, const struct lm_gang *gang)
 		if (now < until)
 			break;
 	}
-	wake_at(s, now < until - pause ? until - pause : until);
+	lm_gangs_look_at(s, now < until - pause ? until - pause : until);
 	lm_gangs(s)->lapsed |= now >= until - pause;
 	return lm_gangs(s)->lapsed;
 }
@@ -234,12 +227,6 @@ static void hold_bins(struct lm_sched *s, struct lm_app *app, double cap_mb)
 	}
 }
 
-static bool fits_afresh(struct lm_packing *t, enum lm_supply supply)
-{
-	lm_packing_clear(t, true);
-	return lm_packing_fill(t, supply, 0);
-}
-
 /*
  * With no limits to go by, it keeps all the room that is free, and each look
  * adds what has come free since. But it keeps none while it needs another gang's
@@ -251,18 +238,17 @@ static bool hold_as_it_comes(struct lm_sched *s, struct lm_app *app)
 	s64 patience_ms = lm_gang_of(app)->ready_ms + lm_gangs(s)->patience_ms;
 	struct lm_packing *t = lm_gangs_packing(s);
 	bool patient = lm_now(s) < patience_ms;
-	bool masters_too = !fits_afresh(t, LM_SUPPLY_NO_GANGS);
+	bool masters_too = !lm_packing_refill(t, LM_SUPPLY_NO_GANGS, 0);
 
-	if ((masters_too && !fits_afresh(t, LM_SUPPLY_NO_MASTERS)) ||
+	if ((masters_too && !lm_packing_refill(t, LM_SUPPLY_NO_MASTERS, 0)) ||
 	    has_lapsed(s, lm_gang_of(app)))
 		return false;
-	wake_at(s, patience_ms);
+	lm_gangs_look_at(s, patience_ms);
 	lm_gangs(s)->bars_masters = masters_too && !patient;
 	lm_gangs(s)->bars_gangs = !patient;
-	lm_packing_clear(t, true);
 	if (!masters_too &&
-	    (lm_packing_fill(t, LM_SUPPLY_FREE,
-			     LM_FILL_PARTIAL | LM_FILL_ROOMY) ||
+	    (lm_packing_refill(t, LM_SUPPLY_FREE,
+			       LM_FILL_PARTIAL | LM_FILL_ROOMY) ||
 	     lm_packing_fill(t, LM_SUPPLY_NO_TASKS, LM_FILL_ROOMY)))
 		hold_bins(s, app,
 			  (patient ? lm_gangs(s)->max_held : 1) *
@@ -325,7 +311,8 @@ static void hold_queues(struct lm_sched *s, struct lm_app *app)
 			return;
 		limited |= q->limited;
 	}
-	if (!limited || !fits_afresh(lm_gangs_packing(s), LM_SUPPLY_NO_GANGS))
+	if (!limited ||
+	    !lm_packing_refill(lm_gangs_packing(s), LM_SUPPLY_NO_GANGS, 0))
 		return;
 	lm_for_each_ancestor(q, app->group)
 		if (q->limited)
@@ -338,10 +325,10 @@ static void hold_queues(struct lm_sched *s, struct lm_app *app)
 
 int lm_gang_hold(struct lm_sched *s, struct lm_app *app)
 {
-	struct lm_gang_scratch *scratch = &lm_gangs(s)->scratch;
-	bool needs_nodes = lm_gang_queues_fit(s, app);
+	struct lm_gangs *gangs = lm_gangs(s);
+	bool needs_nodes = !lm_gang_queue_in_the_way(s, app);
 
-	if (lm_array_reserve(&scratch->ends, &scratch->ends_capacity,
+	if (lm_array_reserve(&gangs->ends, &gangs->ends_capacity,
 			     s->counts.nr_apps) ||
 	    lm_pool_reserve(&s->global->pools[LM_POOL_HOLDS],
 			    s->cluster.nr_nodes + LM_MAX_QUEUE_DEPTH))

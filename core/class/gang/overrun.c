@@ -4,7 +4,7 @@
 
 static bool has_overrun(const struct lm_sched *s, const struct lm_app *app)
 {
-	return lm_gang_app(app)->started_ms >= 0 &&
+	return app->started_ms >= 0 &&
 	       lm_now(s) >= lm_app_end(app, 0) + lm_gangs(s)->overrun_ms;
 }
 
@@ -79,7 +79,7 @@ void lm_gangs_reclaim(struct lm_sched *s)
 	/* Killing is of no use until the rest of the head's room is there. */
 	if (!head || lm_now(s) < lm_gangs(s)->start_ms ||
 	    head->books.nr_earmarked || !lm_gang_need(head) ||
-	    !lm_gang_queues_fit(s, head) || !would_fit(s, head))
+	    lm_gang_queue_in_the_way(s, head) || !would_fit(s, head))
 		return;
 	for (size_t i = 0; i < t->nr_assignments; i++) {
 		if (lm_earmark_add(s, t->assignments[i].node,

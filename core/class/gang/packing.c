@@ -542,6 +542,12 @@ bool lm_packing_fill(struct lm_packing *t, enum lm_supply supply, u32 flags)
 	return whole;
 }
 
+bool lm_packing_refill(struct lm_packing *t, enum lm_supply supply, u32 flags)
+{
+	lm_packing_clear(t, true);
+	return lm_packing_fill(t, supply, flags);
+}
+
 bool lm_packing_follow_earmarks(struct lm_packing *t)
 {
 	struct fill f = { t, LM_SUPPLY_FREE, .bin = 0 };

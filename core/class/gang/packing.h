@@ -104,6 +104,8 @@ void lm_packing_arrange(struct lm_packing *t, enum lm_supply supply,
 /* Places the workers that are left. Return: whether all have nodes. */
 bool lm_packing_fill(struct lm_packing *t, enum lm_supply supply, u32 flags);
 
+/* The same, starting with no worker placed and nothing supposed. */
+bool lm_packing_refill(struct lm_packing *t, enum lm_supply supply, u32 flags);
 /* The same, each where preemption has made room for it. */
 bool lm_packing_follow_earmarks(struct lm_packing *t);
 

@@ -10,7 +10,7 @@ static bool has_waited(struct lm_sched *s, const struct lm_gang *gang,
 	s64 due = lm_after(gang->asking_ms, wait_ms);
 
 	if (due > lm_now(s))
-		lm_gangs(s)->alarm_ms = lm_min(lm_gangs(s)->alarm_ms, due);
+		lm_wake_at(s, due);
 	return due <= lm_now(s);
 }
 
@@ -47,7 +47,6 @@ void lm_gangs_check_waits(struct lm_sched *s)
 {
 	struct lm_gang *gang;
 
-	lm_gangs(s)->alarm_ms = LM_UNLIMITED;
 	lm_list_for_each_safe(gang, &lm_gangs(s)->waiting, link) {
 		/* Once others have been killed for it, it must start. */
 		if (gang->verdict == LM_GANG_TIMED_OUT ||

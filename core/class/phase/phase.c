@@ -195,12 +195,16 @@ static bool waits_for_others(struct lm_sched *s, const struct lm_growth *growth)
 
 static void update(struct lm_sched *s)
 {
+	const struct lm_phases *phases = lm_phases(s);
 	struct lm_growth *growth;
 	struct lm_node *node;
 	u32 steps = 0;
 
-	if (!lm_phases(s)->nr_growing)
+	if (!phases->nr_growing)
 		return;
+	/* Until its patience is up, a growth weighs more at each heartbeat. */
+	if (lm_now(s) <= phases->last_asked_ms + phases->patience_ms + ROUND_MS)
+		lm_wake_at(s, lm_now(s));
 	lm_for_each_node(node, s) {
 		lm_list_for_each(growth, lm_node_growths(node), link)
 			lm_growth_ask(s, growth,
@@ -208,19 +212,6 @@ static void update(struct lm_sched *s)
 					      waits_for_others(s, growth));
 		lm_lock_break(s, &steps);
 	}
-}
-
-/* Until its patience is up, a growth weighs more at each heartbeat. */
-static s64 next_timer(struct lm_sched *s)
-{
-	const struct lm_phases *phases = lm_phases(s);
-	s64 now = lm_now(s);
-
-	return phases->nr_growing && now <= phases->last_asked_ms +
-						     phases->patience_ms +
-						     ROUND_MS ?
-		       now :
-		       LM_UNLIMITED;
 }
 
 static void container_ending(struct lm_sched *s, struct lm_container *c,
@@ -311,7 +302,6 @@ struct lm_class lm_phase_class = {
 	.heartbeat = heartbeat,
 	.admits = admits,
 	.update = update,
-	.next_timer = next_timer,
 	.container_ending = container_ending,
 	.app_ending = app_ending,
 	.explain = explain,

@@ -90,7 +90,7 @@ static void unplan(struct lm_sched *s, struct lm_request_state *req)
 		return;
 	lm_request_clear_places(s, req);
 	lm_request_requeue(s, req);
-	lm_planner(s)->unplanned = true;
+	lm_wake_at(s, lm_now(s));
 }
 
 /* Return: whether a plan could gain anything. It drops the lock. */
@@ -291,38 +291,24 @@ static bool has_work(struct lm_sched *s)
 static void update(struct lm_sched *s)
 {
 	struct lm_planner *planner = lm_planner(s);
-	struct batch *b;
+	bool due = lm_now(s) >= planner->next_ms ||
+		   planner->generation != s->cluster.generation;
+	struct batch *b = s->node_trees && due && has_work(s) ?
+				  lm_zalloc(sizeof(*b)) :
+				  NULL;
 
-	planner->unplanned = false;
-	if (!s->node_trees ||
-	    (lm_now(s) < planner->next_ms &&
-	     planner->generation == s->cluster.generation) ||
-	    !has_work(s))
-		return;
-	b = lm_zalloc(sizeof(*b));
-	if (!b)
-		return;
-	planner->next_ms = lm_now(s) + lm_planner(s)->interval_ms;
-	plan(s, b);
-	lm_free(b);
-}
-
-static s64 next_timer(struct lm_sched *s)
-{
-	if (lm_planner(s)->unplanned)
-		return lm_now(s);
-	return lm_planner(s)->in_force ? lm_planner(s)->next_ms : LM_UNLIMITED;
+	if (b) {
+		planner->next_ms = lm_now(s) + planner->interval_ms;
+		plan(s, b);
+		lm_free(b);
+	}
+	if (planner->in_force)
+		lm_wake_at(s, planner->next_ms);
 }
 
 static void configured(struct lm_sched *s, struct lm_queue *q)
 {
 	if (q->conf.policy == LM_POLICY_PLAN)
-		lm_class_activate(s, lm_plan_class);
-}
-
-static void app_start(struct lm_sched *s, struct lm_app *app)
-{
-	if (app->kind)
 		lm_class_activate(s, lm_plan_class);
 }
 
@@ -337,10 +323,8 @@ struct lm_class lm_plan_class = {
 		       [LM_SLOT_REQUEST] = sizeof(struct progress) },
 	.knobs = knobs,
 	.configured = configured,
-	.app_start = app_start,
 	.stats = stats,
 	.update = update,
-	.next_timer = next_timer,
 	.container_ending = lm_speed_learn,
 	.app_ending = lm_speed_app_ending,
 	.exit = lm_speed_exit,

@@ -38,7 +38,6 @@ struct lm_kind {
  * @nr_samples: In all kinds together.
  * @generation:  lm_cluster's, when the plan in force was made.
  * @in_force:   Some request may be steered.
- * @unplanned:  The last pass set one free, which heartbeats have yet to see.
  */
 struct lm_planner {
 	s64 interval_ms, iterations; /* the knobs */
@@ -47,7 +46,7 @@ struct lm_planner {
 	size_t nr_samples;
 	s64 next_ms;
 	u64 generation;
-	bool in_force, unplanned;
+	bool in_force;
 };
 
 extern struct lm_class lm_plan_class;

@@ -34,7 +34,7 @@ static s64 recent_kills(struct lm_search *search, const struct lm_queue *q)
 	     second <= own->last_second; second++)
 		kills += own->kills[second % LM_KILL_SECONDS];
 	if (kills)
-		lm_search_wake_at(search, (search->now / 1000 + 1) * 1000);
+		lm_wake_at(search->s, (search->now / 1000 + 1) * 1000);
 	return kills;
 }
 
@@ -52,7 +52,7 @@ bool lm_pace_allows(struct lm_search *search, const struct lm_container *c)
 		count = app->books.containers - app->books.nr_evicting;
 	}
 	if (least && c->started_ms + least - notice > search->now) {
-		lm_search_wake_at(search, c->started_ms + least - notice);
+		lm_wake_at(search->s, c->started_ms + least - notice);
 		return false;
 	}
 	lm_for_each_ancestor(q, app->queue)
@@ -88,7 +88,7 @@ bool lm_pace_may_plan(struct lm_search *search)
 		if (state->warned.v[r] &&
 		    state->warned.v[r] >=
 			    state->round_part * s->cluster.capacity.v[r]) {
-			lm_search_wake_at(search, state->round_end_ms);
+			lm_wake_at(search->s, state->round_end_ms);
 			return false;
 		}
 	}

@@ -86,7 +86,7 @@ static bool timed_out(struct lm_search *search, s64 since, s64 timeout)
 	s64 due = lm_after(since, timeout);
 
 	if (due > search->now)
-		lm_search_wake_at(search, due);
+		lm_wake_at(search->s, due);
 	return due <= search->now;
 }
 
@@ -142,7 +142,7 @@ static void start_search(struct lm_search *search)
 	if (thorough)
 		state->thorough_ms = search->now + THOROUGH_EVERY_MS;
 	else
-		lm_search_wake_at(search, state->thorough_ms);
+		lm_wake_at(search->s, state->thorough_ms);
 	search->listed = search->may_yield = true;
 	lm_search_list_candidates(search, thorough);
 	lm_search_list_vacating(search);
@@ -215,7 +215,7 @@ static void look_at_range(struct lm_search *search, u32 first, u32 end)
 			look_at_app(search, app);
 		if (had_looks && search->looks <= 0) {
 			lm_preemption(s)->next_app = i + 1;
-			lm_search_wake_at(search, search->now);
+			lm_wake_at(search->s, search->now);
 		}
 		lm_lock_break(s, &search->steps);
 	}
@@ -239,21 +239,15 @@ static void update(struct lm_sched *s)
 {
 	struct lm_search search = { s, lm_now(s), .looks = LEAST_LOOKS };
 
-	lm_preemption(s)->timer_ms = LM_UNLIMITED;
 	lm_evictions_close(s, !s->cluster.preempts);
 	if (is_on(s) && (look_at_queues(&search) || lm_nr_guests(s)))
 		look_at_apps(&search);
 	lm_end_graces(&search);
 	lm_evictions_close(s, false);
 	lm_search_exit(&search);
-}
-
-static s64 next_timer(struct lm_sched *s)
-{
 	if (s->root->books.nr_earmarked ||
 	    !lm_list_empty(&lm_preemption(s)->evictions))
-		return lm_now(s);
-	return lm_preemption(s)->timer_ms;
+		lm_wake_at(s, lm_now(s));
 }
 
 static void container_ending(struct lm_sched *s, struct lm_container *c,
@@ -294,7 +288,6 @@ static void configured(struct lm_sched *s, struct lm_queue *q)
 
 static void init(struct lm_sched *s)
 {
-	lm_preemption(s)->timer_ms = LM_UNLIMITED;
 	lm_list_init(&lm_preemption(s)->evictions);
 }
 
@@ -309,6 +302,5 @@ struct lm_class lm_preempt_class = {
 	.app_ending = app_ending,
 	.container_ending = container_ending,
 	.update = update,
-	.next_timer = next_timer,
 	.explain = explain,
 };

@@ -20,7 +20,7 @@ struct lm_preemption {
 	struct lm_res warned;
 	s64 round_end_ms;
 	struct lm_list evictions;
-	s64 timer_ms, thorough_ms;
+	s64 thorough_ms;
 	u32 next_app, attempt;
 	bool has_killed;
 };

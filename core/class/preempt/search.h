@@ -78,14 +78,6 @@ static inline bool lm_request_lacks_room(const struct lm_request_state *req)
 	return left > 0;
 }
 
-/* The next pass must come by @time, even if nothing else changes. */
-static inline void lm_search_wake_at(struct lm_search *search, s64 time)
-{
-	struct lm_preemption *state = lm_preemption(search->s);
-
-	state->timer_ms = lm_min(state->timer_ms, time);
-}
-
 /* Call it before the first plan for a request that is unlike the last. */
 void lm_search_rewind(struct lm_search *search,
 		      const struct lm_request_state *req);

@@ -119,20 +119,19 @@ static bool is_part(double part)
 }
 
 int lm_node_report_use(struct lm_sched *s, uint64_t id,
-		       const struct lm_use *given)
+		       const struct lm_use *use)
 {
-	struct lm_use use = { 0 };
 	struct lm_node *node;
 
-	if (!s || !given || lm_sized_read(&use, given) || use.memory_mb < 0 ||
-	    use.memory_mb > LM_MAX_AMOUNT || !is_part(use.cpu) ||
-	    !is_part(use.machine_memory) || !is_part(use.machine_cpu))
+	if (!s || !lm_sized(use) || use->memory_mb < 0 ||
+	    use->memory_mb > LM_MAX_AMOUNT || !is_part(use->cpu) ||
+	    !is_part(use->machine_memory) || !is_part(use->machine_cpu))
 		return -EINVAL;
-	node = lm_node_lock(s, id);
+	node = lm_node_lock(&s, id);
 	if (!node)
 		return -ENOENT;
 	lm_class_activate(s, lm_usage_class);
-	report(lm_sched_of(s, node), node, &use);
+	report(s, node, use);
 	lm_unlock(s);
 	return 0;
 }
@@ -151,13 +150,10 @@ const char *lm_condition_name(int condition)
 int lm_node_usage(struct lm_sched *s, uint64_t id, struct lm_node_usage *out)
 {
 	struct lm_node_usage usage = { 0 };
-	struct lm_node *node;
+	struct lm_node *node = lm_node_lock(&s, id);
 
-	if (!s)
-		return -EINVAL;
-	node = lm_node_lock(s, id);
 	if (!node)
-		return -ENOENT;
+		return lm_not_found(s);
 	usage.size = node->capacity;
 	usage.extra = node->extra;
 	usage.memory_mb = lm_gauge(node)->condition ?
@@ -195,8 +191,7 @@ static void update_node(struct lm_sched *s, struct lm_node *node,
 	}
 }
 
-/* Without overcommit, little changes, and most passes need not visit the nodes. */
-static void update(struct lm_sched *s)
+static void visit_nodes(struct lm_sched *s)
 {
 	struct lm_usage *usage = lm_usage(s);
 	struct lm_use_totals totals = { 0 };
@@ -204,9 +199,6 @@ static void update(struct lm_sched *s)
 	struct lm_node *node;
 	u32 steps = 0;
 
-	if (!usage->enabled && lm_res_is_zero(&s->cluster.extra) &&
-	    lm_now(s) < lm_min(usage->visit_ms, usage->timer_ms))
-		return;
 	usage->visit_ms = lm_now(s) + REPEATS_MS;
 	lm_for_each_node(node, s) {
 		timer_ms = lm_min(timer_ms, lm_health_update(s, node));
@@ -219,9 +211,15 @@ static void update(struct lm_sched *s)
 	lm_queues_apply_size(s);
 }
 
-static s64 next_timer(struct lm_sched *s)
+/* Without overcommit, little changes, and most passes need not visit the nodes. */
+static void update(struct lm_sched *s)
 {
-	return lm_usage(s)->timer_ms;
+	const struct lm_usage *usage = lm_usage(s);
+
+	if (usage->enabled || !lm_res_is_zero(&s->cluster.extra) ||
+	    lm_now(s) >= lm_min(usage->visit_ms, usage->timer_ms))
+		visit_nodes(s);
+	lm_wake_at(s, usage->timer_ms);
 }
 
 static void container_ending(struct lm_sched *s, struct lm_container *c,
@@ -270,5 +268,4 @@ struct lm_class lm_usage_class = {
 	.container_started = lm_health_started,
 	.container_ending = container_ending,
 	.update = update,
-	.next_timer = next_timer,
 };
