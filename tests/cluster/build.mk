@@ -3,7 +3,7 @@
 
 include tools/examples/yarn/build.mk
 
-YARN_PACKAGES += python3-pytest python3-venv iproute2 util-linux hostname procps
+YARN_PACKAGES += python3-pytest python3-venv iproute2 util-linux hostname procps curl openssh-client
 YARN_CHECKS += test-cluster-quick
 
 HADOOP_FIRST := 3.3.1

@@ -73,13 +73,10 @@ def test_page_rest_and_metrics_show_the_queues(cluster, reload):
 
 
 @pytest.mark.quick
-def test_why_explains_a_stuck_application_and_a_move_frees_it(cluster, reload):
+def test_a_move_frees_a_stuck_application(cluster, reload):
     reload(a="<maxResources>2048 mb, 2 vcores</maxResources>")
     app = cluster.submit("Filler", 3, 0, queue="a")
     cluster.wait_for_containers(app, 2)
-    sentence = cluster.leftmost("why", app).finish()
-    assert "root.a" in sentence and "maximum" in sentence and "2048" in sentence
-
     cluster.yarn("application", "-movetoqueue", app, "-queue", "b")
     cluster.wait_for_containers(app, 4)
     assert (

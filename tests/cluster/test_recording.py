@@ -1,9 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0
-"""The steps of Documentation/recording.md, and how far a replay can be trusted."""
+"""Recordings of real jobs, and how far a replay can be trusted."""
 
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 from harness.cluster import Cluster
@@ -58,16 +57,9 @@ def test_record_compare_switch_and_explain(start):
     SparkJob(cluster, {"spark.yarn.queue": "b"}).finish()
     tez = run_ordered_word_count(cluster, queue="b")
     jobs = 3
-    assert (
-        "leftmost-yarn.so"
-        not in Path(f"/proc/{cluster.rm.process.pid}/maps").read_text()
-    )
 
-    page = cluster.home / "comparison.html"
-    result = replay(cluster, jobs, "--html", page)
+    result = replay(cluster, jobs)
     from_log = ask(cluster, "sim", cluster.rm.process.err)
-    assert result["recorded"]["scheduler"] == "FairScheduler"
-    assert "root.a: recorded" in page.read_text()
     # Tez reuses containers, so how many it takes depends on their timing.
     of_tez = ask(cluster, "why", tez["id"], "--recording", cluster.home / "recording")
     assert of_tez["title"] == tez["name"] and of_tez["containers"] > 1

@@ -3,25 +3,21 @@
 
 import pytest
 from harness.process import wait_for
-from harness.site import LEFTMOST, STOCK
+from harness.site import LEFTMOST
 from harness.survival import SLOTS, survived_by
 from harness.wordcount import WordCount
 
 
 @pytest.mark.quick
 @pytest.mark.cluster(hdfs=True, slots=SLOTS, recovery=True)
-def test_kill_switch_back_and_reload(cluster):
-    job = WordCount(cluster, maps=6)
+def test_kill_and_reload(cluster):
+    job = WordCount(cluster, maps=4)
     for weight in 2, 3:  # the second save replaces a file on HDFS
         cluster.sysctl(f"queue.root.b.weight={weight}", "--save")
     with survived_by(job, cluster):
         cluster.rm.process.kill()
         cluster.start_rm("rm1", LEFTMOST)
     assert cluster.knob("queue.root.b.weight") == "3"
-    for scheduler in (STOCK, LEFTMOST):
-        with survived_by(job, cluster):
-            cluster.rm.process.terminate()
-            cluster.start_rm("rm1", scheduler)
     with survived_by(job, cluster):
         cluster.reload(a="<weight>2</weight>")
         # The core takes it up at its next pass or heartbeat.

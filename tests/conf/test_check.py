@@ -121,8 +121,9 @@ class Check(unittest.TestCase):
         self.assertIn("Usage: leftmost check", check("--help").stdout)
 
     def test_the_manual_shows_real_output(self):
-        manual = (HERE.parent.parent / "Documentation/configuration.md").read_text()
-        for file in (COMPANY, CAPACITY):
+        reference = HERE.parent.parent / "Documentation/reference"
+        for file, page in (COMPANY, "configuration"), (CAPACITY, "capacity-scheduler"):
+            manual = (reference / f"{page}.md").read_text()
             self.assertIn(check(file, *CLUSTER).stdout, manual)
 
 

@@ -14,7 +14,7 @@ from harness import BIN, TEXT, DaemonTest, until
 
 ALERTS = Path("tools/monitoring/alerts.yml").resolve()
 DASHBOARD = json.loads(Path("tools/monitoring/dashboard.json").read_text())
-MANUAL = Path("Documentation/reports.md").read_text()
+MANUAL = Path("Documentation/reference/monitoring.md").read_text()
 ODD_QUEUE = 'root.<b>"a\\b'
 
 # For each alert, series on which it must fire, and what they are when all is well.

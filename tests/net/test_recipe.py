@@ -5,7 +5,7 @@ from pathlib import Path
 
 from harness import DaemonTest, until
 
-MANUAL = Path("Documentation/tuning.md").read_text()
+MANUAL = Path("Documentation/reference/tuning.md").read_text()
 QUEUES = "root.adhoc", "root.etl"
 
 

@@ -53,7 +53,8 @@ class Report(TapeTest):
     def test_the_manual_shows_real_output(self):
         period = "--from", "2026-03-01", "--to", "2026-04-01"
         text = self.leftmost("report", self.record(), "--by", "user", *period)
-        self.assertTrue(text in Path("Documentation/reports.md").read_text(), text)
+        manual = Path("Documentation/reference/monitoring.md").read_text()
+        self.assertTrue(text in manual, text)
 
     def test_each_grouping_adds_up_the_same_containers(self):
         folder = self.record()

@@ -8,7 +8,7 @@
 #include "net/client.h"
 #include "tools/common/cli.h"
 
-/* What hadoop.md recommends for yarn.scheduler.leftmost.socket. */
+/* What guide.md recommends for yarn.scheduler.leftmost.socket. */
 #define CTL_HADOOP_SOCKET "/run/hadoop-yarn/leftmost.sock"
 
 #define CTL_SOCKET_HELP                                                        \

@@ -11,8 +11,9 @@ static const char off_usage[] =
 	"Usage: leftmost off [OPTION]...\n"
 	"Hand the decisions to the ResourceManager's stock scheduler.\n"
 	"\n"
-	"No container is touched. It lasts until \"leftmost on\", a restart or a\n"
-	"failover. Meanwhile no knob has any effect, so stopped queues run.\n"
+	"No container is touched. No knob has any effect, so stopped queues run.\n"
+	"It lasts until \"leftmost on\": through a restart if recovery is on or there\n"
+	"is a sysctl file, and through a failover if the pair shares that file.\n"
 	"\n" OPTIONS_HELP;
 
 static const char on_usage[] =

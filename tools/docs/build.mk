@@ -11,10 +11,10 @@ $(O)/docs/knobs: $(call objects,tools/docs/*.c) $(LIB)
 
 .PHONY: docs test-docs
 docs: $(O)/docs/knobs
-	$< >Documentation/knobs.md
+	$< >Documentation/reference/knobs.md
 
 test-docs: $(O)/docs/knobs
-	$(Q)$< | diff -u Documentation/knobs.md - || { echo 'Run "make docs".'; exit 1; }
+	$(Q)$< | diff -u Documentation/reference/knobs.md - || { echo 'Run "make docs".'; exit 1; }
 
 # $(call manual,COMMAND LINE,SECTION,SUMMARY)
 define manual

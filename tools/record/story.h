@@ -6,7 +6,7 @@
 #include "tools/record/history.h"
 
 /*
- * Reads @path into the new history @h. Documentation/recording.md has the keys.
+ * Reads @path into the new history @h. The manual's recording.md has the keys.
  * Return: the story of the application that @word names, or NULL and @err.
  */
 json_t *story_read(struct history *h, const char *path, const char *word,

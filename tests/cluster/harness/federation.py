@@ -1,4 +1,4 @@
-"""Two sub-clusters behind Hadoop's Router, set up as federation.md says."""
+"""Two sub-clusters behind Hadoop's Router."""
 
 import os
 from pathlib import Path

@@ -90,7 +90,7 @@ def shared(spec: Spec, home: Path) -> Settings:
     class_path = ",".join([str(home / "conf"), *spec.class_path()])
     settings: Settings = {
         "hadoop.tmp.dir": home / "data",
-        "hadoop.user.group.static.mapping.overrides": f"{USER}=users;dr.who=",
+        "hadoop.user.group.static.mapping.overrides": f"{USER}=users;yarn=;dr.who=",
         "hadoop.http.staticuser.user": USER,
         "yarn.application.classpath": f"{class_path},{TESTS_JAR}",
         "mapreduce.application.classpath": class_path,
@@ -125,12 +125,15 @@ def shared(spec: Spec, home: Path) -> Settings:
     return settings | spec.extra
 
 
-def resource_manager(rm_id: str, scheduler: str, socket: Path, home: Path) -> Settings:
+def scheduler_class(scheduler: str) -> str:
     package = "capacity" if scheduler.endswith(STOCK_CAPACITY) else "fair"
-    name = f"{SERVER}.resourcemanager.scheduler.{package}.{scheduler}"
+    return f"{SERVER}.resourcemanager.scheduler.{package}.{scheduler}"
+
+
+def resource_manager(rm_id: str, scheduler: str, socket: Path, home: Path) -> Settings:
     return {
         f"{RM}.ha.id": rm_id,
-        f"{RM}.scheduler.class": name,
+        f"{RM}.scheduler.class": scheduler_class(scheduler),
         "yarn.scheduler.leftmost.socket": socket,
         "yarn.scheduler.leftmost.state-dir": home / "state",  # as on a host of its own
     }
