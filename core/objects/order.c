@@ -27,7 +27,7 @@ const struct lm_knob lm_deadline_knobs[] = {
 		.unit = "ms",
 		.def = 3600000,
 		.max = 365 * LM_DAY_MS,
-		.help = "The limit from which a job that states none gets its deadline.",
+		.help = "The time limit that the deadline policy assumes for a job that states none.",
 	},
 	{ 0 },
 };

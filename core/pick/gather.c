@@ -16,14 +16,14 @@ const struct lm_knob lm_reserve_knobs[] = {
 		.offset = offsetof(struct lm_tunables, reserve_nodes),
 		LM_KNOB_PART,
 		.def = 1,
-		.help = "An application reserves as many nodes as it lacks containers of its share, but no more than this part of them, rounded up. 0 turns reservations off.",
+		.help = "The largest part of the nodes that one application may reserve for containers that do not fit yet. 0 turns reservations off.",
 	},
 	{
 		.name = "reserve.min_mb",
 		.offset = offsetof(struct lm_tunables, reserve_min_mb),
 		.unit = "MB",
 		.max = LM_MAX_AMOUNT,
-		.help = "With 0, a container of any size reserves a node, but only when a smaller one would take the room. Otherwise it must be this large, and then reserves at once, as in FairScheduler.",
+		.help = "Only a container this large reserves a node, and it does so at once, as in FairScheduler. With 0, one of any size does, but only when a smaller one would take the room.",
 	},
 	{
 		.name = "reserve.min_vcores",

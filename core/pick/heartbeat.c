@@ -7,13 +7,13 @@ const struct lm_knob lm_heartbeat_knobs[] = {
 		LM_TUNABLE("sched.", max_assign),
 		.unit = "containers",
 		.max = LM_MAX_CONTAINERS,
-		.help = "The most that one heartbeat grants, gangs apart. With 0 it fills a node when there is a backlog, and spreads when there is not.",
+		.help = "The most containers that one heartbeat grants, not counting gangs. With 0 it fills a node when there is a backlog, and spreads when there is not.",
 	},
 	{
 		LM_TUNABLE("sched.", max_remote_assign),
 		.unit = "containers",
 		.max = LM_MAX_CONTAINERS,
-		.help = "End a heartbeat once it has granted this many that are neither node-local nor rack-local. 0 is no limit.",
+		.help = "End a heartbeat once it has granted this many containers that are neither node-local nor rack-local. 0 is no limit.",
 	},
 	{
 		LM_TUNABLE("sched.", spread),
@@ -35,13 +35,13 @@ const struct lm_knob lm_heartbeat_knobs[] = {
 	{
 		LM_TUNABLE("sched.", slow_masters),
 		.max = 1,
-		.help = "With 1, masters withdraw a placed task's other replicas only at a later call, as YARN's do. With room, a job then gets all its local containers in the reply, since heartbeats would grant them before that call anyway. A yarn-site.xml sets it.",
+		.help = "Set it to 1 if masters call only at intervals, as YARN's do. When there is room, a job then gets all its local containers in the reply to its ask. It is 1 in Hadoop, and wherever a yarn-site.xml is read.",
 	},
 	{
 		LM_TUNABLE("sched.", master_nodes),
 		LM_KNOB_PART,
 		.def = 0.5,
-		.help = "Masters keep to this part of the nodes of each size while there is room on those, and never take the last whole node. With 1 they go anywhere.",
+		.help = "Application masters keep to this part of the nodes, so that the others stay whole for large tasks. With 1 they go anywhere.",
 	},
 	{ 0 },
 };

@@ -44,18 +44,18 @@ const struct lm_knob lm_locality_knobs[] = {
 		LM_TUNABLE("locality.", rack_delay_ms),
 		LM_KNOB_MS,
 		.def = 3000,
-		.help = "How much longer it waits before it takes any node.",
+		.help = "How long an application waits for its racks, after locality.node_delay_ms, before it takes any node.",
 	},
 	{
 		LM_TUNABLE("locality.", patience_ms),
 		LM_KNOB_MS,
-		.help = "How long a job may leave idle room unused for the sake of locality: to hear from its master which replicas it still needs, or for a full host on which nothing has ended lately. More is more local, and starts jobs later.",
+		.help = "How long a job may wait for a host with its data although other nodes are idle. More makes tasks more local, and starts jobs later.",
 	},
 	{
 		LM_TUNABLE("locality.", replica_hosts),
 		.unit = "hosts",
 		.max = 1024,
-		.help = "It has no effect. Saved settings may name it.",
+		.help = "This knob has no effect. It exists so that saved settings which name it still load.",
 	},
 	{ 0 },
 };

@@ -24,13 +24,13 @@ const struct lm_knob lm_pick_knobs[] = {
 		.def = 8,
 		.min = 1,
 		.max = LM_MAX_SCAN_DEPTH,
-		.help = "How many leaves a pick compares, and how many of the node's leftmost entries in each. It also probes four times as many of the neediest applications. More is fairer and slower.",
+		.help = "How many queues a heartbeat compares when it chooses a container for its node, and how many requests in each. More is fairer and slower.",
 	},
 	{
 		LM_TUNABLE("sched.", tolerance),
 		LM_KNOB_PART,
 		.def = 0.05,
-		.help = "How much unfairness locality may cost. An application takes a node from one that has data there only if it is behind by this part of its share, and by three containers.",
+		.help = "How much unfairness locality may cost. A job with no data on a node gets it, ahead of a job with data there, only if it is further behind by this part of its share and by three containers.",
 	},
 	{ 0 },
 };

@@ -7,7 +7,7 @@ static const struct lm_knob knobs[] = {
 		LM_KNOB("gang.", lm_gangs, max_held),
 		LM_KNOB_PART,
 		.def = 0.5,
-		.help = "The part of the cluster that may stand idle for a gang whose start cannot be foreseen, until gang.patience_ms is up.",
+		.help = "The part of the cluster that may be kept idle for a gang that waits for jobs with no time limit, until gang.patience_ms is up.",
 	},
 	{
 		LM_KNOB("gang.", lm_gangs, patience_ms),
