@@ -39,7 +39,6 @@ void lm_call_roll(struct lm_sched *s)
 {
 	s64 watch_ms = tick(s), silence_ms = s->tun.silence_ms;
 	struct lm_node *node;
-	u32 steps = 0;
 
 	if (!silence_ms ||
 	    (watch_ms - s->cluster.roll_call_ms) * ROLL_CALLS < silence_ms)
@@ -51,6 +50,6 @@ void lm_call_roll(struct lm_sched *s)
 			lm_node_drop_holds(s, node);
 			lm_node_set_idle(s, node, false);
 		}
-		lm_lock_break(s, &steps);
+		lm_lock_break(s);
 	}
 }

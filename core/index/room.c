@@ -114,11 +114,10 @@ bool lm_room_set_tiers(struct lm_sched *s)
 {
 	struct lm_node *node;
 	bool moved = false;
-	u32 steps = 0;
 
 	lm_for_each_node(node, s) {
 		moved |= set_tier(s, node, tier_of(s, node));
-		lm_lock_break(s, &steps);
+		lm_lock_break(s);
 	}
 	return moved;
 }

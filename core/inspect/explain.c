@@ -183,7 +183,7 @@ static bool survey_apps(struct lm_sched *s, const struct lm_request_state *req,
 			struct survey *v)
 {
 	u32 seq = req->ent.seq, first_seq = req->app->ent.seq;
-	u32 bucket, possible = 0, steps = 0;
+	u32 bucket, possible = 0;
 	const struct lm_app *app = req->app;
 
 	lm_for_each_bit(bucket, lm_entity_wants(&s->root->ent))
@@ -210,7 +210,7 @@ static bool survey_apps(struct lm_sched *s, const struct lm_request_state *req,
 			v->first = other;
 			first_seq = other->ent.seq;
 		}
-		lm_lock_break(s, &steps);
+		lm_lock_break(s);
 		if (req->ent.seq != seq || v->first->ent.seq != first_seq)
 			return false;
 	}

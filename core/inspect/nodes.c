@@ -5,7 +5,6 @@
 int lm_node_walk(struct lm_sched *s, lm_node_fn fn, void *ctx)
 {
 	struct lm_node *node;
-	u32 steps = 0;
 
 	if (!s || !fn)
 		return -EINVAL;
@@ -28,7 +27,7 @@ int lm_node_walk(struct lm_sched *s, lm_node_fn fn, void *ctx)
 		if (ret)
 			return ret;
 		lm_lock(s);
-		lm_lock_break(s, &steps);
+		lm_lock_break(s);
 	}
 	lm_unlock(s);
 	return 0;

@@ -189,7 +189,6 @@ static int list_queues(struct lm_sched *s, struct queue_name **names,
 {
 	size_t capacity = 0;
 	struct lm_queue *q;
-	u32 steps = 0;
 	int err = 0;
 
 	lm_lock(s);
@@ -201,7 +200,7 @@ static int list_queues(struct lm_sched *s, struct queue_name **names,
 		if (err)
 			break;
 		copy_name((*names)[(*nr)++].text, q->name);
-		lm_lock_break(s, &steps);
+		lm_lock_break(s);
 	}
 	lm_unlock(s);
 	return err;
@@ -355,7 +354,6 @@ int lm_app_walk(struct lm_sched *s, lm_app_fn fn, void *ctx)
 {
 	struct lm_app_stats stats;
 	struct lm_app *app;
-	u32 steps = 0;
 	int ret = 0;
 
 	if (!s || !fn)
@@ -368,7 +366,7 @@ int lm_app_walk(struct lm_sched *s, lm_app_fn fn, void *ctx)
 		if (ret)
 			return ret;
 		lm_lock(s);
-		lm_lock_break(s, &steps);
+		lm_lock_break(s);
 	}
 	lm_unlock(s);
 	return 0;

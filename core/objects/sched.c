@@ -2,12 +2,11 @@
 /* The lock, the log, partitions by name, and questions that any class may answer. */
 #include "core/objects/sched.h"
 
-#include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 
 #define LOCK_SPINS 200
-#define MAX_YIELDS 1000
+#define TURN_NS	   100000
 
 /* The lock is held for a microsecond or so: less than it takes to sleep. */
 bool __lm_lock_spin(struct lm_sched *s)
@@ -27,15 +26,27 @@ void __lm_lock_contended(struct lm_sched *s)
 	atomic_fetch_sub(&s->global->lock_waiters, 1);
 }
 
-/* A mutex is not fair: were it simply taken again, the waiter would lose. */
-void __lm_lock_yield(struct lm_sched *s)
+static s64 now_ns(void)
 {
-	int yields = 0;
+	struct timespec now;
 
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+/*
+ * A long job and the others take turns of equal length. The job sleeps through
+ * theirs: a mutex is not fair, and heartbeats come in batches.
+ */
+bool __lm_lock_yield(struct lm_sched *s)
+{
+	if (now_ns() - s->global->resumed_ns < TURN_NS)
+		return false;
 	lm_unlock(s);
-	while (atomic_load(&s->global->lock_waiters) && yields++ < MAX_YIELDS)
-		sched_yield();
+	nanosleep(&(struct timespec){ .tv_nsec = TURN_NS }, NULL);
 	lm_lock(s);
+	s->global->resumed_ns = now_ns();
+	return true;
 }
 
 void lm_log(const struct lm_sched *s, enum lm_log_level level,

@@ -75,6 +75,7 @@ struct lm_cluster {
  * @blacklist_bits: Those that places have.
  * @watch_ms:       A clock for nodes' silence, which stands still while the host does.
  * @wake_ms:        When time alone may next change a decision, as of the last pass.
+ * @resumed_ns:     When a long job last took the lock back.
  * @lenders:        A bit for each partition that lends.
  * @shares:         Replaced under @lock; without it, read by RCU.
  * @partitions:     The default one first. None goes before the scheduler does.
@@ -112,7 +113,7 @@ struct lm_global {
 	} find;
 	u32 nr_places;
 	u32 blacklist_bits;
-	s64 watch_ms, ticked_ms, wake_ms;
+	s64 watch_ms, ticked_ms, wake_ms, resumed_ns;
 	u64 lenders;
 	struct lm_pool pools[LM_NR_POOLS];
 	struct lm_shapes shapes;
@@ -215,7 +216,7 @@ static inline void lm_assert_locked(const struct lm_sched *s)
 
 bool __lm_lock_spin(struct lm_sched *s);
 void __lm_lock_contended(struct lm_sched *s);
-void __lm_lock_yield(struct lm_sched *s);
+bool __lm_lock_yield(struct lm_sched *s);
 
 static inline bool lm_trylock(struct lm_sched *s)
 {
@@ -243,16 +244,13 @@ static inline void lm_unlock(struct lm_sched *s)
 	pthread_mutex_unlock(&s->global->lock);
 }
 
-#define LM_SLICE 64
-
-/* Call it at each step of a long job. It may drop the lock for others. */
-static inline void lm_lock_break(struct lm_sched *s, u32 *steps)
+/* Call it at each step of a long job. Return: whether it dropped the lock for others. */
+static inline bool lm_lock_break(struct lm_sched *s)
 {
 	lm_assert_locked(s);
-	if (++*steps % LM_SLICE == 0 &&
-	    atomic_load_explicit(&s->global->lock_waiters,
-				 memory_order_relaxed))
-		__lm_lock_yield(s);
+	return unlikely(atomic_load_explicit(&s->global->lock_waiters,
+					     memory_order_relaxed)) &&
+	       __lm_lock_yield(s);
 }
 
 static inline s64 lm_monotonic_ms(clockid_t clock)

@@ -162,7 +162,6 @@ static void apply(struct lm_sched *s, const struct lm_calc *calc,
 		  struct pass *pass)
 {
 	const struct lm_pool *apps = &s->global->pools[LM_POOL_APPS];
-	u32 steps = 0;
 
 	for (size_t i = 0; i < calc->nr_apps; i++) {
 		const struct lm_app_row *row = &calc->apps[i];
@@ -171,13 +170,13 @@ static void apply(struct lm_sched *s, const struct lm_calc *calc,
 		lm_app_prefetch(lm_pool_at(apps, row->index + PREFETCH_AHEAD));
 		if (app->ent.seq == row->seq)
 			update_app(s, pass, app, row->sibling.got);
-		lm_lock_break(s, &steps);
+		lm_lock_break(s);
 	}
 	for (size_t i = calc->nr_queues; i--;) {
 		if (i >= 2)
 			prefetch_queue(pass, &calc->queues[i - 2]);
 		update_queue(s, pass, &calc->queues[i]);
-		lm_lock_break(s, &steps);
+		lm_lock_break(s);
 	}
 	s->pick->gatherable = pass->gatherable;
 	s->cluster.order_moves = pass->lags_move;

@@ -112,9 +112,9 @@ static int make_room(struct lm_calc *c, size_t nr_slots, size_t nr_queues,
 int lm_calc_collect(struct lm_sched *s, struct lm_calc *calc)
 {
 	const struct lm_pool *apps = &s->global->pools[LM_POOL_APPS];
-	u32 nr_queues = s->find.queues.count, top = apps->top, steps = 0;
+	u32 nr_queues = s->find.queues.count, top = apps->top;
 	/* With room for some that arrive meanwhile, in slots that are yet to be read. */
-	u32 nr_apps = lm_min(top, 2 * s->counts.nr_apps + LM_SLICE);
+	u32 nr_apps = lm_min(top, 2 * s->counts.nr_apps + 64);
 	struct lm_queue *q;
 	int err = make_room(calc, s->global->pools[LM_POOL_QUEUES].top,
 			    nr_queues, nr_apps);
@@ -133,7 +133,7 @@ int lm_calc_collect(struct lm_sched *s, struct lm_calc *calc)
 			lm_queue_prefetch_all(container_of(
 				q->link.next, struct lm_queue, link));
 		copy_queue(s, calc, q);
-		lm_lock_break(s, &steps);
+		lm_lock_break(s);
 	}
 	for (u32 i = 0;
 	     calc->nr_apps < nr_apps && (i = lm_next_awake(s, i, top)) < top;
@@ -149,7 +149,7 @@ int lm_calc_collect(struct lm_sched *s, struct lm_calc *calc)
 			copy_app(s, calc, app, i, LM_USUAL_RES);
 		else
 			copy_app(s, calc, app, i, calc->nr_res);
-		lm_lock_break(s, &steps);
+		lm_lock_break(s);
 	}
 	return 0;
 }

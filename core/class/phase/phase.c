@@ -198,7 +198,6 @@ static void update(struct lm_sched *s)
 	const struct lm_phases *phases = lm_phases(s);
 	struct lm_growth *growth;
 	struct lm_node *node;
-	u32 steps = 0;
 
 	if (!phases->nr_growing)
 		return;
@@ -210,7 +209,7 @@ static void update(struct lm_sched *s)
 			lm_growth_ask(s, growth,
 				      s->cluster.preempts &&
 					      waits_for_others(s, growth));
-		lm_lock_break(s, &steps);
+		lm_lock_break(s);
 	}
 }
 

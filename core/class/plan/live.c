@@ -98,7 +98,6 @@ static bool list_rows(struct lm_sched *s, struct batch *b)
 {
 	struct lm_request_state *req;
 	bool unlike = false;
-	u32 steps = 0;
 
 	lm_pool_for_each(req, &s->global->pools[LM_POOL_REQUESTS], app) {
 		struct lm_kind *kind = NULL;
@@ -116,7 +115,7 @@ static bool list_rows(struct lm_sched *s, struct batch *b)
 		} else {
 			unplan(s, req);
 		}
-		lm_lock_break(s, &steps);
+		lm_lock_break(s);
 	}
 	return unlike;
 }
@@ -274,7 +273,7 @@ static void plan(struct lm_sched *s, struct batch *b)
 			unplan(s, req);
 		if (solved && row_request(b, row))
 			prefer(s, b, row, req);
-		lm_lock_break(s, &(u32){ LM_SLICE - 1 });
+		lm_lock_break(s);
 	}
 }
 

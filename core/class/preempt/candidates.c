@@ -50,7 +50,7 @@ void lm_search_list_candidates(struct lm_search *search, bool thorough)
 	lm_for_each_app(app, s) {
 		if (!(app->queue->conf.flags & LM_QUEUE_NO_PREEMPT))
 			list_containers(search, app, thorough);
-		lm_lock_break(s, &search->steps);
+		lm_lock_break(s);
 	}
 
 	if (!search->nr_candidates)

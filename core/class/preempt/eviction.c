@@ -121,10 +121,8 @@ static bool plan_for_request(struct lm_search *search,
 		return true;
 	if (!lm_request_could_fit(search->s, req, false)) {
 		/* With rules, finding that out has taken a look at every node. */
-		if (req->shape->form.constraint) {
+		if (req->shape->form.constraint)
 			search->looks -= search->s->cluster.nr_nodes;
-			search->steps |= LM_SLICE - 1;
-		}
 		return true;
 	}
 	lm_search_rewind(search, req);

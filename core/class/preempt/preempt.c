@@ -196,7 +196,7 @@ static bool look_at_queues(struct lm_search *search)
 			lm_preempt_queue(q)->satisfied_ms = search->now + 1;
 		any |= q->conf.fair_timeout_ms != LM_UNLIMITED ||
 		       (q->has_min && q->conf.min_timeout_ms != LM_UNLIMITED);
-		lm_lock_break(s, &search->steps);
+		lm_lock_break(s);
 	}
 	return any;
 }
@@ -217,7 +217,7 @@ static void look_at_range(struct lm_search *search, u32 first, u32 end)
 			lm_preemption(s)->next_app = i + 1;
 			lm_wake_at(search->s, search->now);
 		}
-		lm_lock_break(s, &search->steps);
+		lm_lock_break(s);
 	}
 }
 

@@ -257,7 +257,7 @@ static bool yield(struct lm_search *search, const struct lm_request_state *req)
 	u32 stamp = req->stamp;
 
 	if (search->may_yield && !search->nr_chosen)
-		lm_lock_break(search->s, &search->steps);
+		lm_lock_break(search->s);
 	return req->stamp == stamp && lm_request_is_open(req) &&
 	       lm_request_lacks_room(req);
 }

@@ -58,7 +58,6 @@ struct lm_search {
 	bool guests_only;
 	bool may_yield;
 	s64 looks;
-	u32 steps;
 
 	struct lm_node *free_cursor;
 	size_t vacating_cursor;

@@ -197,13 +197,12 @@ static void visit_nodes(struct lm_sched *s)
 	struct lm_use_totals totals = { 0 };
 	s64 timer_ms = LM_UNLIMITED;
 	struct lm_node *node;
-	u32 steps = 0;
 
 	usage->visit_ms = lm_now(s) + REPEATS_MS;
 	lm_for_each_node(node, s) {
 		timer_ms = lm_min(timer_ms, lm_health_update(s, node));
 		update_node(s, node, &totals);
-		lm_lock_break(s, &steps);
+		lm_lock_break(s);
 	}
 	usage->nr_resting = totals.resting;
 	usage->totals = totals;
