@@ -1,16 +1,24 @@
 // SPDX-License-Identifier: Apache-2.0
-/* lm_verify(): recounts everything. It allocates nothing, so it cannot fail. */
+/*
+ * lm_verify(): recounts everything. It allocates nothing, so it cannot fail.
+ *
+ * Each object is checked against its neighbours, in both directions, so the lock
+ * may be dropped between any two. Totals are then summed from the objects' books.
+ */
 #include <inttypes.h>
 
 #include "core/pick/pick.h"
 
 #define FAULT(err, ...) lm_fail(err, -EUCLEAN, __VA_ARGS__)
 
-/* What all partitions are found to have. */
-struct tally {
-	u64 entries;
-	s64 nodes, containers, holds;
-};
+/* Return: whether it let others in, whose changes to the trees have then been made. */
+static bool take_break(struct lm_sched *s)
+{
+	if (!lm_lock_break(s))
+		return false;
+	lm_index_flush(s);
+	return true;
+}
 
 static bool entry_is_true(struct lm_sched *s, struct lm_request_state *req,
 			  const struct lm_pref *pref)
@@ -27,8 +35,7 @@ static bool entry_is_true(struct lm_sched *s, struct lm_request_state *req,
 	       lm_place_tree(place, group)->root.top == top;
 }
 
-static bool request_is_true(struct lm_sched *s, struct lm_request_state *req,
-			    u64 *entries)
+static bool request_is_true(struct lm_sched *s, struct lm_request_state *req)
 {
 	struct lm_masks masks = lm_request_masks(req);
 	u32 nr_places[2] = { 0 }, nr_prefs = 0;
@@ -39,7 +46,6 @@ static bool request_is_true(struct lm_sched *s, struct lm_request_state *req,
 
 		nr_prefs++;
 		nr_places[type] += pref->count > 0;
-		*entries += pref->entry != 0;
 		if (lm_prefs_find(&req->prefs, pref->place) != pref)
 			return false;
 		if (pref->entry ? !entry_is_true(s, req, pref) :
@@ -63,7 +69,8 @@ static void count_containers(struct lm_sched *s, struct lm_app *app,
 		bool master = c->flags & LM_CONTAINER_MASTER;
 		bool evicting = c->flags & LM_CONTAINER_EVICTING;
 
-		books->containers++;
+		books->containers += c->app == app &&
+				     lm_list_linked(&c->node_link);
 		books->nr_masters += master;
 		books->nr_evicting += evicting;
 		lm_res_add(&books->used, &form->size, 1, s->nr_res);
@@ -76,19 +83,22 @@ static void count_containers(struct lm_sched *s, struct lm_app *app,
 	}
 }
 
-static void count_holds(struct lm_sched *s, struct lm_app *app,
-			struct lm_books *books, s64 *holds)
+/* Return: whether each is filed where it belongs. */
+static bool count_holds(struct lm_sched *s, struct lm_app *app,
+			struct lm_books *books)
 {
 	struct lm_hold *hold;
 
 	for (enum lm_strength at = 0; at < LM_NR_STRENGTHS; at++) {
 		lm_list_for_each(hold, &app->holds[at], app_link) {
-			*holds += hold->strength == at &&
-				  (hold->queue || hold->node->held);
+			if (hold->strength != at ||
+			    !(hold->queue || hold->node->held))
+				return false;
 			if (hold->req)
 				lm_books_enter_hold(books, hold, 1, s->nr_res);
 		}
 	}
+	return true;
 }
 
 static bool is_placed(const struct lm_sched *s, const struct lm_app *app)
@@ -100,7 +110,7 @@ static bool is_placed(const struct lm_sched *s, const struct lm_app *app)
 	return listed == app->unsorted && (listed || app->key == app->ent.key);
 }
 
-static int verify_app(struct lm_sched *s, struct lm_app *app, struct tally *all,
+static int verify_app(struct lm_sched *s, struct lm_app *app,
 		      struct lm_error *err)
 {
 	struct lm_masks masks = lm_timeline_masks(s->base, &app->requests);
@@ -111,11 +121,6 @@ static int verify_app(struct lm_sched *s, struct lm_app *app, struct tally *all,
 			     "application %s: its tree of requests is broken",
 			     app->name);
 	lm_for_each_request(req, s, app) {
-		if (!request_is_true(s, req, &all->entries))
-			return FAULT(
-				err,
-				"application %s: the request at priority %d is not filed as it asks",
-				app->name, lm_request_priority(req));
 		books.nr_pending += req->count * !req->node;
 		lm_for_each_res(r, s->nr_res) {
 			s64 amount = lm_demand(lm_request_size(req)->v[r],
@@ -127,9 +132,9 @@ static int verify_app(struct lm_sched *s, struct lm_app *app, struct tally *all,
 		}
 	}
 	count_containers(s, app, &books);
-	count_holds(s, app, &books, &all->holds);
 	books.growing = app->books.growing;
-	if (memcmp(&books, &app->books, sizeof(books)) != 0)
+	if (!count_holds(s, app, &books) ||
+	    memcmp(&books, &app->books, sizeof(books)) != 0)
 		return FAULT(
 			err,
 			"application %s: its books differ from its containers and requests",
@@ -210,12 +215,29 @@ static int verify_queue_books(struct lm_sched *s, struct lm_error *err)
 	return ret;
 }
 
-/* Return: whether its books are true. */
-static bool count_node(struct lm_sched *s, struct lm_node *node,
-		       struct lm_cluster *sum, s64 *booked)
+static int verify_queues(struct lm_sched *s, struct lm_error *err)
 {
-	struct lm_res total = lm_node_total(node), free = total,
-		      leaving = { 0 };
+	struct lm_queue *q;
+	struct lm_app *app;
+	long queued = 0;
+
+	lm_queues_apply_size(s);
+	lm_for_each_app(app, s)
+		queued -= lm_entity_wants(&app->ent) != 0;
+	lm_list_for_each(q, &s->queues, link)
+		if (verify_queue(s, q, &queued, err))
+			return -EUCLEAN;
+	if (queued)
+		return FAULT(
+			err,
+			"the timelines do not hold all who want something");
+	take_break(s);
+	return verify_queue_books(s, err);
+}
+
+static bool node_is_true(struct lm_sched *s, struct lm_node *node)
+{
+	struct lm_res free = lm_node_total(node), leaving = { 0 };
 	struct lm_container *c;
 	u32 count = 0;
 
@@ -223,18 +245,12 @@ static bool count_node(struct lm_sched *s, struct lm_node *node,
 		const struct lm_res *size = lm_container_size(c);
 
 		count += c->node == node && lm_container_find(s, c->id) == c &&
-			 (!c->app || c->app->partition == s->partition);
-		*booked += c->app != NULL;
+			 (!c->app || (c->app->partition == s->partition &&
+				      lm_list_linked(&c->app_link)));
 		lm_res_add(&leaving, size,
 			   !c->app || lm_container_is_evicting(c), s->nr_res);
 		lm_res_add(&free, size, -1, s->nr_res);
-		lm_res_add(&sum->used, size, 1, s->nr_res);
 	}
-	lm_res_add(&sum->capacity, &total, 1, s->nr_res);
-	lm_res_add(&sum->extra, &node->extra, 1, s->nr_res);
-	sum->nr_nodes++;
-	sum->idle_nodes += node->idle;
-	sum->nr_draining += node->draining;
 	return count == node->nr_containers &&
 	       lm_res_equal(&leaving, &node->leaving) &&
 	       lm_res_equal(&free, &node->free) &&
@@ -243,101 +259,146 @@ static bool count_node(struct lm_sched *s, struct lm_node *node,
 		       1;
 }
 
-static int verify_nodes(struct lm_sched *s, struct tally *all,
-			struct lm_error *err)
+static bool cluster_is_true(struct lm_sched *s)
 {
 	const struct lm_cluster *kept = &s->cluster;
+	struct lm_res used = kept->capacity;
 	struct lm_cluster sum = { 0 };
 	struct lm_node *node;
-	s64 booked = 0;
 
 	lm_for_each_node(node, s) {
-		all->containers += node->nr_containers;
-		if (!count_node(s, node, &sum, &booked))
+		struct lm_res total = lm_node_total(node);
+
+		lm_res_add(&used, &node->free, -1, s->nr_res);
+		lm_res_add(&sum.capacity, &total, 1, s->nr_res);
+		lm_res_add(&sum.extra, &node->extra, 1, s->nr_res);
+		sum.nr_nodes++;
+		sum.idle_nodes += node->idle;
+		sum.nr_draining += node->draining;
+	}
+	return lm_res_equal(&sum.capacity, &kept->capacity) &&
+	       lm_res_equal(&sum.extra, &kept->extra) &&
+	       lm_res_equal(&used, &kept->used) &&
+	       sum.nr_nodes == kept->nr_nodes &&
+	       sum.idle_nodes == kept->idle_nodes &&
+	       sum.nr_draining == kept->nr_draining;
+}
+
+static int verify_partition(struct lm_sched *s, struct lm_error *err)
+{
+	struct lm_node *node;
+	struct lm_app *app;
+
+	lm_for_each_app(app, s) {
+		if (verify_app(s, app, err))
+			return -EUCLEAN;
+		take_break(s);
+	}
+	lm_for_each_node(node, s) {
+		if (!node_is_true(s, node))
 			return FAULT(err,
 				     "node %" PRIu64
 				     ": its books differ from its containers",
 				     node->id);
+		take_break(s);
 	}
-	if (booked != s->root->books.containers ||
-	    !lm_res_equal(&sum.capacity, &kept->capacity) ||
-	    !lm_res_equal(&sum.extra, &kept->extra) ||
-	    !lm_res_equal(&sum.used, &kept->used) ||
-	    sum.nr_nodes != kept->nr_nodes ||
-	    sum.idle_nodes != kept->idle_nodes ||
-	    sum.nr_draining != kept->nr_draining)
+	if (verify_queues(s, err))
+		return -EUCLEAN;
+	take_break(s);
+	if (!cluster_is_true(s))
 		return FAULT(err,
 			     "a partition's totals differ from its nodes'");
-	all->nodes += sum.nr_nodes;
-	return 0;
+	take_break(s);
+	return lm_rooms_are_true(s) ?
+		       0 :
+		       FAULT(err, "the nodes are not filed by their room");
 }
 
-static int verify_places(struct lm_sched *s, u64 entries, struct lm_error *err)
+/* Return: how many entries it has, or -1 unless the trees are sound and each entry has its request. */
+static long count_entries(struct lm_sched *s, const struct lm_place *place)
 {
 	const struct lm_tree *tree;
-	struct lm_place *place;
+	long count = 0;
 
-	if (entries != s->global->pools[LM_POOL_ENTRIES].count)
-		return FAULT(err,
-			     "there are entries that belong to no request");
+	lm_hash_for_each(tree, &place->trees, group) {
+		if (lm_tree_check(s->base, tree) != tree->count)
+			return -1;
+		for (struct lm_rb_node *at = lm_rb_first(s->base, &tree->root);
+		     at; at = lm_rb_next(s->base, at), count++) {
+			u32 req = ((struct lm_entry *)at)->request;
+			const struct lm_pref *pref =
+				req ? lm_prefs_find(
+					      &lm_request_at(s, req)->prefs,
+					      place->id) :
+				      NULL;
+
+			if (!pref || pref->entry != lm_rb_ref(s->base, at))
+				return -1;
+		}
+	}
+	return count;
+}
+
+/* A leaked entry is found only if nobody else has wanted the lock meanwhile. */
+static int verify_places(struct lm_sched *s, struct lm_error *err)
+{
+	s64 left = s->global->pools[LM_POOL_ENTRIES].count;
+	struct lm_place *place;
+	bool alone = true;
+
 	for (int type = LM_HOST; type <= LM_RACK; type++) {
 		lm_pool_for_each(place, &s->global->pools[LM_POOL_HOSTS + type],
 				 id) {
-			lm_hash_for_each(tree, &place->trees, group) {
-				if (lm_tree_check(s->base, tree) != tree->count)
-					return FAULT(err,
-						     "%s: a tree is broken",
-						     place->name);
-				entries -= tree->count;
-			}
+			long count = count_entries(s, place);
+
+			if (count < 0)
+				return FAULT(err, "%s: a tree is broken",
+					     place->name);
+			left -= count;
+			alone &= !take_break(s);
 		}
 	}
-	return entries ? FAULT(err, "there are entries in no tree") : 0;
+	return alone && left ? FAULT(err, "there are entries in no tree") : 0;
 }
 
-static int verify_partition(struct lm_sched *s, struct tally *all,
-			    struct lm_error *err)
+static bool all_belong(const struct lm_global *global)
 {
-	struct lm_queue *q;
-	struct lm_app *app;
-	long queued = 0;
+	s64 containers = global->pools[LM_POOL_CONTAINERS].count;
+	struct lm_hold *hold;
+	struct lm_node *node;
 
-	lm_queues_apply_size(s);
-	lm_for_each_app(app, s) {
-		if (verify_app(s, app, all, err))
-			return -EUCLEAN;
-		queued -= lm_entity_wants(&app->ent) != 0;
-	}
-	lm_list_for_each(q, &s->queues, link)
-		if (verify_queue(s, q, &queued, err))
-			return -EUCLEAN;
-	if (queued)
-		return FAULT(
-			err,
-			"the timelines do not hold all who want something");
-	if (verify_queue_books(s, err) || verify_nodes(s, all, err))
-		return -EUCLEAN;
-	if (!lm_rooms_are_true(s))
-		return FAULT(err, "the nodes are not filed by their room");
-	return 0;
+	lm_pool_for_each(node, &global->pools[LM_POOL_NODES], host)
+		containers -= node->nr_containers;
+	lm_pool_for_each(hold, &global->pools[LM_POOL_HOLDS], app)
+		if (!lm_list_linked(&hold->app_link))
+			return false;
+	return !containers &&
+	       global->pools[LM_POOL_NODES].count == global->find.nodes.count;
 }
 
 static int verify(struct lm_sched *s, struct lm_error *err)
 {
-	struct tally all = { 0 };
+	struct lm_request_state *req;
 	struct lm_sched *each;
 
 	lm_index_flush(s);
+	lm_pool_for_each(req, &s->global->pools[LM_POOL_REQUESTS], app) {
+		if (!request_is_true(s, req))
+			return FAULT(
+				err,
+				"application %s: the request at priority %d is not filed as it asks",
+				req->app->name, lm_request_priority(req));
+		take_break(s);
+	}
 	lm_for_each_partition(each, s)
-		if (verify_partition(each, &all, err))
+		if (verify_partition(each, err))
 			return -EUCLEAN;
-	if (all.containers != s->global->pools[LM_POOL_CONTAINERS].count ||
-	    all.holds != s->global->pools[LM_POOL_HOLDS].count ||
-	    all.nodes != s->global->find.nodes.count)
+	take_break(s);
+	if (!all_belong(s->global))
 		return FAULT(
 			err,
 			"there are containers, holds or nodes that belong nowhere");
-	return verify_places(s, all.entries, err);
+	return verify_places(s, err);
 }
 
 int lm_verify(struct lm_sched *s, struct lm_error *err)

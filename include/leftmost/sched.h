@@ -89,7 +89,7 @@ LM_API int64_t lm_next_timer(struct lm_sched *s);
 /**
  * lm_verify() - check every tree and recount every total
  *
- * Context: holds the lock throughout, for a time linear in the whole state.
+ * Context: takes a time linear in the whole state, but gives the lock up to others.
  * Return: 0, or -EUCLEAN with the first fault in @err.
  */
 LM_API int lm_verify(struct lm_sched *s, struct lm_error *err);
