@@ -92,7 +92,7 @@ void lm_request_set_shape(struct lm_sched *s, struct lm_request_state *req,
 			  struct lm_shape *shape);
 void lm_request_set_count(struct lm_sched *s, struct lm_request_state *req,
 			  s32 count);
-void lm_request_age_grants(struct lm_request_state *req);
+void lm_request_age_grants(struct lm_sched *s, struct lm_request_state *req);
 void lm_request_clear_places(struct lm_sched *s, struct lm_request_state *req);
 
 /* New places need room in @req->prefs. LM_ANYWHERE is passed over. */

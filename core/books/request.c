@@ -190,7 +190,7 @@ void lm_request_set_places(struct lm_sched *s, struct lm_request_state *req,
 }
 
 /* Two asks after a grant, any master has withdrawn its task's other replicas. */
-void lm_request_age_grants(struct lm_request_state *req)
+void lm_request_age_grants(struct lm_sched *s, struct lm_request_state *req)
 {
 	struct lm_replicas *seen = req->replicas;
 	double stale;
@@ -204,6 +204,8 @@ void lm_request_age_grants(struct lm_request_state *req)
 	stale = stale < 0 ? -stale : stale / lm_fmax(seen->each - 1, 0.01);
 	unwithdrawn = lm_fmin(seen->grants, stale + 0.5);
 	seen->grants = 0;
+	seen->tallied = false;
+	seen->heard_ms = lm_now(s);
 	req->served = seen->each > 1 ? unwithdrawn : 0;
 	if (req->count && !unwithdrawn) {
 		seen->each = (double)seen->sums[LM_HOST] / req->count;
@@ -236,16 +238,17 @@ static void add_to_place(struct lm_sched *s, struct lm_request_state *req,
 	set_pref(s, req, pref, pref->count + change);
 }
 
-static void keep_grant(struct lm_request_state *req, const struct lm_node *node,
-		       int locality)
+static void keep_grant(struct lm_sched *s, struct lm_request_state *req,
+		       const struct lm_node *node, int locality)
 {
 	struct lm_replicas *seen = req->replicas;
 	struct lm_kept_grant *kept = &seen->kept[seen->next++ % LM_GRANTS_KEPT];
 
-	seen->grants++;
+	if (!seen->grants++)
+		seen->heard_ms = lm_now(s);
 	req->served += seen->each > 1;
-	kept->host = lm_place_mark(node->host);
-	kept->rack = lm_place_mark(node->rack);
+	kept->host = lm_place_mark(node->host->id);
+	kept->rack = lm_place_mark(node->rack->id);
 	kept->batch = LM_BATCHES;
 	if (locality == LM_NODE_LOCAL)
 		kept->batch = lm_prefs_find(&req->prefs, node->host->id)->batch;
@@ -257,7 +260,7 @@ void lm_request_count_grant(struct lm_sched *s, struct lm_request_state *req,
 {
 	lm_request_set_count(s, req, req->count + change);
 	if (change < 0 && locality != LM_NO_PREFERENCE && req->replicas)
-		keep_grant(req, node, locality);
+		keep_grant(s, req, node, locality);
 	if (locality == LM_NODE_LOCAL)
 		add_to_place(s, req, node->host, change);
 	if (locality <= LM_RACK_LOCAL && likely(!req->steered))

@@ -57,9 +57,9 @@ static inline enum lm_place_type lm_place_type(u32 id)
 }
 
 /* Enough of its id to tell it from the few that it is compared with. */
-static inline u8 lm_place_mark(const struct lm_place *place)
+static inline u8 lm_place_mark(u32 id)
 {
-	return place->id / 2;
+	return id / 2;
 }
 
 static inline bool lm_place_has_tree(const struct lm_place *place, u32 group)

@@ -22,18 +22,24 @@ struct lm_node;
  * @sums:     Of a request's counts at hosts, and at racks.
  * @each:     Hosts for each task, and @in_racks, racks; as of when none was stale.
  * @grants:   Since the last ask.
+ * @heard_ms: Of that ask, or of the first grant since.
  * @kept:     A ring of where the last grants were, up to @next.
  * @sizes:    Of the batches, of which @batch is the newest; 255 is that or more.
+ * @racks:    What each has, as of the last ask if they are @tallied. Many racks share.
  */
 struct lm_replicas {
-	s64 sums[2];
+	s64 sums[2], heard_ms;
 	float each, in_racks;
 	u32 grants;
 	u8 next, batch;
+	bool tallied;
 	struct lm_kept_grant {
 		u8 host, rack, batch;
 	} kept[LM_GRANTS_KEPT];
 	u8 sizes[LM_BATCHES];
+	struct lm_tally {
+		u8 replicas, tasks;
+	} racks[64];
 };
 
 /**

@@ -12,7 +12,7 @@
  *  4. While room stands idle, it does not wait for a full host or rack on which
  *     nothing has ended lately, unless locality.patience_ms says to.
  *  5. The credit stands still while it passes up its own hosts, because their
- *     tasks may be served already (risk.c).
+ *     tasks may be served already (risk.c), unless that has starved it.
  */
 #include <math.h>
 
@@ -177,7 +177,7 @@ s64 lm_app_wait(struct lm_sched *s, struct lm_app *app,
 	/* Room that it has left idle itself is no lack. */
 	if (wait->share > 0 && !(app->passed_up && s->cluster.idle_nodes))
 		count_lack(s, app, wait->share, freed, elapsed);
-	if (app->passed_up)
+	if (app->passed_up && app->lacked < STARVED)
 		elapsed = 0;
 	app->passed_up = false;
 	lm_app_set_credit(s, app,

@@ -227,15 +227,15 @@ int lm_app_grant_now(struct lm_sched *s, struct lm_app *app,
 /* risk.c */
 
 /* From 0 to 1, for a @req that is node-local on @node. */
-double lm_request_risk(const struct lm_request_state *req,
+double lm_request_risk(const struct lm_sched *s,
+		       const struct lm_request_state *req,
 		       const struct lm_node *node);
 
-/* The most that @app takes while others could use the room. */
+/* The most that @app takes while others could use the room: none, once it has its share. */
 double lm_app_fair_risk(const struct lm_sched *s, const struct lm_app *app);
 
-/* Whether it would rather wait for its data than take room that stands idle. */
-bool lm_app_avoids_risk(const struct lm_sched *s, const struct lm_app *app,
-			double risk);
+/* Whether it would rather leave room idle than take more risk than that. */
+bool lm_app_avoids_risk(const struct lm_sched *s, const struct lm_app *app);
 bool lm_app_is_patient(const struct lm_sched *s, const struct lm_app *app);
 
 /* masters.c */

@@ -16,29 +16,23 @@
  * A node that another would win counts as that many too.
  */
 #define MISSES		 64
-#define BACKLOG_MISSES	 8
+#define BACKLOG_MISSES	 32
 #define MISSES_PER_GRANT 8
 
-/*
- * A master that has just had a grant may withdraw its replicas at once, so little is
- * lost by leaving risky hosts until then. The risk that is taken grows with the pause.
- */
-#define LEAST_RISK  0.005
-#define RISK_PER_MS 1e-4
-#define RISK_STEP   4
+/* The safest hosts go first: each round takes so many times the risk of the last. */
+#define LEAST_RISK 0.005
+#define RISK_STEP  4
 
 /**
  * struct prompt - one call
  * @req: The request that has found @turn.node.
  * @misses: That it may still make.
  * @err: The first error, which ends the call.
- * @risk: The most that it takes.
  */
 struct prompt {
 	struct lm_turn turn;
 	struct lm_request_state *req;
 	int misses, err;
-	double risk;
 };
 
 static struct lm_choice choose_asker(struct lm_sched *s, struct lm_turn *turn,
@@ -111,7 +105,7 @@ static struct lm_node *node_at(struct lm_sched *s,
 	lm_for_each_node_at(node, place)
 		if (lm_request_match(req, node) == LM_NODE_LOCAL &&
 		    lm_node_can_take(s, node, req) &&
-		    lm_request_risk(req, node) <= risk)
+		    lm_request_risk(s, req, node) <= risk)
 			return node;
 	return NULL;
 }
@@ -135,16 +129,28 @@ static void try_places(struct lm_sched *s, struct prompt *p,
 	p->misses = BACKLOG_MISSES + 1;
 }
 
+/*
+ * A master that answers at once loses little by leaving risky hosts until it has. For a
+ * slow one, heartbeats would take the risk before its next call, so it is best taken now.
+ */
+static double most_risk(const struct lm_sched *s, const struct lm_app *app)
+{
+	if (!s->tun.slow_masters)
+		return LEAST_RISK;
+	return lm_app_avoids_risk(s, app) ? lm_app_fair_risk(s, app) : 1;
+}
+
 static void try_request(struct lm_sched *s, struct prompt *p)
 {
 	struct lm_request_state *req = p->req;
 	bool prefers = req->nr_places[LM_HOST] || req->nr_places[LM_RACK];
-	double risk = LEAST_RISK;
 
-	/* The safest hosts go first. */
-	while (req->nr_places[LM_HOST] && risk < RISK_STEP * p->risk) {
-		try_places(s, p, LM_HOST, lm_fmin(risk, p->risk));
-		risk *= RISK_STEP;
+	for (double risk = LEAST_RISK; req->nr_places[LM_HOST];
+	     risk *= RISK_STEP) {
+		try_places(s, p, LM_HOST,
+			   lm_fmin(risk, most_risk(s, req->app)));
+		if (risk >= most_risk(s, req->app))
+			break;
 	}
 	if (prefers && goes_on(p) && !lm_has_backlog(s) && !req->app->guest)
 		lm_app_cut_wait(s, req->app);
@@ -167,14 +173,8 @@ static bool is_for_planner(const struct lm_request_state *req)
 int lm_app_grant_now(struct lm_sched *s, struct lm_app *app,
 		     struct lm_beat *beat)
 {
-	s64 pause = lm_now(s) - lm_max(app->asking_ms, app->granted_ms);
-	struct prompt p = { .turn.beat = beat,
-			    .risk = lm_fmin(LEAST_RISK + RISK_PER_MS * pause,
-					    lm_app_fair_risk(s, app)) };
+	struct prompt p = { .turn.beat = beat };
 
-	if (s->tun.slow_masters && !lm_app_is_patient(s, app) &&
-	    !lm_has_backlog(s))
-		p.risk = 1;
 	lm_for_each_presence(each, app) {
 		struct lm_sched *in = lm_sched_of(s, each);
 		struct lm_res free = lm_cluster_free(in);

@@ -97,10 +97,11 @@ static enum verdict judge(struct search *search, struct lm_request_state *req)
 	if (!choice.req)
 		return NOT_NOW;
 	risk = choice.locality == LM_NODE_LOCAL ?
-		       lm_request_risk(choice.req, search->offer->node) :
+		       lm_request_risk(search->s, choice.req,
+				       search->offer->node) :
 		       0;
 	if (risk && risk > lm_app_fair_risk(search->s, app)) {
-		if (lm_app_avoids_risk(search->s, app, risk)) {
+		if (lm_app_avoids_risk(search->s, app)) {
 			app->passed_up = true;
 		} else if (beats(search, app, search->doubted)) {
 			search->doubted = choice;

@@ -264,7 +264,8 @@ static void finish(struct lm_sched *s, const struct batch *b, bool committed)
 			continue;
 		}
 		if (committed)
-			lm_for_each_twin(each, req) lm_request_age_grants(each);
+			lm_for_each_twin(each, req)
+				lm_request_age_grants(s, each);
 		lm_index_revive(s, req);
 		lm_request_requeue(s, req);
 		if (unlikely(s->global->lenders) && committed && !s->partition)

@@ -143,3 +143,26 @@ SCENARIO(prompt, a_slow_master_gets_all_its_hosts_at_once)
 		expect_eq(grant_now(0), 1 + slow);
 	}
 }
+
+/* One task is on hosts 0, 1 and 4, and the other on 2, 3 and 5. The counts show as much. */
+SCENARIO(prompt, replicas_that_cannot_be_of_one_task_come_together)
+{
+	static const int task_on[] = { 0, 0, 1, 1, 0, 1 };
+
+	for (int asks = 1; asks <= 8; asks++) {
+		restart();
+		world.rack_nodes = 2;
+		start_with(6, 4);
+		/* Each ask makes it start at another host. */
+		for (int i = 0; i < asks; i++)
+			ask_counts(0, { host(0), 1, 0 }, { host(1), 1, 0 },
+				   { host(2), 1, 0 }, { host(3), 1, 0 },
+				   { host(4), 1, 0 }, { host(5), 1, 0 },
+				   { rack(0), 1, 0 }, { rack(1), 1, 0 },
+				   { rack(2), 2, 0 }, { LM_ANYWHERE, 2, 0 });
+		expect_eq(grant_now(0), 2);
+		expect_eq(task_on[last_grant()[-1].node] +
+				  task_on[last_grant()->node],
+			  1);
+	}
+}

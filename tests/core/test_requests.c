@@ -460,14 +460,16 @@ SCENARIO(requests, a_request_for_very_many_hosts_ends_cleanly)
 }
 
 /* App 0 is the needier, and has just been granted one of the hosts of its two tasks. */
-static void grant_one_replica(int replicas)
+static void grant_one_replica(int replicas, int64_t held)
 {
 	restart();
 	add_nodes(4, SLOTS(1));
-	add_nodes(1, SLOTS(4));
+	add_nodes(2, SLOTS(40));
 	add_app(0, .queue = "q");
 	add_app(1, .queue = "q");
-	place(1, 4, SLOTS(4));
+	if (held)
+		place(0, 5, SLOTS(held));
+	place(1, 4, SLOTS(40));
 	ask_counts(0, { host(0), 1, 0 }, { host(1), 1, 0 },
 		   { host(2), replicas - 1, 0 }, { host(3), replicas - 1, 0 },
 		   { rack(0), 2, 0 }, { LM_ANYWHERE, 2, 0 });
@@ -484,17 +486,31 @@ static uint64_t winner_of(int node)
 
 SCENARIO(requests, likely_replicas_come_last_until_they_could_be_withdrawn)
 {
-	grant_one_replica(2);
+	grant_one_replica(2, 30);
 	expect_eq(winner_of(1), 1);
 	expect_eq(winner_of(2), 0);
 
 	for (int asks = 1; asks <= 2; asks++) {
-		grant_one_replica(2);
+		grant_one_replica(2, 30);
 		for (int i = 0; i < asks; i++)
 			ask_counts(0, { LM_ANYWHERE, 1, 0 });
 		expect_eq(winner_of(1), asks == 1 ? 1 : 0);
 	}
 
-	grant_one_replica(1);
+	grant_one_replica(1, 30);
+	expect_eq(winner_of(1), 0);
+}
+
+SCENARIO(requests, a_job_that_holds_little_risks_its_last_task)
+{
+	grant_one_replica(2, 0);
+	expect_eq(winner_of(1), 0);
+}
+
+SCENARIO(requests, a_master_that_never_withdraws_is_not_waited_for)
+{
+	grant_one_replica(2, 30);
+	world.now_ms += 5001;
+	ok(lm_set_time(world.s, world.now_ms));
 	expect_eq(winner_of(1), 0);
 }

@@ -70,6 +70,10 @@ static int create_scheduler(struct sim *sim)
 				strerror(-result));
 	if (load_hadoop(sim))
 		return CLI_FAILED;
+	if (o->master_interval_ms > 0 && !o->site)
+		sim_must(sim, lm_knobs_set, LM_LAYER_LIVE,
+			 &(struct lm_setting){ "sched.slow_masters", "1" }, 1,
+			 NULL, NULL);
 	if (lm_knobs_set(sim->sched, LM_LAYER_LIVE, o->settings.list,
 			 o->settings.nr, NULL, &err))
 		return cli_usage("--set: %s", err.text);
