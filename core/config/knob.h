@@ -102,8 +102,6 @@ struct lm_knobs {
 	bool has_parts; /* some maximum follows the cluster's size */
 };
 
-#define LM_KNOB_BOUNDS 96
-
 /* Return: 0 or -ENOENT. */
 int lm_knob_find(const struct lm_knob *const *tables, const char *name,
 		 struct lm_knob_ref *ref, struct lm_error *err);
@@ -124,9 +122,8 @@ static inline bool lm_knob_is_part(const struct lm_knob *knob, double value)
 /* Return: 0 or -ERANGE. */
 int lm_knob_parse(const struct lm_knob *knob, const struct lm_setting *setting,
 		  double *value, struct lm_error *err);
-void lm_knob_format(const struct lm_knob *knob, double value,
-		    char text[LM_MAX_KNOB_VALUE]);
-void lm_knob_bounds(const struct lm_knob *knob, char text[LM_KNOB_BOUNDS]);
+struct lm_text lm_knob_format(const struct lm_knob *knob, double value);
+struct lm_text lm_knob_bounds(const struct lm_knob *knob);
 void lm_knob_store(const struct lm_knob *knob, void *values, double value);
 double lm_knob_load(const struct lm_knob *knob, const void *values);
 

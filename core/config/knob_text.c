@@ -45,12 +45,11 @@ static int find_queue_knob(const struct lm_knob *table, const char *name,
 	const struct lm_knob *const tables[] = { table, NULL };
 	const char *path = name + start + strlen(QUEUE_PREFIX);
 	const char *last = strrchr(name, '.') + 1;
-	char typed[LM_MAX_NAME + 1];
+	int length = lm_max(last - 1 - path, 0);
 
 	ref->knob = nearest(tables, last);
-	snprintf(typed, sizeof(typed), "%.*s", (int)lm_max(last - 1 - path, 0),
-		 path);
-	if (lm_queue_full_name(typed, ref->queue, NULL))
+	if (lm_queue_full_name(lm_format("%.*s", length, path).text, ref->queue,
+			       NULL))
 		return lm_fail(
 			err, -ENOENT,
 			"unknown knob '%s'; a queue's looks like '%.*squeue.root.default.%s'",
@@ -147,50 +146,43 @@ static bool parse_value(const struct lm_knob *knob, const char *text,
 int lm_knob_parse(const struct lm_knob *knob, const struct lm_setting *setting,
 		  double *value, struct lm_error *err)
 {
-	char bounds[LM_KNOB_BOUNDS];
-
 	if (parse_value(knob, setting->value, value))
 		return 0;
-	lm_knob_bounds(knob, bounds);
 	return lm_fail(err, -ERANGE, "%s takes %s %s, not '%s'", setting->name,
 		       knob->choice		  ? "one of" :
 		       knob->type == LM_KNOB_REAL ? "a number from" :
 						    "a whole number from",
-		       bounds, setting->value);
+		       lm_knob_bounds(knob).text, setting->value);
 }
 
-void lm_knob_format(const struct lm_knob *knob, double value,
-		    char text[LM_MAX_KNOB_VALUE])
+struct lm_text lm_knob_format(const struct lm_knob *knob, double value)
 {
 	locale_t previous = enter_c_locale();
+	struct lm_text text;
 
 	if (knob->choice)
-		snprintf(text, LM_MAX_KNOB_VALUE, "%s",
-			 knob->choice((int)value));
+		text = lm_format("%s", knob->choice((int)value));
 	else if (lm_knob_is_part(knob, value))
-		snprintf(text, LM_MAX_KNOB_VALUE, "%.12g%%", value * 100);
-	else if (knob->type == LM_KNOB_REAL)
-		snprintf(text, LM_MAX_KNOB_VALUE, "%.12g", value);
+		text = lm_format("%.12g%%", value * 100);
 	else
-		snprintf(text, LM_MAX_KNOB_VALUE, "%.0f", value);
+		text = lm_format(knob->type == LM_KNOB_REAL ? "%.12g" : "%.0f",
+				 value);
 	leave_c_locale(previous);
+	return text;
 }
 
-void lm_knob_bounds(const struct lm_knob *knob, char text[LM_KNOB_BOUNDS])
+struct lm_text lm_knob_bounds(const struct lm_knob *knob)
 {
-	char min[LM_MAX_KNOB_VALUE], max[LM_MAX_KNOB_VALUE];
-	size_t len = 0;
+	struct lm_text text = lm_knob_format(knob, knob->min);
 
-	if (knob->choice) {
-		for (int i = 0; knob->choice(i); i++)
-			len += snprintf(text + len, LM_KNOB_BOUNDS - len,
-					"%s%s", i ? ", " : "", knob->choice(i));
-		return;
-	}
-	lm_knob_format(knob, knob->min, min);
-	lm_knob_format(knob, knob->max, max);
-	snprintf(text, LM_KNOB_BOUNDS, "%s to %s%s", min, max,
-		 knob->type == LM_KNOB_BOUND ? ", or 0% to 100%" : "");
+	if (!knob->choice)
+		return lm_format(
+			"%s to %s%s", text.text,
+			lm_knob_format(knob, knob->max).text,
+			knob->type == LM_KNOB_BOUND ? ", or 0% to 100%" : "");
+	for (int i = 1; knob->choice(i); i++)
+		text = lm_format("%s, %s", text.text, knob->choice(i));
+	return text;
 }
 
 /* From an entry of lm_bound.amount to the same entry of lm_bound.part. */

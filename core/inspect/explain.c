@@ -37,142 +37,123 @@ const char *lm_reason_name(int reason)
 	return (size_t)reason < ARRAY_SIZE(names) ? names[reason] : NULL;
 }
 
-/**
- * struct survey - the nodes, counted for one request
- * @all:        Nodes in service: @large enough; of those, @accepted are not
- *              blacklisted; of those, @matching are where it may run.
- * @free:       The same three, of the nodes that have the room now.
- * @unreserved: Matching, with room that is not reserved for another.
- * @allowed:    Of those, where it has waited long enough for locality.
- * @kept:       A matching node whose room is kept from it.
- * @spared:     A node that a master must leave whole.
- * @absent:     Large enough, but out of service.
- * @partial:    The count of @all, or of @free, stopped early.
- * @most:       The most of each resource that any node in service has.
- * @line:       Its place among the applications, of which @first is the head.
- */
-struct survey {
-	struct {
-		u32 large, accepted, matching;
-	} all, free;
-	u32 unreserved, allowed, absent;
-	struct {
-		bool all, free;
-	} partial;
-	struct lm_res most;
-	struct lm_line line;
-	const struct lm_app *first;
-	const struct lm_node *kept, *spared;
+/* What may keep a request off a node, in the order in which it is tested. */
+enum bar {
+	ABSENT,
+	BLACKLISTED,
+	UNWANTED,
+	ATTRIBUTES,
+	TAGS,
+	KEPT,
+	TOO_FAR,
+	OPEN
 };
 
-/* Return: whether @node is large enough, and in service. */
-static bool count_node(struct lm_sched *s, struct survey *v,
-		       struct lm_node *node, const struct lm_request_state *req)
-{
-	if (!lm_res_fits(&req->shape->form.peak, &node->capacity, s->nr_res))
-		return false;
-	v->absent += !lm_node_in_service(node);
-	return lm_node_in_service(node);
-}
+/**
+ * struct count - the nodes that are large enough for a request, or have it free
+ * @reach:   How many come as far as each bar. It is 0 only if none does.
+ * @stopped: One that each bar stops.
+ * @partial: The count ended early.
+ */
+struct count {
+	enum lm_room_kind kind;
+	u32 reach[OPEN + 1];
+	const struct lm_node *stopped[OPEN + 1];
+	bool partial;
+};
 
-static void count_large(struct survey *v, const struct lm_node *node,
-			const struct lm_request_state *req)
-{
-	v->all.large++;
-	v->all.accepted += !lm_app_refuses(req->app, node);
-	v->all.matching += lm_request_match(req, node) != LM_NOWHERE;
-}
+/* @line is the request's place among the applications, of which @first is the head. */
+struct survey {
+	struct count all, free;
+	struct lm_line line;
+	const struct lm_app *first;
+};
 
-static void count_free(struct lm_sched *s, struct survey *v,
-		       struct lm_node *node, const struct lm_request_state *req)
+/* By its capacity, a node is kept only from a master that must leave it whole. */
+static enum bar bar_on(struct lm_sched *s, struct lm_node *node,
+		       const struct lm_request_state *req,
+		       enum lm_room_kind kind)
 {
-	const struct lm_form *form = &req->shape->form;
-	int locality = lm_request_match(req, node);
 	struct lm_res room = lm_node_room(node, LM_AS_PICK, req->app);
+	int locality = lm_request_match(req, node);
 
-	v->free.large++;
-	v->free.accepted += !lm_app_refuses(req->app, node);
-	if (!lm_request_may_use(req, node))
-		return;
-	v->free.matching++;
-
-	if (!lm_res_fits(&form->size, &room, s->nr_res) ||
-	    !lm_node_suits(s, node, req, LM_AS_PICK)) {
-		/* What keeps a master off a whole node says most about its wait. */
-		if (!v->kept || !lm_request_is_master(req) ||
-		    lm_master_may_use(s, v->kept, req))
-			v->kept = node;
-
-		return;
-	}
-	v->unreserved++;
-	v->allowed += lm_request_allows(req, locality);
+	if (!lm_node_in_service(node))
+		return ABSENT;
+	if (locality == LM_NOWHERE)
+		return lm_app_refuses(req->app, node) ? BLACKLISTED : UNWANTED;
+	if (!lm_attributes_allow(&req->shape->form, node))
+		return ATTRIBUTES;
+	if (!lm_tags_allow(req, node))
+		return TAGS;
+	if (kind == LM_ROOM_CAPACITY)
+		return lm_master_may_use(s, node, req) ? OPEN : KEPT;
+	if (!lm_res_fits(lm_request_size(req), &room, s->nr_res) ||
+	    !lm_node_suits(s, node, req, LM_AS_PICK))
+		return KEPT;
+	return lm_request_allows(req, locality) ? OPEN : TOO_FAR;
 }
 
-/* Raises the counts that stopped early to those of one node. */
-static bool count_named(struct lm_sched *s, struct lm_node *node,
-			struct lm_request_state *req, void *survey)
-{
-	struct survey *v = survey, one = { 0 };
-
-	if (!count_node(s, &one, node, req))
-		return false;
-	count_large(&one, node, req);
-	if (lm_res_fits(lm_request_size(req), &node->free, s->nr_res))
-		count_free(s, &one, node, req);
-	v->all.matching = lm_max(v->all.matching, one.all.matching);
-	v->free.matching = lm_max(v->free.matching, one.free.matching);
-	v->unreserved = lm_max(v->unreserved, one.unreserved);
-	v->allowed = lm_max(v->allowed, one.allowed);
-	v->kept = v->kept ?: one.kept;
-	return v->partial.free ? v->allowed : v->all.matching;
-}
-
-/* Each count may stop early, but is 0 only if there is no such node. */
-static void survey_nodes(struct lm_sched *s, struct lm_request_state *req,
-			 struct survey *v)
+/* Return: whether the request could use @node. */
+static bool count_node(struct lm_sched *s, struct lm_node *node,
+		       struct lm_request_state *req, void *count)
 {
 	const struct lm_form *form = &req->shape->form;
-	const u32 *large = req->strict ? &v->all.accepted : &v->all.matching;
-	const u32 *free = req->strict ? &v->free.accepted : &v->unreserved;
+	struct count *c = count;
+	enum bar bar;
+
+	if (!lm_res_fits(&form->peak, &node->capacity, s->nr_res) ||
+	    (c->kind == LM_ROOM_FREE &&
+	     !lm_res_fits(&form->size, &node->free, s->nr_res)))
+		return false;
+	bar = bar_on(s, node, req, c->kind);
+	/* After a partial count, the node may have been counted already. */
+	for (enum bar at = ABSENT; at <= bar; at++)
+		c->reach[at] += !c->partial || !c->reach[at];
+	/* What keeps a master off a whole node says most about its wait. */
+	if (bar != KEPT || !c->stopped[KEPT] ||
+	    !lm_master_may_use(s, node, req) ||
+	    lm_master_may_use(s, c->stopped[KEPT], req))
+		c->stopped[bar] = node;
+	return bar == OPEN;
+}
+
+/* It ends once enough have come as far as @goal, and then tries the request's own places. */
+static struct count count_nodes(struct lm_sched *s,
+				struct lm_request_state *req,
+				enum lm_room_kind kind, enum bar goal)
+{
+	const struct lm_form *form = &req->shape->form;
+	const struct lm_res *size = kind == LM_ROOM_FREE ? &form->size :
+							   &form->peak;
+	struct count c = { .kind = kind };
 	struct lm_node *node;
 
-	v->most = lm_room_most(s);
-	lm_for_each_node_with_room(node, s, LM_ROOM_CAPACITY, &form->peak,
-				   LM_MOST_ROOM_FIRST) {
-		v->partial.all = *large == LM_MOST_COUNTED;
-		if (v->partial.all)
+	lm_for_each_node_with_room(node, s, kind, size, LM_MOST_ROOM_FIRST) {
+		c.partial = c.reach[req->strict ? UNWANTED : goal] ==
+			    LM_MOST_COUNTED;
+		if (c.partial)
 			break;
-		if (!count_node(s, v, node, req))
-			continue;
-		count_large(v, node, req);
-		if (lm_request_is_master(req) &&
-		    !lm_master_may_use(s, node, req))
-			v->spared = node;
+		count_node(s, node, req, &c);
 	}
-	lm_for_each_node_with_room(node, s, LM_ROOM_FREE, &form->size,
-				   LM_MOST_ROOM_FIRST) {
-		v->partial.free = *free == LM_MOST_COUNTED;
-		if (v->partial.free)
-			break;
-		if (count_node(s, v, node, req))
-			count_free(s, v, node, req);
-	}
-	if (v->partial.free ? !v->allowed : v->partial.all && !v->all.matching)
-		lm_find_named_node(s, req, count_named, v);
-	if (!v->all.large && s->cluster.nr_draining)
+	if (c.partial && !c.reach[OPEN])
+		lm_find_named_node(s, req, count_node, &c);
+	/* Draining nodes are in no tree. */
+	if (kind == LM_ROOM_CAPACITY && !c.reach[ABSENT] &&
+	    s->cluster.nr_draining)
 		lm_for_each_node(node, s)
-			count_node(s, v, node, req);
+			count_node(s, node, req, &c);
+	return c;
 }
 
 /* "3 nodes", or "at least 100 others". */
-static struct lm_text __nodes(u32 count, bool partial, const char *noun)
+static struct lm_text __nodes(const struct count *c, enum bar bar,
+			      const char *noun)
 {
-	return lm_format("%s%u %s%s", partial ? "at least " : "", count, noun,
-			 lm_plural(count));
+	return lm_format("%s%u %s%s", c->partial ? "at least " : "",
+			 c->reach[bar], noun, lm_plural(c->reach[bar]));
 }
 
-#define nodes(count, partial, noun) (__nodes(count, partial, noun).text)
+#define nodes(count, bar, noun) (__nodes(&(count), bar, noun).text)
 
 /*
  * Counts the applications that ask for what some node, and their queues, allow.
@@ -184,10 +165,11 @@ static bool survey_apps(struct lm_sched *s, const struct lm_request_state *req,
 {
 	u32 seq = req->ent.seq, first_seq = req->app->ent.seq;
 	u32 bucket, possible = 0;
+	struct lm_res most = lm_room_most(s);
 	const struct lm_app *app = req->app;
 
 	lm_for_each_bit(bucket, lm_entity_wants(&s->root->ent))
-		if (lm_res_fits(&s->global->shapes.floor[bucket].peak, &v->most,
+		if (lm_res_fits(&s->global->shapes.floor[bucket].peak, &most,
 				s->nr_res))
 			possible |= 1U << bucket;
 	v->line = (struct lm_line){ 1, 1 };
@@ -220,7 +202,8 @@ static bool survey_apps(struct lm_sched *s, const struct lm_request_state *req,
 static bool explain_size(struct lm_sched *s, const struct lm_res *size,
 			 const struct survey *v, struct lm_why *why)
 {
-	u32 r = lm_res_first_over(s, NULL, size, &v->most);
+	struct lm_res most = lm_room_most(s);
+	u32 r = lm_res_first_over(s, NULL, size, &most);
 
 	if (!s->cluster.nr_nodes && s->global->find.nodes.count)
 		return lm_because(why, LM_WAIT_PARTITION,
@@ -228,7 +211,7 @@ static bool explain_size(struct lm_sched *s, const struct lm_res *size,
 	if (!s->cluster.nr_nodes)
 		return lm_because(why, LM_WAIT_TOO_LARGE,
 				  "The cluster has no node yet.");
-	if (v->absent)
+	if (v->all.reach[ABSENT])
 		return lm_because(
 			why, LM_WAIT_TOO_LARGE,
 			"Every node that is large enough for its container of %s is draining or resting, or has stopped sending heartbeats.",
@@ -238,11 +221,29 @@ static bool explain_size(struct lm_sched *s, const struct lm_res *size,
 			why, LM_WAIT_TOO_LARGE,
 			"It asks for a container of %s, and no node in service has more than %s.",
 			lm_amount_text(s, r, size->v[r]),
-			lm_amount_text(s, r, v->most.v[r]));
+			lm_amount_text(s, r, most.v[r]));
 	return lm_because(
 		why, LM_WAIT_TOO_LARGE,
 		"It asks for a container of %s, and no one node has all of that.",
 		lm_res_text(s, size));
+}
+
+static bool explain_rules(struct lm_sched *s,
+			  const struct lm_request_state *req,
+			  const struct count *c, struct lm_why *why)
+{
+	if (!c->reach[ATTRIBUTES] || c->reach[KEPT])
+		return false;
+	lm_because(why, LM_WAIT_CONSTRAINT, "It runs only where %s.",
+		   lm_rule_broken_on(c->stopped[TAGS] ?: c->stopped[ATTRIBUTES],
+				     req)
+			   .text);
+	if (c->kind == LM_ROOM_CAPACITY)
+		lm_and(why, "No node that is large enough meets its rules.");
+	else
+		lm_and(why, "No node that meets its rules has %s free.",
+		       lm_res_text(s, lm_request_size(req)));
+	return true;
 }
 
 /* The request's own terms rule out every node that has room. */
@@ -252,29 +253,30 @@ static bool explain_refusal(struct lm_sched *s,
 {
 	struct lm_text size = __lm_res_text(s, lm_request_size(req));
 
-	if (!v->all.accepted)
+	if (!v->all.reach[UNWANTED])
 		return lm_because(
 			why, LM_WAIT_BLACKLIST,
 			"It has blacklisted every node that is large enough for its container of %s.",
 			size.text);
-	if (v->free.large && !v->free.accepted)
+	if (v->free.reach[BLACKLISTED] && !v->free.reach[UNWANTED])
 		return lm_because(
 			why, LM_WAIT_BLACKLIST,
 			"Only nodes that it has blacklisted have %s free. It has blacklisted %u of the %s%u that are large enough.",
-			size.text, v->all.large - v->all.accepted,
-			v->partial.all ? "first " : "", v->all.large);
-	if (!v->all.matching)
+			size.text,
+			v->all.reach[BLACKLISTED] - v->all.reach[UNWANTED],
+			v->all.partial ? "first " : "",
+			v->all.reach[BLACKLISTED]);
+	if (!v->all.reach[ATTRIBUTES])
 		return lm_because(
 			why, LM_WAIT_STRICT_LOCALITY,
 			"It will run only where it has asked to (relaxLocality=false), and no node there is in service and large enough for %s.",
 			size.text);
-	if (v->free.accepted && !v->free.matching)
+	if (v->free.reach[UNWANTED] && !v->free.reach[ATTRIBUTES])
 		return lm_because(
 			why, LM_WAIT_STRICT_LOCALITY,
 			"It will run only where it has asked to (relaxLocality=false), and no node there has %s free. It may use %s; there is room on %s.",
-			size.text,
-			nodes(v->all.matching, v->partial.all, "node"),
-			nodes(v->free.accepted, v->partial.free, "other"));
+			size.text, nodes(v->all, ATTRIBUTES, "node"),
+			nodes(v->free, UNWANTED, "other"));
 	return false;
 }
 
@@ -287,7 +289,7 @@ static const char *kept_for(struct lm_sched *s, const struct lm_node *node,
 		return "a gang";
 	if (node->held)
 		return "an application for which others were preempted";
-	return lm_request_is_master(req) && !lm_master_may_use(s, node, req) ?
+	return !lm_master_may_use(s, node, req) ?
 		       "tasks that need a node with no master on it (sched.master_nodes)" :
 		       "tasks that will grow";
 }
@@ -297,9 +299,10 @@ static bool explain_reservations(struct lm_sched *s,
 				 const struct survey *v, struct lm_why *why)
 {
 	struct lm_text size = __lm_res_text(s, lm_request_size(req));
+	const struct lm_node *kept = v->free.stopped[KEPT];
 	struct lm_hold *hold;
 
-	if (v->unreserved)
+	if (v->free.reach[TOO_FAR])
 		return false;
 	lm_list_for_each(hold, &req->app->holds[LM_HOLD_GATHER], app_link)
 		if (hold->req == req)
@@ -307,18 +310,17 @@ static bool explain_reservations(struct lm_sched *s,
 				why, LM_WAIT_RESERVED,
 				"Node %s is reserved for it, and it starts there once %s is free.",
 				hold->node->host->name, size.text);
-	if (v->kept && !lm_node_bears(v->kept, req, LM_HOLD_FIRM))
+	if (kept && !lm_node_bears(kept, req, LM_HOLD_FIRM))
 		return lm_because(
 			why, LM_WAIT_NO_ROOM,
 			"What is free on %s is extra room, which only containers that may be killed for it can use.",
-			v->kept->host->name);
-	return v->kept &&
+			kept->host->name);
+	return kept &&
 	       lm_because(
 		       why, LM_WAIT_RESERVED,
 		       "%s is free on %s, but is kept there for others: on %s, for %s.",
-		       size.text,
-		       nodes(v->free.matching, v->partial.free, "node"),
-		       v->kept->host->name, kept_for(s, v->kept, req));
+		       size.text, nodes(v->free, KEPT, "node"),
+		       kept->host->name, kept_for(s, kept, req));
 }
 
 static bool explain_locality(struct lm_sched *s,
@@ -328,20 +330,20 @@ static bool explain_locality(struct lm_sched *s,
 	s64 rack_ms = s->tun.node_delay_ms,
 	    any_ms = rack_ms + s->tun.rack_delay_ms;
 
-	if (!v->unreserved || v->allowed)
+	if (!v->free.reach[TOO_FAR] || v->free.reach[OPEN])
 		return false;
 	if (req->steered)
 		return lm_because(
 			why, LM_WAIT_LOCALITY,
 			"There is room on %s, but the planner expects its tasks to finish sooner if they wait for faster ones.",
-			nodes(v->unreserved, v->partial.free, "node"));
+			nodes(v->free, TOO_FAR, "node"));
 	return lm_because(
 		why, LM_WAIT_LOCALITY,
 		"It waits for a node near its data, though there is room on %s. It takes the same rack after %" PRId64
 		" ms and any node after %" PRId64
 		" ms (locality.node_delay_ms and rack_delay_ms), of which %d ms have passed.",
-		nodes(v->unreserved, v->partial.free, "other node"), rack_ms,
-		any_ms, (int)lm_clamp(req->app->credit_ms, 0, any_ms));
+		nodes(v->free, TOO_FAR, "other node"), rack_ms, any_ms,
+		(int)lm_clamp(req->app->credit_ms, 0, any_ms));
 }
 
 /* Names one that is ahead in line, and what puts it before @app. */
@@ -382,21 +384,19 @@ static void add_preemption(struct lm_sched *s, const struct lm_app *app,
 {
 	const struct lm_queue_conf *conf = &app->queue->conf;
 	const struct lm_queue *short_queue = under_minimum(s, app);
+	double held = lm_measure(s, app->group->order, &app->books.used);
 
 	if (!s->cluster.preempts)
 		lm_and(why,
 		       "Preemption is off in leftmost (preempt.enabled), so it takes nothing back for it.");
-	else if (lm_nr_guests(s) &&
-		 lm_measure(s, app->group->order, &app->books.used) <
-			 lm_app_share(s, app))
+	else if (lm_nr_guests(s) && held < lm_app_share(s, app))
 		lm_and(why,
 		       "Preemption may take back the room that guests from another partition hold.");
 	else if (!short_queue && conf->fair_timeout_ms == LM_UNLIMITED)
 		lm_and(why,
 		       "Preemption will not help: queue %s has no timeout for its share (fairSharePreemptionTimeout).",
 		       app->queue->name);
-	else if (lm_measure(s, app->group->order, &app->books.used) >=
-		 lm_app_share(s, app) * (1 - 1e-9))
+	else if (held >= lm_app_share(s, app) * (1 - 1e-9))
 		lm_and(why,
 		       "Preemption will not help: it holds all of its share.");
 	else if (short_queue)
@@ -421,12 +421,12 @@ static bool explain_order(struct lm_sched *s,
 	struct lm_res free = lm_cluster_free(s);
 	struct lm_line line = v->line;
 
-	if (v->allowed && (line.place == 1 || !lm_has_backlog(s)))
+	if (v->free.reach[OPEN] && (line.place == 1 || !lm_has_backlog(s)))
 		return lm_because(
 			why, LM_WAIT_HEARTBEAT,
 			"There is room for it on %s, and it waits only for a heartbeat from there.",
-			nodes(v->allowed, v->partial.free, "node"));
-	if (v->allowed)
+			nodes(v->free, OPEN, "node"));
+	if (v->free.reach[OPEN])
 		lm_because(why, LM_WAIT_FAIR_ORDER,
 			   "There is too little room for all who ask.");
 	else
@@ -435,19 +435,17 @@ static bool explain_order(struct lm_sched *s,
 					     LM_WAIT_FAIR_ORDER,
 			   "No node where it may run has %s free.",
 			   lm_res_text(s, size));
-	if (!v->allowed && lm_res_fits(size, &free, s->nr_res))
+	if (!v->free.reach[OPEN] && lm_res_fits(size, &free, s->nr_res))
 		lm_and(why,
 		       "The cluster has %s free, but in smaller pieces or on other nodes.",
 		       lm_res_text(s, &free));
-	if (!v->allowed && v->spared)
+	if (!v->free.reach[OPEN] && v->all.stopped[KEPT])
 		lm_and(why,
 		       "Masters keep off %s, for tasks that need a whole node (sched.master_nodes).",
-		       v->spared->host->name);
+		       v->all.stopped[KEPT]->host->name);
 	if (line.place == 1) {
 		lm_and(why, "It is first in line.");
-		return true;
-	}
-	if (line.place > LM_MOST_COUNTED) {
+	} else if (line.place > LM_MOST_COUNTED) {
 		lm_and(why, "At least %d are ahead of it in line.",
 		       LM_MOST_COUNTED);
 		explain_rank(s, req->app, "One of them", v->first, why);
@@ -493,11 +491,13 @@ static bool explain(struct lm_sched *s, struct lm_app *app, struct lm_why *why)
 				  " container%s, and asks for nothing more.",
 				  nr_containers(app),
 				  lm_plural(nr_containers(app)));
-	survey_nodes(s, req, &v);
-	if (!v.all.large)
+	v.all = count_nodes(s, req, LM_ROOM_CAPACITY, KEPT);
+	v.free = count_nodes(s, req, LM_ROOM_FREE, TOO_FAR);
+	if (!v.all.reach[BLACKLISTED])
 		return explain_size(s, &req->shape->form.peak, &v, why);
 	if (!lm_explain_queues(s, req, why) &&
-	    !lm_explain_constraint(s, req, why) &&
+	    !explain_rules(s, req, &v.all, why) &&
+	    !explain_rules(s, req, &v.free, why) &&
 	    !explain_refusal(s, req, &v, why) &&
 	    !explain_reservations(s, req, &v, why) &&
 	    !explain_locality(s, req, &v, why)) {
@@ -513,21 +513,20 @@ static bool explain(struct lm_sched *s, struct lm_app *app, struct lm_why *why)
 	return true;
 }
 
-/* The presence that has waited longest; failing that, one that runs something. */
+/* The presence that has waited longest; failing that, the one that runs most. */
 static struct lm_app *most_in_need(struct lm_app *app)
 {
-	lm_for_each_presence(other, app) {
-		if (other->guest ? false :
-		    other->books.nr_pending ?
-				   !app->books.nr_pending ||
-					   lm_max(other->asking_ms,
-						  other->granted_ms) <
-						   lm_max(app->asking_ms,
-							  app->granted_ms) :
-				   !app->books.nr_pending &&
-					   other->books.containers >
-						   app->books.containers)
-			app = other;
+	s64 least = LM_UNLIMITED;
+
+	lm_for_each_presence(each, app) {
+		s64 rank = each->books.nr_pending ?
+				   lm_app_waiting_since(each) :
+				   LM_UNLIMITED - each->books.containers;
+
+		if (!each->guest && rank < least) {
+			least = rank;
+			app = each;
+		}
 	}
 	return app;
 }

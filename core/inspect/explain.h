@@ -37,9 +37,9 @@ void lm_explain_partition(struct lm_sched *s, const struct lm_app *app,
 
 /* explain_constraint.c */
 
-bool lm_explain_constraint(struct lm_sched *s,
-			   const struct lm_request_state *req,
-			   struct lm_why *why);
+/* The first of @req's rules that @node breaks. There must be one. */
+struct lm_text lm_rule_broken_on(const struct lm_node *node,
+				 const struct lm_request_state *req);
 
 /* Adds the rules of the first of a gang's requests that has any. */
 void lm_explain_workers_rules(struct lm_sched *s, const struct lm_app *app,

@@ -52,9 +52,17 @@ static struct lm_line line_of_queue(struct lm_sched *s,
 	return line;
 }
 
-static void add_place(struct lm_why *why, struct lm_line line,
-		      const char *whose)
+static void add_limit(struct lm_why *why, bool of_user, const char *name,
+		      s64 most, u32 running, struct lm_line line)
 {
+	const char *whose = of_user ? "user" : "queue";
+
+	why->reason = of_user ? LM_WAIT_USER_APPS : LM_WAIT_QUEUE_APPS;
+	lm_and(why,
+	       "%s %s may run %" PRId64
+	       " application%s at a time (maxRunningApps), and runs %u.",
+	       of_user ? "User" : "Queue", name, most, lm_plural(most),
+	       running);
 	if (line.place > LM_MOST_COUNTED)
 		lm_and(why,
 		       "At least %d of the %s's waiting applications are ahead of it.",
@@ -71,25 +79,12 @@ static bool explain_running_apps(struct lm_sched *s, const struct lm_app *app,
 	const struct lm_user *user = app->user;
 
 	why->text[0] = '\0';
-	if (user->nr_running >= user->max_running) {
-		lm_because(
-			why, LM_WAIT_USER_APPS,
-			"User %s may run %" PRId64
-			" application%s at a time (maxRunningApps), and runs %u.",
-			user->name, user->max_running,
-			lm_plural(user->max_running), user->nr_running);
-		add_place(why, line_of_user(s, app), "user");
-	}
-	if (full) {
-		why->reason = LM_WAIT_QUEUE_APPS;
-		lm_and(why,
-		       "Queue %s may run %" PRId64
-		       " application%s at a time (maxRunningApps), and runs %u.",
-		       full->name, full->conf.max_running_apps,
-		       lm_plural(full->conf.max_running_apps),
-		       full->nr_running);
-		add_place(why, line_of_queue(s, app, full), "queue");
-	}
+	if (user->nr_running >= user->max_running)
+		add_limit(why, true, user->name, user->max_running,
+			  user->nr_running, line_of_user(s, app));
+	if (full)
+		add_limit(why, false, full->name, full->conf.max_running_apps,
+			  full->nr_running, line_of_queue(s, app, full));
 	return true;
 }
 
@@ -150,24 +145,23 @@ static bool explain_masters(struct lm_sched *s, const struct lm_queue *q,
 	const struct lm_queue *named = lm_queue_named(q);
 	struct lm_res limit = lm_queue_master_limit(s, q);
 	u32 r = lm_res_first_over(s, &q->books.masters, size, &limit);
+	struct lm_text whose = q->user ? lm_format("user %s", q->user->name) :
+					 lm_format("queue %s", named->name);
 
 	if (r < s->nr_res && named->conf.flags & LM_QUEUE_MASTERS_OF_MAX)
 		return lm_because(
 			why, LM_WAIT_MASTER_SHARE,
-			"Its master needs %s. The masters of %s %s hold %s of the %s that maximum-am-resource-percent allows.",
-			lm_amount_text(s, r, size->v[r]),
-			q->user ? "user" : "queue",
-			q->user ? q->user->name : named->name,
+			"Its master needs %s. The masters of %s hold %s of the %s that maximum-am-resource-percent allows.",
+			lm_amount_text(s, r, size->v[r]), whose.text,
 			lm_amount_text(s, r, q->books.masters.v[r]),
 			lm_amount_text(s, r, limit.v[r]));
 	if (q->limited && (r == s->nr_res || !lm_queue_limits_masters(q)))
 		return lm_because(
 			why, LM_WAIT_MASTER_SHARE,
-			"Masters may take %g%% of each limit of %s %s, so that their tasks can run. There are %" PRId64
+			"Masters may take %g%% of each limit of %s, so that their tasks can run. There are %" PRId64
 			" there, which hold %s.",
-			100 * q->master_part, q->user ? "user" : "queue",
-			q->user ? q->user->name : named->name,
-			q->books.nr_masters, lm_res_text(s, &q->books.masters));
+			100 * q->master_part, whose.text, q->books.nr_masters,
+			lm_res_text(s, &q->books.masters));
 	if (r < s->nr_res)
 		return lm_because(
 			why, LM_WAIT_MASTER_SHARE,
@@ -191,7 +185,7 @@ static bool explain_masters(struct lm_sched *s, const struct lm_queue *q,
 static bool explain_user(struct lm_sched *s, const struct lm_queue *group,
 			 struct lm_why *why)
 {
-	u32 r = lm_res_first_over(s, &group->books.used, &(struct lm_res){ 0 },
+	u32 r = lm_res_first_over(s, NULL, &group->books.used,
 				  &group->user_max);
 
 	return lm_because(

@@ -82,29 +82,19 @@ int lm_knob_get(struct lm_sched *s, const char *name,
 	if (ret)
 		return ret;
 	r = read_knob(s, ref.scope, ref.knob, LM_LAYER_LIVE);
-	lm_knob_format(ref.knob, r.value, value);
+	snprintf(value, LM_MAX_KNOB_VALUE, "%.*s", LM_MAX_KNOB_VALUE - 1,
+		 lm_knob_format(ref.knob, r.value).text);
 	return r.layer;
 }
 
-struct knob_name {
-	char text[3 * LM_MAX_NAME];
-};
-
-static struct knob_name name_of(struct lm_scope scope,
-				const struct lm_knob *knob)
+static struct lm_text name_of(struct lm_scope scope, const struct lm_knob *knob)
 {
-	struct knob_name name;
-
 	if (*scope.partition)
-		snprintf(name.text, sizeof(name.text),
-			 "partition.%s.queue.%s.%s", scope.partition,
-			 scope.queue, knob->name);
-	else if (*scope.queue)
-		snprintf(name.text, sizeof(name.text), "queue.%s.%s",
-			 scope.queue, knob->name);
-	else
-		snprintf(name.text, sizeof(name.text), "%s", knob->name);
-	return name;
+		return lm_format("partition.%s.queue.%s.%s", scope.partition,
+				 scope.queue, knob->name);
+	if (*scope.queue)
+		return lm_format("queue.%s.%s", scope.queue, knob->name);
+	return lm_format("%s", knob->name);
 }
 
 void lm_knobs_warn_hidden(struct lm_sched *s,
@@ -113,7 +103,6 @@ void lm_knobs_warn_hidden(struct lm_sched *s,
 {
 	for (size_t i = 0; i < s->global->knobs->nr_overrides; i++) {
 		const struct lm_override *o = &s->global->knobs->overrides[i];
-		char value[LM_MAX_KNOB_VALUE], edited[LM_MAX_KNOB_VALUE];
 		struct reading was, is;
 
 		if (o->layer < LM_LAYER_START || o->hidden)
@@ -124,11 +113,11 @@ void lm_knobs_warn_hidden(struct lm_sched *s,
 				 NULL, o->knob, o->layer - 1);
 		if (is.value == was.value || is.value == o->value)
 			continue;
-		lm_knob_format(o->knob, o->value, value);
-		lm_knob_format(o->knob, is.value, edited);
 		lm_log(s, LM_LOG_WARNING,
 		       "the files now set %s to %s, but it stays %s, as set %s",
-		       name_of(o->scope, o->knob).text, edited, value,
+		       name_of(o->scope, o->knob).text,
+		       lm_knob_format(o->knob, is.value).text,
+		       lm_knob_format(o->knob, o->value).text,
 		       o->layer == LM_LAYER_LIVE ?
 			       "live; \"leftmost sysctl --reset\" withdraws that" :
 			       "in the sysctl file or the host's own settings");
@@ -146,26 +135,25 @@ struct walk {
 static int visit(const struct walk *w, struct lm_scope scope,
 		 const struct lm_knob *knob)
 {
-	char value[LM_MAX_KNOB_VALUE], def[LM_MAX_KNOB_VALUE];
-	char hidden[LM_MAX_KNOB_VALUE], bounds[LM_KNOB_BOUNDS];
 	struct reading r = read_knob(w->s, scope, knob, LM_LAYER_LIVE);
-	struct knob_name name = name_of(scope, knob);
-	struct lm_knob_info info =
-		LM_INIT(lm_knob_info, .name = name.text, .value = value,
-			.default_value = def, .unit = knob->unit ?: "",
-			.bounds = bounds, .help = knob->help, .layer = r.layer,
-			.warning = w->warning);
+	bool hides = r.layer >= LM_LAYER_START;
+	struct reading below = hides ? read_knob(w->s, scope, knob,
+						 r.layer - 1) :
+				       (struct reading){ 0 };
 
-	lm_knob_format(knob, r.value, value);
-	lm_knob_format(knob, knob->def, def);
-	lm_knob_bounds(knob, bounds);
-	if (r.layer >= LM_LAYER_START) {
-		r = read_knob(w->s, scope, knob, r.layer - 1);
-		lm_knob_format(knob, r.value, hidden);
-		info.hidden_value = hidden;
-		info.hidden_layer = r.layer;
-	}
-	return w->fn(w->ctx, &info);
+	return w->fn(
+		w->ctx,
+		&(struct lm_knob_info)LM_INIT(
+			lm_knob_info, .name = name_of(scope, knob).text,
+			.value = lm_knob_format(knob, r.value).text,
+			.default_value = lm_knob_format(knob, knob->def).text,
+			.unit = knob->unit ?: "",
+			.bounds = lm_knob_bounds(knob).text, .help = knob->help,
+			.layer = r.layer,
+			.hidden_value =
+				hides ? lm_knob_format(knob, below.value).text :
+					NULL,
+			.hidden_layer = below.layer, .warning = w->warning));
 }
 
 struct nearest {

@@ -26,34 +26,33 @@ static void add_partition(struct lm_sched *s, struct lm_stats *stats)
 	lm_classes_call(s, all, stats, stats);
 }
 
-int lm_stats(struct lm_sched *s, struct lm_stats *out)
+int lm_stats(struct lm_sched *s, struct lm_stats *stats)
 {
-	struct lm_stats stats;
 	struct lm_sched *each;
 
-	if (!s)
+	if (!s || !lm_sized(stats))
 		return -EINVAL;
 	lm_lock(s);
-	stats = (struct lm_stats){
-		.struct_size = sizeof(stats),
+	lm_index_flush(s);
+	*stats = (struct lm_stats){
+		.struct_size = sizeof(*stats),
 		.nodes = s->global->find.nodes.count,
 		.queues = s->counts.nr_queues,
 		.apps = s->find.apps.count,
 		.containers = s->global->pools[LM_POOL_CONTAINERS].count,
+		.entries = s->global->pools[LM_POOL_ENTRIES].count,
 		.heartbeats = s->global->counts.heartbeats,
 		.updates = s->global->counts.updates,
 		.shortfall = s->global->shares->shortfall,
 		.bytes = sizeof(*s->global) + s->global->counts.table_bytes,
 	};
 	lm_for_each_partition(each, s)
-		add_partition(each, &stats);
-	lm_index_flush(s);
-	stats.entries = s->global->pools[LM_POOL_ENTRIES].count;
+		add_partition(each, stats);
 	for (int i = 0; i < LM_NR_POOLS; i++)
-		stats.bytes += (u64)s->global->pools[i].count *
-			       s->global->pools[i].size;
+		stats->bytes += (u64)s->global->pools[i].count *
+				s->global->pools[i].size;
 	lm_unlock(s);
-	return lm_sized_write(out, &stats);
+	return 0;
 }
 
 static struct lm_res borrowed_by(const struct lm_sched *s)
@@ -98,15 +97,6 @@ int lm_partition_walk(struct lm_sched *s, lm_partition_fn fn, void *ctx)
 	return 0;
 }
 
-static struct lm_res demand_of(const struct lm_sched *s,
-			       const struct lm_books *books)
-{
-	struct lm_res demand = books->used;
-
-	lm_res_add(&demand, &books->pending, 1, s->nr_res);
-	return demand;
-}
-
 void lm_queue_describe(const struct lm_sched *s, const struct lm_queue *q,
 		       const struct lm_queue_shares *shares,
 		       struct lm_queue_stats *stats)
@@ -116,7 +106,7 @@ void lm_queue_describe(const struct lm_sched *s, const struct lm_queue *q,
 		.declared = q->conf.declared, .policy = q->conf.policy,
 		.state = q->state, .weight = q->conf.weight, .min = q->min,
 		.max = q->max, .used = q->books.used,
-		.demand = demand_of(s, &q->books), .fair_share = q->fair_share,
+		.demand = q->books.pending, .fair_share = q->fair_share,
 		.masters = q->books.masters,
 		.max_masters = lm_queue_master_limit(s, q),
 		.max_running_apps = q->conf.max_running_apps,
@@ -133,7 +123,6 @@ void lm_queue_describe(const struct lm_sched *s, const struct lm_queue *q,
 	/* What guests hold counts here, and what they ask for in the default partition. */
 	if (q->twin) {
 		lm_res_add(&stats->used, &q->twin->books.used, 1, s->nr_res);
-		lm_res_add(&stats->demand, &q->twin->books.used, 1, s->nr_res);
 		stats->containers += q->twin->books.containers;
 		stats->preempted += q->twin->preempted;
 		for (size_t i = 0; i < ARRAY_SIZE(stats->grants); i++)
@@ -143,6 +132,7 @@ void lm_queue_describe(const struct lm_sched *s, const struct lm_queue *q,
 			   s->nr_res);
 		stats->pending -= s->guests->books.nr_pending;
 	}
+	lm_res_add(&stats->demand, &stats->used, 1, s->nr_res);
 }
 
 static int queue_stats(struct lm_sched *s, const char *name,
@@ -162,12 +152,11 @@ static int queue_stats(struct lm_sched *s, const char *name,
 int lm_queue_stats(struct lm_sched *s, const char *queue,
 		   struct lm_queue_stats *out)
 {
-	struct lm_queue_stats stats;
 	char name[LM_MAX_NAME];
 
-	if (!s || lm_queue_full_name(queue, name, NULL))
+	if (!s || !lm_sized(out) || lm_queue_full_name(queue, name, NULL))
 		return -EINVAL;
-	return queue_stats(s, name, &stats) ?: lm_sized_write(out, &stats);
+	return queue_stats(s, name, out);
 }
 
 /* With the dot lowest, a queue's descendants follow it directly. */
@@ -379,11 +368,41 @@ int lm_node_stats(struct lm_sched *s, uint64_t id, struct lm_node_stats *out)
 
 	if (!node)
 		return lm_not_found(s);
-	stats.capacity = stats.used = lm_node_total(node);
-	lm_res_add(&stats.used, &node->free, -1, s->nr_res);
+	stats.capacity = lm_node_total(node);
+	stats.used = lm_node_used(node);
 	stats.containers = node->nr_containers;
 	lm_unlock(s);
 	return lm_sized_write(out, &stats);
+}
+
+int lm_node_walk(struct lm_sched *s, lm_node_fn fn, void *ctx)
+{
+	struct lm_node *node;
+
+	if (!s || !fn)
+		return -EINVAL;
+	lm_lock(s);
+	lm_pool_for_each(node, &s->global->pools[LM_POOL_NODES], host) {
+		/* A place, and so its name, lasts as long as the scheduler. */
+		struct lm_node_info info = LM_INIT(
+			lm_node_info, .node = node->id,
+			.host = node->host->name, .rack = node->rack->name,
+			.capacity = lm_node_total(node),
+			.used = lm_node_used(node),
+			.containers = node->nr_containers,
+			.draining = node->draining,
+			.partition = lm_sched_of(s, node)->name);
+		int ret;
+
+		lm_unlock(s);
+		ret = fn(ctx, &info);
+		if (ret)
+			return ret;
+		lm_lock(s);
+		lm_lock_break(s);
+	}
+	lm_unlock(s);
+	return 0;
 }
 
 static bool name_matches(const void *shares, const void *name)

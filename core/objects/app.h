@@ -163,6 +163,11 @@ static inline void lm_app_prefetch(const struct lm_app *app)
 		prefetch((const char *)app + at);
 }
 
+static inline s64 lm_app_waiting_since(const struct lm_app *app)
+{
+	return lm_max(app->asking_ms, app->granted_ms);
+}
+
 static inline bool lm_app_awaits_gang(const struct lm_app *app)
 {
 	return unlikely(app->gates & LM_GATE_WORKERS);

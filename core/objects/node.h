@@ -111,6 +111,14 @@ static inline struct lm_res lm_node_total(const struct lm_node *node)
 	return total;
 }
 
+static inline struct lm_res lm_node_used(const struct lm_node *node)
+{
+	struct lm_res used = lm_node_total(node);
+
+	lm_res_add(&used, &node->free, -1, LM_MAX_RESOURCES);
+	return used;
+}
+
 static inline u16 lm_attributes_hash(const struct lm_node *node)
 {
 	return node->attributes ? node->attributes->hash : 0;

@@ -118,8 +118,10 @@ bool lm_master_may_use(struct lm_sched *s, const struct lm_node *node,
 		       const struct lm_request_state *req)
 {
 	const struct lm_res *size = lm_request_size(req);
-	enum cover cover = s->tun.master_nodes < 1 ? cover_of(s, node, size) :
-						     LIKE_NODE;
+	enum cover cover = lm_request_is_master(req) &&
+					   s->tun.master_nodes < 1 ?
+				   cover_of(s, node, size) :
+				   LIKE_NODE;
 	struct lm_node *other;
 	int tries = 0;
 

@@ -82,7 +82,7 @@ static void commit(struct lm_sched *s, struct lm_node *node,
 int lm_containers_recover(struct lm_sched *s, struct lm_node *node,
 			  const struct lm_running *running, size_t nr)
 {
-	struct lm_res total = lm_node_total(node);
+	struct lm_res total = lm_node_used(node);
 	u32 mark = lm_mark(s);
 	size_t done;
 	int err;
@@ -97,7 +97,6 @@ int lm_containers_recover(struct lm_sched *s, struct lm_node *node,
 		      lm_map_reserve(&s->global->find.recovered, nr);
 	if (err)
 		return err;
-	lm_res_add(&total, &node->free, -1, s->nr_res);
 	for (done = 0; done < nr; done++) {
 		err = prepare(s, &running[done], &total);
 		if (err)

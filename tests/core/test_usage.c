@@ -43,6 +43,8 @@ static struct lm_node_usage usage(int node)
 	struct lm_node_usage found = LM_INIT(lm_node_usage, .cpu = 0);
 
 	ok(lm_node_usage(world.s, node, &found));
+	/* What comes back can be passed in again. */
+	ok(lm_node_usage(world.s, node, &found));
 	return found;
 }
 

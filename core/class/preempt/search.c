@@ -132,8 +132,7 @@ static bool has_use_for(struct lm_search *search, const struct lm_node *node,
 	rack = lm_prefs_find(&req->prefs, node->rack->id);
 	host_binds = rack && rack->strict;
 	if (lm_request_may_use(req, node) && !is_held_from(search, node, req) &&
-	    (!lm_request_is_master(req) ||
-	     lm_master_may_use(search->s, node, req)) &&
+	    lm_master_may_use(search->s, node, req) &&
 	    (!host_binds || wants_more_at(req, node->host)) &&
 	    (!(host_binds || req->strict) || req->node ||
 	     wants_more_at(req, node->rack)))

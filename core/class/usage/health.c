@@ -97,7 +97,6 @@ static void rest(struct lm_sched *s, struct lm_node *node, const char *accuser)
 {
 	s64 first_ms = lm_usage(s)->rest_ms;
 	struct lm_health *health = lm_health(node);
-	char text[256];
 
 	if (!health->condition && lm_usage(s)->nr_resting >= most_resting(s))
 		return;
@@ -109,8 +108,8 @@ static void rest(struct lm_sched *s, struct lm_node *node, const char *accuser)
 	forget(health);
 	snprintf(health->accuser, sizeof(health->accuser), "%s", accuser);
 	set_condition(s, node, LM_NODE_RESTING, NULL);
-	lm_health_describe(s, node, text, sizeof(text));
-	lm_log(s, LM_LOG_WARNING, "node %s: %s", node->host->name, text);
+	lm_log(s, LM_LOG_WARNING, "node %s: %s", node->host->name,
+	       lm_health_text(s, node).text);
 }
 
 /* A master does little, and may well survive where every task fails. */
@@ -176,21 +175,19 @@ s64 lm_health_update(struct lm_sched *s, struct lm_node *node)
 	return due_ms;
 }
 
-void lm_health_describe(const struct lm_sched *s, const struct lm_node *node,
-			char *text, size_t size)
+struct lm_text lm_health_text(const struct lm_sched *s,
+			      const struct lm_node *node)
 {
 	const struct lm_health *health = lm_health(node);
 
-	*text = '\0';
-	if (health->condition == LM_NODE_RESTING)
-		snprintf(
-			text, size,
-			"It rests for %" PRId64
-			" s more, as tasks of several applications failed there, last one of %s.",
-			lm_max(health->until_ms - lm_now(s) + 999, 0) / 1000,
-			health->accuser);
-	else if (health->condition)
-		snprintf(
-			text, size,
+	if (!health->condition)
+		return (struct lm_text){ "" };
+	if (health->condition == LM_NODE_ON_TRIAL)
+		return lm_format(
 			"It has rested, and is being tried with one container.");
+	return lm_format(
+		"It rests for %" PRId64
+		" s more, as tasks of several applications failed there, last one of %s.",
+		lm_max(health->until_ms - lm_now(s) + 999, 0) / 1000,
+		health->accuser);
 }

@@ -141,7 +141,8 @@ static double guard(const struct view *v, double error_mb, s64 elapsed_ms)
 /* How much more may be asked, if the newcomers are like the usual. */
 static double spare_mb(const struct view *v, double limit_mb)
 {
-	double asked = lm_asked(v->node, LM_MEMORY_MB), spare = v->size_mb;
+	double asked = lm_node_used(v->node).v[LM_MEMORY_MB],
+	       spare = v->size_mb;
 	double unused = lm_fmax(asked - node_mb(v, 0), 0);
 	double one = asked / lm_max(v->node->nr_containers, 1);
 
@@ -164,7 +165,8 @@ void lm_overcommit(struct lm_sched *s, struct lm_node *node, s64 elapsed_ms)
 {
 	const struct lm_res *size = &node->capacity;
 	struct view v = { s, node, lm_max(size->v[LM_MEMORY_MB], 1), 1, 1 };
-	double asked = lm_asked(node, LM_MEMORY_MB), expected = 1, settled = 0;
+	double asked = lm_node_used(node).v[LM_MEMORY_MB], expected = 1,
+	       settled = 0;
 	double error = lm_forecast_learn(s, node), most[LM_USUAL_RES], spare,
 	       growth;
 	struct lm_gauge *gauge = lm_gauge(node);
@@ -184,7 +186,7 @@ void lm_overcommit(struct lm_sched *s, struct lm_node *node, s64 elapsed_ms)
 	/* More containers of any kind would use more of the processors. */
 	growth = lm_usage(s)->cpu_limit / lm_fmax(gauge->cpu, 0.01) * settled /
 		 (asked ?: 1);
-	most[LM_VCORES] = lm_asked(node, LM_VCORES) * growth;
+	most[LM_VCORES] = lm_node_used(node).v[LM_VCORES] * growth;
 	most[LM_MEMORY_MB] = lm_fmin(asked * growth, asked + spare);
 	lm_for_each_res(r, LM_USUAL_RES)
 		gauge->next_extra.v[r] = lm_fmax(

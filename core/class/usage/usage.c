@@ -3,6 +3,7 @@
 #include "core/class/usage/usage.h"
 
 #include <math.h>
+#include <stdio.h>
 
 /* The same figures are one measurement for the first, and too old after the second. */
 #define REPEATS_MS 5000
@@ -58,7 +59,7 @@ static bool is_plausible(struct lm_sched *s, const struct lm_node *node, s64 mb)
 {
 	const struct lm_container *oldest = container_of(
 		node->containers.next, struct lm_container, node_link);
-	s64 asked = lm_asked(node, LM_MEMORY_MB);
+	s64 asked = lm_node_used(node).v[LM_MEMORY_MB];
 
 	if (mb < LEAST_PART * asked)
 		return lm_now(s) - oldest->started_ms < STALE_MS;
@@ -89,7 +90,7 @@ static void report(struct lm_sched *s, struct lm_node *node,
 	enum lm_condition before = gauge->condition;
 	double cpu = lm_fmax(use->cpu, use->machine_cpu);
 	s64 since_ms = lm_now(s) - gauge->fresh_ms;
-	s64 asked = lm_asked(node, LM_MEMORY_MB);
+	s64 asked = lm_node_used(node).v[LM_MEMORY_MB];
 	bool plausible = is_plausible(s, node, use->memory_mb);
 	bool fresh = !gauge->condition ||
 		     use->memory_mb != gauge->use.memory_mb ||
@@ -149,7 +150,7 @@ const char *lm_condition_name(int condition)
 
 int lm_node_usage(struct lm_sched *s, uint64_t id, struct lm_node_usage *out)
 {
-	struct lm_node_usage usage = { 0 };
+	struct lm_node_usage usage = { .struct_size = sizeof(usage) };
 	struct lm_node *node = lm_node_lock(&s, id);
 
 	if (!node)
@@ -162,7 +163,8 @@ int lm_node_usage(struct lm_sched *s, uint64_t id, struct lm_node_usage *out)
 	usage.cpu = lm_gauge(node)->use.cpu;
 	usage.condition = lm_health(node)->condition ?:
 						       lm_gauge(node)->condition;
-	lm_health_describe(s, node, usage.text, sizeof(usage.text));
+	snprintf(usage.text, sizeof(usage.text), "%.*s",
+		 (int)sizeof(usage.text) - 1, lm_health_text(s, node).text);
 	lm_unlock(s);
 	return lm_sized_write(out, &usage);
 }
@@ -186,7 +188,7 @@ static void update_node(struct lm_sched *s, struct lm_node *node,
 	totals->saturated += saturated;
 	totals->resting += !!lm_health(node)->condition;
 	if (saturated || gauge->condition == LM_NODE_SOUND) {
-		totals->asked_mb += lm_asked(node, LM_MEMORY_MB);
+		totals->asked_mb += lm_node_used(node).v[LM_MEMORY_MB];
 		totals->used_mb += gauge->use.memory_mb;
 	}
 }
@@ -260,7 +262,8 @@ static void init(struct lm_sched *s)
 struct lm_class lm_usage_class = {
 	.slot_size = { [LM_SLOT_SCHED] = sizeof(struct lm_usage),
 		       [LM_SLOT_APP] = sizeof(struct lm_app_usage),
-		       [LM_SLOT_NODE] = sizeof(struct lm_node_state) },
+		       [LM_SLOT_NODE] = sizeof(struct lm_gauge) +
+					sizeof(struct lm_health) },
 	.knobs = knobs,
 	.init = init,
 	.stats = stats,

@@ -101,11 +101,6 @@ struct lm_health {
 	char accuser[48];
 };
 
-struct lm_node_state {
-	struct lm_gauge gauge;
-	struct lm_health health;
-};
-
 static inline struct lm_usage *lm_usage(const struct lm_sched *s)
 {
 	return lm_slot(lm_usage_class, SCHED, s);
@@ -118,19 +113,13 @@ static inline struct lm_app_usage *lm_app_usage(const struct lm_app *app)
 
 static inline struct lm_gauge *lm_gauge(const struct lm_node *node)
 {
-	return &((struct lm_node_state *)lm_slot(lm_usage_class, NODE, node))
-			->gauge;
+	return lm_slot(lm_usage_class, NODE, node);
 }
 
+/* In a node's slot it follows the gauge. */
 static inline struct lm_health *lm_health(const struct lm_node *node)
 {
-	return &((struct lm_node_state *)lm_slot(lm_usage_class, NODE, node))
-			->health;
-}
-
-static inline s64 lm_asked(const struct lm_node *node, int resource)
-{
-	return lm_node_total(node).v[resource] - node->free.v[resource];
+	return (struct lm_health *)(lm_gauge(node) + 1);
 }
 
 /* A recovered container is of unknown age, and is taken to be full-grown. */
@@ -170,7 +159,7 @@ void lm_health_ending(struct lm_sched *s, struct lm_container *c, u32 flags);
 
 /* Return: when time alone will next change the node's condition. */
 s64 lm_health_update(struct lm_sched *s, struct lm_node *node);
-void lm_health_describe(const struct lm_sched *s, const struct lm_node *node,
-			char *text, size_t size);
+struct lm_text lm_health_text(const struct lm_sched *s,
+			      const struct lm_node *node);
 
 #endif
