@@ -126,13 +126,15 @@ def test_from_stock_to_leftmost_and_back(pair, scheduler):
     operator.words["application_1772330400000_0042"] = capped
     pair.wait_for_containers(capped, 4)
     wait_for("its reason", lambda: "maximum" in pair.rm.app(capped)["diagnostics"])
-    assert capped in follow_through("leftmost status --apps")
+    # Each is number 1 of the ResourceManager that took it, so the ids are in full.
+    rows = follow_through("leftmost status --apps").splitlines()
+    assert {row.split()[0] for row in rows[-2:]} == {lasting, capped}
     assert "root.adhoc" in follow_through("leftmost top")
     assert "[queue_max]" in follow_through("leftmost why")
     assert "GB-hours" in follow_through("leftmost report")
 
     # Tune
-    assert "4096" in follow_through("sysctl -d")
+    assert "4096" in follow_through("sysctl --describe")
     follow_through("sysctl -w")
     pair.wait_for_containers(capped, 8)
     assert follow_through("--save").count("max_mb = 8192") >= 2
@@ -152,6 +154,7 @@ def test_from_stock_to_leftmost_and_back(pair, scheduler):
     assert not any(map(loads_native_code, pair.hosts.values()))
     follow_through("hdfs dfs -rm")
     assert operator.left == []
+    assert not list(pair.home.glob("rm?/usr/**/*leftmost*"))
     run_a_job(pair)
     assert set(pair.running(lasting)) == containers
     for host in pair.hosts.values():

@@ -214,4 +214,5 @@ class Access(DaemonTest):
         if "private" not in result.stdout:
             self.skipTest("there is no mount namespace in which to have a /run")
         self.assertIn("no scheduler listens on /run/leftmost/", result.stderr)
+        self.assertIn("only while it is active", result.stderr)
         self.assertEqual(result.stdout.count("sched.spread = 1"), 2)

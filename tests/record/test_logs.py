@@ -15,6 +15,10 @@ NESTED = {"queues": "prod", "prod.queues": "etl"}
 NESTED |= {"prod.capacity": 100, "prod.etl.capacity": 100}
 
 
+def other_than_usual(warnings):
+    return [line for line in warnings.splitlines() if "a log lacks" not in line]
+
+
 class Log:
     """Times are minutes from `start`, in UTC."""
 
@@ -70,7 +74,7 @@ class Logs(TapeTest):
     def assert_right(self, text: str | bytes) -> None:
         figures, warnings = self.read(text)
         self.assertEqual((figures["jobs"], figures["mean_job_s"]), (5, 1500))
-        self.assertEqual(len(warnings.splitlines()), 1, warnings)
+        self.assertEqual(other_than_usual(warnings), [])
 
     def assert_refused(self, text: str, words: str) -> None:
         figures, said = self.read(text)
@@ -101,7 +105,7 @@ class Logs(TapeTest):
         replaced.register(8, "other")
         for log, nodes in (moved, 1), (stayed, 1), (neighbours, 2), (replaced, 1):
             result, warnings = self.both("sim", self.write("rm.log", log.text()))
-            self.assertEqual(len(warnings.splitlines()), 1, warnings)
+            self.assertEqual(other_than_usual(warnings), [])
             for side in result, result["recorded"]:
                 self.assertEqual(side["nodes"], nodes)
                 self.assertAlmostEqual(side["utilization"], 125 / 145 / nodes, 2)
@@ -119,7 +123,7 @@ class Logs(TapeTest):
         figures, warnings = self.outcome(self.folder)
         self.assertEqual((figures["jobs"], figures["containers"]), (5, 5))
         self.assertIn("left out (1): rm.log.1.zst", warnings)
-        self.assertEqual(len(warnings.splitlines()), 2, warnings)
+        self.assertEqual(len(other_than_usual(warnings)), 1, warnings)
 
     def test_hadoops_layouts_and_iso_8601_are_read(self):
         for layout in HADOOP, "%y/%m/%d %H:%M:%S", "[%Y-%m-%dT%H:%M:%S.000000Z]":

@@ -30,6 +30,14 @@ class Past(TapeTest):
         super().setUp()
         self.past = ["--recording", self.save(night())]
 
+    def test_a_changed_maximum_names_only_what_it_limits(self):
+        tape = night()
+        for at, name, value in (20, "mb", "4096"), (30, "vcores", "3"):
+            knobs = [{"name": f"queue.root.max_{name}", "value": value}]
+            tape.add(at, "settings", scheduler="leftmost", queues=CAPPED, knobs=knobs)
+        text = self.leftmost("why", HOG, "--recording", self.save(tape))
+        self.assertIn("the maximum of root went from 4096 mb to 3 vcores\n", text)
+
     def test_a_story_has_waits_kills_and_changes(self):
         story = self.json("why", HOG, *self.past)
         waits = [(w["reason"], w["seconds"], w["inferred_s"]) for w in story["waits"]]

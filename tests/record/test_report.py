@@ -2,10 +2,12 @@
 """leftmost report, and the verdict with which a comparison opens."""
 import csv
 import io
+import re
 from html.parser import HTMLParser
 from pathlib import Path
 
 from tape import DATA, Tape, TapeTest
+from test_replay import CAPPED
 
 HOUR = 3600
 ODD = '=<script>alert("x")</script>,\x1b[2J'
@@ -148,6 +150,40 @@ class Verdict(TapeTest):
     def test_a_kill_that_the_replay_cannot_repeat_is_no_gain(self):
         _, lists = self.lists(DATA / "version-1")
         self.assertIn("lost to preemption", lists["Too close to call"])
+
+    def test_without_a_whole_job_there_is_nothing_to_judge(self):
+        tape = Tape()
+        tape.nodes(1, 4)
+        tape.add(0, "app", app="endless", queue="root.a", user="ann")
+        tape.ask(0, "endless", 1)
+        tape.run("endless", 0.5, 100)
+        folder = self.save(tape)
+        headline, lists = self.lists(folder)
+        self.assertIn("too few jobs", headline)
+        self.assertNotIn("job's time", str(lists))
+        text = self.leftmost("sim", folder)
+        self.assertRegex(text, r"Mean job time +- ")
+        self.assertRegex(text, r"root.a +recorded +0 +- ")
+
+    def test_no_figure_says_that_a_job_which_ends_sooner_is_slowed(self):
+        """Its wait is the same, and so is a larger part of its shorter time."""
+        tape = Tape()
+        tape.nodes(1, 4)
+        job(tape, "first", "root.a", "ann", 0, *[(0, 100, {})] * 4)
+        job(tape, "second", "root.b", "bob", 1, *[(100, 50, {})] * 4)
+        one, all = (("--set", f"queue.root.b.max_containers={n}") for n in (1, 4))
+        text = self.leftmost("sim", self.save(tape), *one, "--versus", *all)
+        rows = [row for row in text.splitlines() if re.match("Mean|Wait|Long", row)]
+        self.assertRegex(rows[0], r"Mean job time.* -\d+.\d%$")
+        self.assertEqual([row for row in rows if re.search(r"\+\d\d+.\d%$", row)], [])
+
+    def test_a_knob_may_override_the_recorded_settings_without_a_warning(self):
+        tape = Tape()
+        tape.add(0, "settings", queues=CAPPED)
+        tape.nodes(1, 4)
+        job(tape, "one", "root.a", "ann", 0, (1, 100, {}))
+        knob = "--set", "queue.root.a.max_mb=3072"
+        self.assertEqual(self.both("sim", self.save(tape), "--versus", *knob)[1], "")
 
     def test_versus_is_judged_against_the_replay(self):
         folder = self.record()

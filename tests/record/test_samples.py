@@ -53,6 +53,10 @@ class Samples(TapeTest):
         result, warnings = self.both("sim", FAIR)
         recorded = result["recorded"]
         self.assertIn("a log lacks", warnings)
+        self.assertIn("give --allocations and --site", warnings)
+        queues = self.folder / "queues.xml"
+        queues.write_text("<allocations/>")
+        self.assertNotIn("give --", self.both("sim", FAIR, "--allocations", queues)[1])
         self.assertEqual((recorded["containers"], recorded["preempted"]), (14, 4))
         self.assertEqual((recorded["nodes"], result["jobs_finished"]), (1, 2))
         self.assertIsNone(recorded["node_local"])

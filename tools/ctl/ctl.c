@@ -11,6 +11,9 @@
 
 #define TIMEOUT_MS 30000
 
+#define WHY_MISSING \
+	"A ResourceManager has a socket only while it is active, with yarn.scheduler.leftmost.socket set and .enabled true"
+
 const char *const locality_names[NR_LOCALITIES] = {
 	"node_local",
 	"rack_local",
@@ -36,9 +39,16 @@ int ctl_open(const char *path, struct lm_client **client, struct lm_error *err)
 	const char *inherited = getenv("LEFTMOST_SOCKET");
 	int ret;
 
-	if (path || (inherited && *inherited))
-		return lm_client_open(path ?: inherited, TIMEOUT_MS, client,
-				      err);
+	if (path || (inherited && *inherited)) {
+		path = path ?: inherited;
+		ret = lm_client_open(path, TIMEOUT_MS, client, err);
+		if (is_missing(ret))
+			lm_net_fail(
+				err, ret,
+				"cannot connect to %.256s: %s. " WHY_MISSING,
+				path, strerror(-ret));
+		return ret;
+	}
 	ret = lm_client_open(LM_DEFAULT_SOCKET, TIMEOUT_MS, client, err);
 	if (is_missing(ret))
 		ret = lm_client_open(CTL_HADOOP_SOCKET, TIMEOUT_MS, client,
@@ -48,7 +58,7 @@ int ctl_open(const char *path, struct lm_client **client, struct lm_error *err)
 			err, ret,
 			"no scheduler listens on " LM_DEFAULT_SOCKET
 			" or " CTL_HADOOP_SOCKET
-			"; name its socket with --socket or $LEFTMOST_SOCKET");
+			"; name its socket with --socket or $LEFTMOST_SOCKET. " WHY_MISSING);
 	return ret;
 }
 

@@ -70,6 +70,18 @@ uint64_t app_number(const Lm__V1__App *app, bool in_manager)
 							       app->app;
 }
 
+bool app_numbers_may_repeat(const Lm__V1__Reply *list, bool in_manager)
+{
+	struct hadoop_id id, before;
+
+	for (size_t i = 1; in_manager && i < list->n_apps; i++)
+		if (parse_hadoop_id(list->apps[i]->name, &id) &&
+		    parse_hadoop_id(list->apps[i - 1]->name, &before) &&
+		    id.cluster != before.cluster)
+			return true;
+	return false;
+}
+
 static bool has_name(const struct search *search, const Lm__V1__App *app)
 {
 	return !strcmp(app->name, search->word);

@@ -20,4 +20,7 @@ bool app_shows_id(const Lm__V1__App *app, bool in_manager);
 /* The number by which find_app() finds it. */
 uint64_t app_number(const Lm__V1__App *app, bool in_manager);
 
+/* Hadoop counts from 1 again after each restart or failover. */
+bool app_numbers_may_repeat(const Lm__V1__Reply *list, bool in_manager);
+
 #endif

@@ -4,6 +4,7 @@
 #include <leftmost/usage.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <wchar.h>
 
 #include "tools/ctl/find.h"
@@ -114,23 +115,34 @@ static void print_figures(FILE *out, const Lm__V1__Stats *stats,
 		100 * row->part);
 }
 
-static struct cell number_cell(const Lm__V1__App *app, bool in_manager)
-{
-	struct cell cell;
+struct id {
+	char text[LM_MAX_NAME];
+};
 
-	snprintf(cell.text, sizeof(cell.text), "%" PRIu64,
-		 app_number(app, in_manager));
-	return cell;
+/* What "leftmost why" takes for @app and for no other. */
+static struct id id_of(const Lm__V1__App *app, bool in_manager, bool in_full)
+{
+	struct id id;
+
+	if (in_full)
+		snprintf(id.text, sizeof(id.text), "%s", app->name);
+	else
+		snprintf(id.text, sizeof(id.text), "%" PRIu64,
+			 app_number(app, in_manager));
+	return id;
 }
 
 void text_apps(FILE *out, const struct snapshot *now, Lm__V1__Reply *list)
 {
 	struct row *rows = cli_must(calloc(list->n_apps + 1, sizeof(*rows)));
 	int id = strlen("ID"), user = strlen("USER"), queue = strlen("QUEUE");
+	bool in_full = app_numbers_may_repeat(list, now->in_manager);
 
 	for (size_t i = 0; i < list->n_apps; i++) {
 		add_app(&rows[i], now->stats, list->apps[i]);
-		widen(&id, number_cell(list->apps[i], now->in_manager).text);
+		id = MAX(id, columns_of(id_of(list->apps[i], now->in_manager,
+					      in_full)
+						.text));
 		widen(&user, list->apps[i]->user);
 		widen(&queue, list->apps[i]->queue);
 	}
@@ -140,14 +152,15 @@ void text_apps(FILE *out, const struct snapshot *now, Lm__V1__Reply *list)
 	for (size_t i = 0; i < list->n_apps; i++) {
 		const Lm__V1__App *app = rows[i].app;
 
-		fprintf(out, "%*s %4d", id,
-			number_cell(app, now->in_manager).text, app->priority);
+		cli_printf(out, "%*s %4d", id,
+			   id_of(app, now->in_manager, in_full).text,
+			   app->priority);
 		print_figures(out, now->stats, &rows[i]);
 		print_padded(out, user_of(app), user);
 		print_padded(out, app->queue, queue);
 		cli_printf(out, " %s%s", app->title ?: app->name,
 			   app->runnable ? "" : " [held]");
-		if (app->title)
+		if (app->title && !in_full)
 			cli_printf(out, " (%s)", app->name);
 		fputc('\n', out);
 	}

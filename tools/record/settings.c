@@ -129,24 +129,28 @@ static int add_knob(void *values, const struct lm_knob_info *knob)
 	return 0;
 }
 
+/* A resource whose amount is @none has no such bound. */
 static void add_bound(json_t *values, const char *queue, const char *which,
-		      const struct lm_res *bound)
+		      const struct lm_res *bound, int64_t none)
 {
-	char name[2 * LM_MAX_NAME];
+	static const char *const units[] = { "mb", "vcores" };
+	char name[2 * LM_MAX_NAME], text[64];
+	int len = 0;
 
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
+		if (bound->v[i] != none)
+			len += snprintf(text + len, sizeof(text) - len,
+					"%s%" PRId64 " %s", len ? ", " : "",
+					bound->v[i], units[i]);
 	snprintf(name, sizeof(name), "the %s of %s", which, queue);
-	if (bound->v[LM_MEMORY_MB] && bound->v[LM_MEMORY_MB] != LM_UNLIMITED)
-		json_object_set_new(values, name,
-				    json_sprintf("%" PRId64 " mb, %" PRId64
-						 " vcores",
-						 bound->v[LM_MEMORY_MB],
-						 bound->v[LM_VCORES]));
+	if (len)
+		json_object_set_new(values, name, json_string(text));
 }
 
 static int add_queue(void *values, const struct lm_queue_stats *queue)
 {
-	add_bound(values, queue->name, "minimum", &queue->min);
-	add_bound(values, queue->name, "maximum", &queue->max);
+	add_bound(values, queue->name, "minimum", &queue->min, 0);
+	add_bound(values, queue->name, "maximum", &queue->max, LM_UNLIMITED);
 	return 0;
 }
 

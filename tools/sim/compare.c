@@ -11,9 +11,12 @@
 #define QUEUES_IN_TEXT 20
 #define QUEUES_ON_PAGE 200
 
-enum unit { COUNT, SECONDS, PART, LOCAL_PART, FACTOR };
+enum unit { COUNT, SECONDS, PART, LOCAL_PART };
 
-/* One with a @heading is shown for each queue too. */
+/*
+ * One with a @heading is shown for each queue too. The slowdown is left out: it is
+ * relative to a job's own run, and so rises when a change only makes that shorter.
+ */
 static const struct figure {
 	const char *key;
 	enum unit unit;
@@ -26,8 +29,6 @@ static const struct figure {
 	{ "mean_job_s", SECONDS, "Mean job time", "Job time" },
 	{ "mean_wait_s", SECONDS, "Mean wait for a first task", "Wait" },
 	{ "max_wait_s", SECONDS, "Longest wait", "Longest wait" },
-	{ "mean_bounded_slowdown", FACTOR,
-	  "Waiting makes a job this many times as long", NULL },
 	{ "node_local", LOCAL_PART, "Tasks on a node with their data",
 	  "On data" },
 	{ "rack_local", LOCAL_PART, "Tasks in a rack with their data", NULL },
@@ -43,10 +44,28 @@ static const struct figure {
 	{ "lost_s", COUNT, "Container-seconds lost to kills", "Lost, s" },
 };
 
+/* Times that are over no job at all are 0 in the JSON, but nothing to compare. */
+static bool is_over_nothing(const json_t *side, const char *key)
+{
+	static const char *const counts[][2] = {
+		{ "mean_job_s", "jobs_timed" },
+		{ "mean_wait_s", "jobs_started" },
+		{ "max_wait_s", "jobs_started" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(counts); i++)
+		if (!strcmp(key, counts[i][0]))
+			return !json_integer_value(
+				json_object_get(side, counts[i][1]));
+	return false;
+}
+
 double compare_number(const json_t *side, const char *key)
 {
 	const json_t *value = json_object_get(side, key);
 
+	if (is_over_nothing(side, key))
+		return NAN;
 	return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
@@ -76,8 +95,6 @@ static json_t *value_text(const json_t *side, const struct figure *figure)
 		return json_sprintf("%.0f", value);
 	if (figure->unit == SECONDS)
 		return json_sprintf("%.1f s", value);
-	if (figure->unit == FACTOR)
-		return json_sprintf("%.2f", value);
 	return json_sprintf("%.1f%%", 100 * value);
 }
 

@@ -14,10 +14,12 @@
 
 #define BUILT_IN_NODES 400
 
+/* The core warns when --set overrides a recorded setting, which is what it is for. */
 static void log_line(void *ctx, enum lm_log_level level, const char *text)
 {
-	(void)ctx;
-	if (level <= LM_LOG_WARNING)
+	const struct sim *sim = ctx;
+
+	if (level <= (sim->changing ? LM_LOG_ERROR : LM_LOG_WARNING))
 		cli_warn("%s", text);
 }
 
@@ -59,9 +61,10 @@ static int parse_size(struct sim *sim, const char *option, const char *text,
 static int create_scheduler(struct sim *sim)
 {
 	const struct sim_options *o = sim->options;
-	struct lm_sched_opts opts =
-		LM_INIT(lm_sched_opts, .picker = o->picker, .log = log_line,
-			.flags = LM_SCHED_NO_THREAD | LM_SCHED_MANUAL_CLOCK);
+	struct lm_sched_opts opts = LM_INIT(lm_sched_opts, .picker = o->picker,
+					    .log = log_line, .log_ctx = sim,
+					    .flags = LM_SCHED_NO_THREAD |
+						     LM_SCHED_MANUAL_CLOCK);
 	int result = lm_sched_create(&opts, &sim->sched);
 	struct lm_error err;
 
@@ -123,11 +126,13 @@ void sim_change_settings(struct sim *sim)
 
 	sim_enter(sim);
 	sim->busy_ms = sim->now_ms;
+	sim->changing = true;
 	if (settings_apply(change->settings, o->allocations, o->site,
 			   sim->sched, &err))
 		cli_warn(
 			"the settings that were recorded at %.0f s are not replayed: %s",
 			(double)change->at_ms / 1000, err.text);
+	sim->changing = false;
 }
 
 /* As CapacityScheduler's default calculator does, under which root's policy is fair. */
@@ -156,6 +161,9 @@ static int read_history(struct sim *sim, struct recorded_side *side,
 		recorded_watch(&recorded, sim->history, side->report);
 	ret = trace_read_history(sim->trace, sim->history, o->trace, &replay,
 				 err);
+	if (!ret && side && sim->history->from_log && !sim->hadoop)
+		cli_warn(
+			"a log lacks the queues' settings; give --allocations and --site");
 	if (counts_memory_alone(sim))
 		trace_count_memory_alone(sim->trace);
 	if (side)

@@ -157,6 +157,7 @@ enum sim_end { SIM_RUNNING, SIM_FINISHED, SIM_UNTIL, SIM_STUCK, SIM_BROKEN };
  * @hadoop:   NULL without Hadoop's files; likewise @events and @notices.
  * @history:  Only while it is being read.
  * @changed:  How many of @changes have been made.
+ * @changing: One of them is being made.
  * @failed:   A JSON array of the jobs that were refused.
  * @told_ms:  The time on the scheduler's clock.
  * @busy_ms:  The latest moment at which anything happened.
@@ -175,6 +176,7 @@ struct sim {
 	struct change *changes;
 	uint32_t nr_changes;
 	uint32_t changed;
+	bool changing;
 
 	struct node *nodes;
 	struct job *jobs;

@@ -201,6 +201,8 @@ static json_t *row_json(const struct tally *t, const struct tally_row *row,
 
 	set_count(o, "jobs", row->jobs);
 	set_count(o, "jobs_finished", row->finished);
+	set_count(o, "jobs_started", row->started);
+	set_count(o, "jobs_timed", row->timed);
 	set_count(o, "containers", row->containers);
 	set_count(o, "preempted", row->preempted);
 	set_real(o, "container_s",

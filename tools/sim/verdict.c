@@ -226,6 +226,10 @@ static json_t *headline(const struct verdict *v)
 				      [!!json_array_size(v->sentences[WORSE])];
 	char text[512];
 
+	if (outcome == outcomes[0][0] &&
+	    isnan(compare_number(v->from, "mean_job_s") +
+		  compare_number(v->to, "mean_job_s")))
+		outcome = "too few jobs run from start to end to judge by";
 	if (v->of_replay)
 		snprintf(text, sizeof(text),
 			 "In the replay, against what really happened, %s.",

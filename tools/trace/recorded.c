@@ -46,7 +46,7 @@ static void say_what_is_missing(const struct rebuild *b)
 	if (h->from_log)
 		history_warn(
 			h,
-			"a log lacks what masters asked for and when, where data lay, and the queues' settings (give --allocations and --site). Locality and shortfall are unknown, and waits are a guess; a recording has all of these");
+			"a log lacks what masters asked for and when, and where data lay. Locality and shortfall are unknown, and waits are a guess; a recording has all of these");
 	history_warn_of_gaps(h);
 	if (b->left_out)
 		history_warn(
