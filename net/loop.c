@@ -73,8 +73,8 @@ static void hand_over(struct conn *conn, struct lm_loop *to)
 
 	unwatch(conn);
 	conn->loop = to;
+	to->peers->service->beating_clients += !conn->moved;
 	conn->moved = true;
-	to->peers->service->beating_clients++;
 	if (write(to->inbox[1], &message, sizeof(message)) != sizeof(message))
 		conn_close(conn);
 }
@@ -129,8 +129,9 @@ static void take_turn(evutil_socket_t fd, short what, void *ctx)
 
 	if (conn->peer.dropped || !exchange(conn, fd, what))
 		conn_close(conn);
-	else if (conn->session.beats && conn->loop->beat_loop)
-		hand_over(conn, conn->loop->beat_loop);
+	else if (conn->loop->worker.beats ? conn->session.slow_next :
+					    conn->session.beats)
+		hand_over(conn, conn->loop->other);
 	else
 		watch(conn);
 }

@@ -3,7 +3,8 @@
  * A thread with an event loop, and the connections that it owns.
  *
  * A connection starts on the server's control loop, and moves to a second loop
- * with its first heartbeat. So an operator's query never delays a heartbeat.
+ * with its first heartbeat. So an operator's query never delays a heartbeat. It
+ * goes back for a slow call of its own, if others beat too.
  */
 #ifndef NET_LOOP_H
 #define NET_LOOP_H
@@ -14,12 +15,12 @@
 
 /**
  * struct lm_loop - once it runs, only its thread touches @base and @worker
- * @beat_loop: Takes over connections that send heartbeats. NULL on that loop itself.
- * @inbox:     A pipe of connections handed over. NULL stops the loop.
+ * @other: The server's other loop, unless it is control-only.
+ * @inbox: A pipe of connections handed over. NULL stops the loop.
  */
 struct lm_loop {
 	struct lm_peers *peers;
-	struct lm_loop *beat_loop;
+	struct lm_loop *other;
 	struct event_base *base;
 	struct event *inbox_event;
 	int inbox[2];

@@ -83,9 +83,12 @@ static int add_events(struct lm_server *server, uint32_t stall_ms)
 
 static int start_beat_loop(struct lm_server *server)
 {
-	server->control.beat_loop = &server->beats;
-	return lm_loop_init(&server->beats, &server->peers) ?:
-		       lm_loop_start(&server->beats, "leftmost-beats");
+	int err = lm_loop_init(&server->beats, &server->peers);
+
+	server->control.other = &server->beats;
+	server->beats.other = &server->control;
+	server->beats.worker.beats = true;
+	return err ?: lm_loop_start(&server->beats, "leftmost-beats");
 }
 
 static int serve(struct lm_server *server, gid_t group)

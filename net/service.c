@@ -8,6 +8,7 @@
 
 #define MAX_UNPACKED_REQUEST (64 << 20)
 #define MAX_UNSENT	     (256 << 10)
+#define TURN_NS		     NS_PER_MS
 
 int lm_emit(struct lm_call *call, const Lm__V1__Reply *part)
 {
@@ -289,6 +290,14 @@ static int answer(struct lm_worker *worker, struct lm_session *session,
 	return put_error(out, ret, err->text, call.bad);
 }
 
+/* A client that beats alone delays only itself, and must not wait for operators. */
+static bool would_delay_beats(const struct lm_worker *worker,
+			      const Lm__V1__Request *request)
+{
+	return worker->beats && (handlers[request->call_case].flags & SLOW) &&
+	       worker->service->beating_clients > 1;
+}
+
 /* Return: the handler's flags, or a negative errno value. */
 static int serve_frame(struct lm_worker *worker, struct lm_session *session,
 		       const uint8_t *body, size_t len, struct lm_error *err)
@@ -303,6 +312,9 @@ static int serve_frame(struct lm_worker *worker, struct lm_session *session,
 	if (!request || !len)
 		return lm_net_fail(err, -EBADMSG,
 				   "a frame is not a valid lm.v1.Request");
+	session->slow_next = would_delay_beats(worker, request);
+	if (session->slow_next)
+		return SLOW;
 	if (answer(worker, session, request, err))
 		return lm_net_fail(err, -ENOMEM, "out of memory");
 	if (request->call_case == LM__V1__REQUEST__CALL_HEARTBEAT)
@@ -313,9 +325,11 @@ static int serve_frame(struct lm_worker *worker, struct lm_session *session,
 int lm_serve(struct lm_worker *worker, struct lm_session *session,
 	     struct lm_error *err)
 {
+	int64_t end_ns = lm_net_now_ns() + TURN_NS;
 	int served = 0, ret = 0;
 
-	while (!(ret & SLOW) && lm_buf_len(&session->out) < MAX_UNSENT) {
+	while (!(ret & SLOW) && lm_buf_len(&session->out) < MAX_UNSENT &&
+	       (!served || lm_net_now_ns() < end_ns)) {
 		const uint8_t *body;
 		ssize_t len = lm_frame_peek(&session->in, LM_MAX_REQUEST,
 					    &body);
@@ -330,6 +344,8 @@ int lm_serve(struct lm_worker *worker, struct lm_session *session,
 		lm_arena_reset(&worker->arena);
 		if (ret < 0)
 			return ret;
+		if (session->slow_next)
+			break;
 		lm_buf_consume(&session->in, LM_FRAME_HEADER + len);
 		served++;
 	}

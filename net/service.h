@@ -36,9 +36,10 @@ struct lm_service {
 	struct lm_orders orders;
 };
 
-/* One thread's scratch space. */
+/* One thread's scratch space. The thread for heartbeats has @beats. */
 struct lm_worker {
 	struct lm_service *service;
+	bool beats;
 	struct lm_beat beat;
 	struct lm_arena arena;
 };
@@ -50,6 +51,7 @@ struct lm_session {
 	struct ucred cred;
 	char who[LM_MAX_WHO]; /* @cred in words, once it has changed anything */
 	bool beats; /* it has sent a heartbeat */
+	bool slow_next; /* its next call is not for the thread for heartbeats */
 };
 
 void lm_worker_init(struct lm_worker *worker, struct lm_service *service);
@@ -60,8 +62,8 @@ void lm_session_exit(struct lm_session *session, struct lm_service *service);
 /**
  * lm_serve() - give a session one turn
  *
- * The turn ends when no whole request is left, when replies have piled up, or
- * after a call that may have been slow.
+ * The turn ends when no whole request is left, when replies have piled up,
+ * after a millisecond, or at a call that may be slow.
  *
  * Return: how many requests were answered, or a negative errno value if the
  * stream is beyond repair; @err then has the cause.

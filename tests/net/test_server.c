@@ -2,6 +2,7 @@
 /* The server as a guest in another program's process. */
 #include <fcntl.h>
 #include <glob.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -296,4 +297,43 @@ Test(server, stopping_answers_what_has_arrived_but_does_not_wait_for_ever)
 	cr_assert_eq(left, 0);
 	cr_assert(is_hung_up(deaf));
 	lm_client_close(client);
+}
+
+static int reload_when_told(void *barrier, struct lm_error *error)
+{
+	(void)error;
+	pthread_barrier_wait(barrier);
+	pthread_barrier_wait(barrier);
+	return 0;
+}
+
+Test(server, a_slow_call_of_one_that_beats_keeps_no_other_from_beating)
+{
+	Lm__V1__Reload reload = LM__V1__RELOAD__INIT;
+	Lm__V1__Heartbeat beat = LM__V1__HEARTBEAT__INIT;
+	struct lm_client *slow, *other;
+	const Lm__V1__Reply *reply;
+	pthread_barrier_t barrier;
+
+	pthread_barrier_init(&barrier, NULL, 2);
+	serve((struct lm_server_opts){ .reload = reload_when_told,
+				       .ctx = &barrier });
+	slow = open_client();
+	other = open_client();
+	for (int i = 0; i < 2; i++) {
+		cr_assert_eq(heartbeat(slow), -ENOENT);
+		cr_assert_eq(heartbeat(other), -ENOENT);
+	}
+	cr_assert_eq(lm_client_queue(slow, &reload.base), 0);
+	cr_assert_eq(lm_client_queue(slow, &beat.base), 0);
+	cr_assert_eq(lm_client_receive(slow, false, &reply), -EAGAIN);
+	pthread_barrier_wait(&barrier);
+	cr_expect_eq(heartbeat(other), -ENOENT);
+	pthread_barrier_wait(&barrier);
+	for (int code = 0; code <= ENOENT; code += ENOENT) {
+		cr_assert_eq(lm_client_receive(slow, true, &reply), 0);
+		cr_assert_eq(reply->error ? reply->error->code : 0, code);
+	}
+	lm_client_close(slow);
+	lm_client_close(other);
 }
