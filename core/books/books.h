@@ -152,7 +152,10 @@ void lm_books_enter_hold(struct lm_books *books, const struct lm_hold *hold,
 /* A warned hold for one container of @req, at its peak. */
 int lm_earmark_add(struct lm_sched *s, struct lm_node *node,
 		   struct lm_request_state *req);
-void lm_app_firm_earmarks(struct lm_sched *s, struct lm_app *app);
+
+/* Gives one hold another strength, or with LM_AS_PICK drops it. Return: whether it had one. */
+bool lm_app_recast_hold(struct lm_sched *s, struct lm_app *app,
+			enum lm_strength from, enum lm_strength to);
 
 void lm_app_drop_holds(struct lm_sched *s, struct lm_app *app,
 		       enum lm_strength weakest, enum lm_strength strongest);

@@ -77,19 +77,23 @@ int lm_earmark_add(struct lm_sched *s, struct lm_node *node,
 						.strength = LM_HOLD_WARNED });
 }
 
-void lm_app_firm_earmarks(struct lm_sched *s, struct lm_app *app)
+bool lm_app_recast_hold(struct lm_sched *s, struct lm_app *app,
+			enum lm_strength from, enum lm_strength to)
 {
-	struct lm_hold *hold;
+	struct lm_hold *hold = container_of(app->holds[from].next,
+					    struct lm_hold, app_link),
+		       terms;
 
-	lm_list_for_each_safe(hold, &app->holds[LM_HOLD_WARNED], app_link) {
-		struct lm_hold firm = *hold;
-
-		firm.strength = LM_HOLD_FIRM;
-		firm.expires_ms = lm_now(s) + KILL_SLACK_MS;
-		lm_hold_drop(s, hold);
-		lm_hold_add(s,
-			    firm); /* it cannot fail, as one was just freed */
-	}
+	if (lm_list_empty(&app->holds[from]))
+		return false;
+	terms = *hold;
+	terms.strength = to;
+	terms.req = lm_hold_is_earmark(&terms) ? terms.req : NULL;
+	terms.expires_ms = lm_now(s) + KILL_SLACK_MS;
+	lm_hold_drop(s, hold);
+	if (to) /* it cannot fail, as one was just freed */
+		lm_hold_add(s, terms);
+	return true;
 }
 
 void lm_app_drop_holds(struct lm_sched *s, struct lm_app *app,

@@ -14,7 +14,7 @@ enum lm_strength {
 	LM_AS_PICK, /* no hold is this weak, so all are in the way */
 	LM_HOLD_GANG, /* for a gang that waits */
 	LM_HOLD_GATHER, /* for a container that is larger than what comes free */
-	LM_AS_PLAN, /* no hold: preemption, to which what is leaving has gone */
+	LM_AS_PLAN, /* preemption, to which what is leaving has gone */
 	LM_HOLD_WARNED, /* for a container whose victims have been warned */
 	LM_HOLD_FIRM, /* and then killed */
 	LM_NR_STRENGTHS,
@@ -29,7 +29,8 @@ enum lm_strength {
  * @link:       In the list of @node or of @queue.
  *
  * An earmark is a hold that is warned or firm. It is on a node, and counts
- * under the limits of all its application's queues as well.
+ * under the limits of all its application's queues as well. While preemption
+ * plans it again, a hold as strong as LM_AS_PLAN keeps its room on the node.
  */
 struct lm_hold {
 	struct lm_app *app;

@@ -89,7 +89,8 @@ void lm_gangs_reclaim(struct lm_sched *s)
 			return;
 		}
 	}
-	lm_app_firm_earmarks(s, head);
+	while (lm_app_recast_hold(s, head, LM_HOLD_WARNED, LM_HOLD_FIRM))
+		;
 	lm_for_each_limited(app, s)
 		if (has_overrun(s, app))
 			reclaim(s, app);

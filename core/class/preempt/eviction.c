@@ -9,6 +9,8 @@
 
 #include "core/class/preempt/search.h"
 
+#define MOST_TRIES 16
+
 static enum lm_cause cause_for(const struct lm_container *c,
 			       const struct lm_app *app,
 			       enum lm_cause starvation)
@@ -178,16 +180,17 @@ static void plan_for_gang(struct lm_search *search, struct lm_app *app)
 		abandon(search, app, 0);
 }
 
-void lm_plan_for(struct lm_search *search, struct lm_app *app)
+bool lm_plan_for(struct lm_search *search, struct lm_app *app)
 {
 	struct lm_sched *s = search->s;
 
 	for (struct lm_request_state *req = lm_request_first(s, app);
 	     req && take_cause(search, app); req = lm_request_next(s, req))
 		if (!plan_for_request(search, req))
-			return;
+			return false;
 	if (lm_app_awaits_gang(app))
 		plan_for_gang(search, app);
+	return true;
 }
 
 void lm_observe_for(struct lm_search *search, struct lm_app *app)
@@ -242,58 +245,107 @@ static bool may_lose_its_master(struct lm_app *app)
 	return false;
 }
 
+/* It drops the lock. */
+static void recast(struct lm_sched *s, const struct lm_eviction *eviction,
+		   enum lm_strength from, enum lm_strength to)
+{
+	while (eviction->beneficiary &&
+	       lm_app_recast_hold(s, eviction->beneficiary, from, to))
+		lm_lock_break(s);
+}
+
+/* Return: the next of the listed victims that is still warned, or NULL. It drops the lock. */
+static struct lm_container *next_victim(struct lm_search *search, size_t *at)
+{
+	while (*at < search->nr_candidates) {
+		struct lm_container *c;
+
+		lm_lock_break(search->s);
+		c = lm_candidate_at(search, (*at)++);
+		if (c && c->victim && c->victim->beneficiary)
+			return c;
+	}
+	return NULL;
+}
+
+/* Takes its plan out of the books. Its room is still kept from all but the next plans. */
+static void unplan(struct lm_search *search, struct lm_eviction *eviction)
+{
+	struct lm_container *c;
+
+	lm_search_list_victims(search, eviction);
+	recast(search->s, eviction, LM_HOLD_WARNED, LM_AS_PLAN);
+	for (size_t at = 0; (c = next_victim(search, &at));)
+		lm_container_set_evicting(search->s, c, false);
+}
+
 /* Spares whoever the new plan does without. */
 static void plan_again(struct lm_search *search, struct lm_eviction *eviction)
 {
 	struct lm_app *app = eviction->beneficiary;
 	bool due = eviction->kill_ms <= search->now;
 	struct lm_sched *s = search->s;
-	struct lm_victim *victim;
+	struct lm_container *c;
 
 	search->only = eviction;
 	lm_search_list_victims(search, eviction);
-	if (!may_lose_its_master(app))
-		lm_plan_for(search, app);
+	/* An ask interrupts a plan. So that it ends, the last try keeps the lock. */
+	for (int tries = 1; eviction->beneficiary && !may_lose_its_master(app);
+	     tries++) {
+		search->may_yield = tries < MOST_TRIES;
+		if (lm_plan_for(search, app))
+			break;
+	}
 	search->only = NULL;
-	lm_list_for_each_safe(victim, &eviction->victims, link) {
-		if (!lm_container_is_evicting(victim->container))
-			lm_victim_spare(s, victim->container);
+	recast(s, eviction, LM_AS_PLAN, LM_AS_PICK);
+	for (size_t at = 0; (c = next_victim(search, &at));) {
+		if (!lm_container_is_evicting(c) ||
+		    !lm_app_last_hold(app, LM_HOLD_WARNED))
+			lm_victim_spare(s, c);
 		else if (due)
-			kill_for(search, victim, app);
+			kill_for(search, c->victim, app);
 	}
 	if (due)
-		lm_app_firm_earmarks(s, app);
+		recast(s, eviction, LM_HOLD_WARNED, LM_HOLD_FIRM);
+}
+
+/* Return: the first eviction of @from, which is now the last of @to. */
+static struct lm_eviction *shift(struct lm_list *from, struct lm_list *to)
+{
+	struct lm_list *link = from->next;
+
+	lm_list_del(link);
+	lm_list_add(link, to);
+	return container_of(link, struct lm_eviction, link);
 }
 
 /*
  * Oldest first, and each without those that are newer, so that no kill counts
- * on another that may never be made. It keeps the lock.
+ * on another that may never be made. It drops the lock.
  */
 void lm_end_graces(struct lm_search *search)
 {
-	struct lm_sched *s = search->s;
+	struct lm_list *all = &lm_preemption(search->s)->evictions, due, later;
 	struct lm_eviction *eviction;
-	struct lm_victim *victim;
 	bool any_due = false;
 
-	lm_list_for_each(eviction, &lm_preemption(s)->evictions, link)
+	lm_list_for_each(eviction, all, link)
 		any_due |= eviction->kill_ms <= search->now;
 	if (!any_due)
 		return;
-	lm_list_for_each(eviction, &lm_preemption(s)->evictions, link) {
-		lm_app_drop_holds(s, eviction->beneficiary, LM_HOLD_WARNED,
-				  LM_HOLD_WARNED);
-		lm_list_for_each(victim, &eviction->victims, link)
-			lm_container_set_evicting(s, victim->container, false);
+	lm_list_init(&due);
+	lm_list_init(&later);
+	while (!lm_list_empty(all)) {
+		eviction = container_of(all->next, struct lm_eviction, link);
+		unplan(search,
+		       shift(all,
+			     eviction->kill_ms <= search->now ? &due : &later));
 	}
-	search->may_yield = search->by_priority = false;
+	search->by_priority = false;
 	lm_search_list_vacating(search);
-	lm_list_for_each(eviction, &lm_preemption(s)->evictions, link)
-		if (eviction->kill_ms <= search->now)
-			plan_again(search, eviction);
-	lm_list_for_each(eviction, &lm_preemption(s)->evictions, link)
-		if (eviction->kill_ms > search->now)
-			plan_again(search, eviction);
+	while (!lm_list_empty(&due) || !lm_list_empty(&later))
+		plan_again(search,
+			   shift(lm_list_empty(&due) ? &later : &due, all));
 }
 
 void lm_eviction_close(struct lm_sched *s, struct lm_eviction *eviction)
@@ -302,8 +354,7 @@ void lm_eviction_close(struct lm_sched *s, struct lm_eviction *eviction)
 
 	lm_list_for_each_safe(victim, &eviction->victims, link)
 		lm_victim_spare(s, victim->container);
-	lm_app_drop_holds(s, eviction->beneficiary, LM_HOLD_WARNED,
-			  LM_HOLD_WARNED);
+	lm_app_drop_holds(s, eviction->beneficiary, LM_AS_PLAN, LM_HOLD_WARNED);
 	eviction->beneficiary = NULL;
 	lm_list_del(&eviction->link);
 }

@@ -111,7 +111,7 @@ static bool is_held_from(const struct lm_search *search,
 
 	if (search->guests_only && !lm_request_is_gated_worker(req))
 		lm_list_for_each(hold, &node->holds, link)
-			if (!lm_hold_is_earmark(hold) &&
+			if (hold->strength < LM_AS_PLAN &&
 			    hold->app != req->app && !hold->app->guest)
 				return true;
 	return false;
@@ -220,6 +220,7 @@ static bool needs_no_kill(struct lm_search *search, struct lm_node *node,
 static struct lm_node *find_without_kills(struct lm_search *search,
 					  const struct lm_request_state *req)
 {
+	const struct lm_shapes *shapes = &search->s->global->shapes;
 	struct lm_node *node;
 
 	while ((node = search->free_cursor)) {
@@ -229,25 +230,23 @@ static struct lm_node *find_without_kills(struct lm_search *search,
 						   node, peak_of(req),
 						   LM_LEAST_ROOM_FIRST);
 	}
-	for (; search->vacating_cursor < search->nr_vacating;
-	     search->vacating_cursor++) {
-		node = search->vacating[search->vacating_cursor];
-		if (needs_no_kill(search, node, req))
-			return node;
+	while (search->vacating_cursor < search->nr_vacating) {
+		struct lm_node **at =
+			&search->vacating[search->vacating_cursor];
+		struct lm_res room = (*at)->host ? lm_node_room(*at, LM_AS_PLAN,
+								NULL) :
+						   lm_res_all(-1);
+
+		/* One whose room is all spoken for need not be asked again. */
+		if (!lm_shapes_fitting(shapes, shapes->used, &room,
+				       search->s->nr_res))
+			*at = search->vacating[--search->nr_vacating];
+		else if (needs_no_kill(search, *at, req))
+			return *at;
+		else
+			search->vacating_cursor++;
 	}
 	return NULL;
-}
-
-static struct lm_container *candidate_at(const struct lm_search *search,
-					 size_t index)
-{
-	const struct lm_candidate *candidate = &search->candidates[index];
-	struct lm_container *c = candidate->c;
-
-	return c->serial == candidate->serial && c->node &&
-			       c->node->partition == search->s->partition ?
-		       c :
-		       NULL;
 }
 
 /* Return: whether @req is as it was. */
@@ -270,7 +269,7 @@ static struct lm_node *find_by_candidates(struct lm_search *search,
 		size_t *at = &search->cursors[round];
 
 		for (; *at < search->nr_candidates; ++*at) {
-			struct lm_container *c = candidate_at(search, *at);
+			struct lm_container *c = lm_candidate_at(search, *at);
 
 			if (c && *lm_node_tried(c->node) != attempt &&
 			    may_take(search, c, req, round)) {
@@ -330,7 +329,7 @@ static bool relieve_queue(struct lm_search *search, const struct lm_queue *full,
 		size_t *at = &search->queue_cursors[round];
 
 		for (; *at < search->nr_candidates; ++*at) {
-			struct lm_container *c = candidate_at(search, *at);
+			struct lm_container *c = lm_candidate_at(search, *at);
 
 			if (c && may_take(search, c, req, round) &&
 			    lm_queue_within(c->app->group, full) &&

@@ -68,6 +68,18 @@ struct lm_search {
 	struct lm_dead_end dead_ends[LM_NR_BUCKETS];
 };
 
+static inline struct lm_container *lm_candidate_at(
+	const struct lm_search *search, size_t index)
+{
+	const struct lm_candidate *candidate = &search->candidates[index];
+	struct lm_container *c = candidate->c;
+
+	return c->serial == candidate->serial && c->node &&
+			       c->node->partition == search->s->partition ?
+		       c :
+		       NULL;
+}
+
 /* Whether it asks for more than room is being made for, here or for a twin. */
 static inline bool lm_request_lacks_room(const struct lm_request_state *req)
 {
@@ -99,8 +111,11 @@ enum lm_cause lm_starvation(struct lm_search *search, const struct lm_app *app);
 
 /* eviction.c */
 
-/* Plans and warns until @app is no longer starved. It may drop the lock. */
-void lm_plan_for(struct lm_search *search, struct lm_app *app);
+/*
+ * Plans and warns until @app is no longer starved. It may drop the lock.
+ * Return: false if a request changed meanwhile, or went.
+ */
+bool lm_plan_for(struct lm_search *search, struct lm_app *app);
 
 /* Logs what that would do, and does none of it. */
 void lm_observe_for(struct lm_search *search, struct lm_app *app);
