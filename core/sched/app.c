@@ -300,6 +300,25 @@ int lm_app_add(struct lm_sched *s, uint64_t app,
 	return lm_fail_errno(err, ret);
 }
 
+/*
+ * Requests free no room, so others may have the lock while they go.
+ * Return: false if one of those has removed the application.
+ */
+static bool drop_requests(struct lm_sched *s, struct lm_app *app)
+{
+	struct lm_request_state *req;
+	u32 seq = app->ent.seq;
+
+	s = lm_sched_of(s, app);
+	while (app->ent.seq == seq && (req = lm_request_first(s, app)) &&
+	       !req->node) {
+		lm_request_destroy(s, req);
+		lm_app_changed(s, app);
+		lm_lock_break(s);
+	}
+	return app->ent.seq == seq;
+}
+
 int lm_app_remove(struct lm_sched *s, uint64_t id, uint32_t flags)
 {
 	struct lm_app *app;
@@ -309,7 +328,8 @@ int lm_app_remove(struct lm_sched *s, uint64_t id, uint32_t flags)
 	app = lm_app_lock(s, id);
 	if (!app)
 		return -ENOENT;
-	app_remove(s, app, flags);
+	if (drop_requests(s, lm_app_in(app, app->own_partition, false)))
+		app_remove(s, app, flags);
 	lm_unlock(s);
 	return 0;
 }
