@@ -33,9 +33,9 @@ static u64 choose_id(struct lm_sched *s, const struct lm_container *c)
 }
 
 /* Its tags may be what a gang waits for, in any partition that shares its rack. */
-static void book_tags(struct lm_sched *s, struct lm_node *node, int sign)
+static void book_tags(struct lm_sched *s, struct lm_node *node, u64 bits)
 {
-	node->nr_constrained += sign;
+	node->tag_bits |= bits;
 	for (u64 rest = node->rack->partitions; rest; rest &= rest - 1)
 		s->global->partitions[__builtin_ctzll(rest)]
 			->cluster.room_generation++;
@@ -62,7 +62,7 @@ static void book_node(struct lm_sched *s, const struct lm_container *c,
 	lm_res_add(&s->cluster.used, size, sign, s->nr_res);
 	lm_room_touch(s->rooms, c->node);
 	if (unlikely(c->shape->form.constraint))
-		book_tags(s, c->node, sign);
+		book_tags(s, c->node, c->shape->form.constraint->tag_bits);
 	if (unlikely(c->flags & LM_CONTAINER_MASTER))
 		book_master(s, c->node, size, sign);
 	if (unlikely(c->flags & (LM_CONTAINER_EVICTING | LM_CONTAINER_LINGERS)))

@@ -13,6 +13,10 @@ void lm_constraint_join(struct lm_shapes *shapes, struct lm_constraint *c,
 		c->bit = c->nr_value_rules + c->nr_tag_rules ?
 				 (spare & -spare) ?: LM_OTHER_RULES :
 				 LM_NO_RULES;
+	lm_list_del(&c->link);
+	c->serial = ++shapes->last_serial;
+	if (c->bit == LM_OTHER_RULES && sign > 0)
+		lm_list_add(&c->link, &shapes->others);
 	if (c->bit <= LM_OTHER_RULES)
 		return;
 	shapes->rule_bits ^= c->bit;
@@ -81,12 +85,19 @@ s64 lm_count_tagged(void *ctx, struct lm_node *node, const char *tag,
 	struct lm_hold *hold;
 	s64 count = 0;
 
-	if (node->nr_constrained)
-		lm_list_for_each(c, &node->containers, node_link)
-			count += c->app &&
-				 lm_constraint_has_tag(
-					 c->shape->form.constraint, tag) &&
+	if (node->tag_bits & lm_tag_bit(tag)) {
+		node->tag_bits = 0;
+		lm_list_for_each(c, &node->containers, node_link) {
+			const struct lm_constraint *its =
+				c->shape->form.constraint;
+
+			if (!its || !c->app)
+				continue;
+			node->tag_bits |= its->tag_bits;
+			count += lm_constraint_has_tag(its, tag) &&
 				 (!app || c->app->home == app->home);
+		}
+	}
 	lm_list_for_each(hold, &node->holds, link)
 		count += lm_hold_is_earmark(hold) && hold->app != ctx &&
 			 (!app || hold->app->home == app->home) &&
@@ -153,12 +164,30 @@ static bool rules_out_all(const struct lm_constraint *c,
 	return false;
 }
 
-u32 lm_rules_refused(const struct lm_sched *s, const struct lm_node *node,
-		     u32 bits)
+/* A node is asked about each set once, for as long as its attributes break them all. */
+static bool breaks_others(const struct lm_shapes *shapes, struct lm_node *node)
+{
+	for (struct lm_list *at = shapes->others.prev; at != &shapes->others;
+	     at = at->prev) {
+		const struct lm_constraint *c =
+			container_of(at, struct lm_constraint, link);
+
+		if (c->serial <= node->rules_broken)
+			break;
+		if (!lm_value_rule_broken(c, node))
+			return false;
+	}
+	node->rules_broken = shapes->last_serial;
+	return true;
+}
+
+u32 lm_rules_refused(const struct lm_sched *s, struct lm_node *node, u32 bits)
 {
 	const struct lm_shapes *shapes = &s->global->shapes;
 	u32 bit, refused = 0;
 
+	if ((bits & LM_OTHER_RULES) && breaks_others(shapes, node))
+		refused = LM_OTHER_RULES;
 	lm_for_each_bit(bit, bits & shapes->rule_bits)
 		if (lm_value_rule_broken(shapes->rules[bit], node) ||
 		    rules_out_all(shapes->rules[bit], node))

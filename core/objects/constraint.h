@@ -7,7 +7,7 @@
 #ifndef CORE_OBJECTS_CONSTRAINT_H
 #define CORE_OBJECTS_CONSTRAINT_H
 
-#include "core/lib/util.h"
+#include "core/lib/list.h"
 
 struct lm_app;
 struct lm_node;
@@ -23,12 +23,16 @@ struct lm_value_rule {
 };
 
 /**
- * struct lm_constraint - interned; the first three are guarded by lm_global.lock
+ * struct lm_constraint - interned; the first five are guarded by lm_global.lock
  * @shapes: Those that have it and some request. While there are any, it has @bit.
+ * @link: In lm_shapes.others. @serial rises along that list.
  * @bytes: All of the rest, written out. The strings point into it.
  */
 struct lm_constraint {
 	u32 refs, shapes, bit;
+	struct lm_list link;
+	u64 serial;
+	u64 tag_bits;
 	u32 nr_tags, nr_value_rules, nr_tag_rules;
 	const char *tags[LM_MAX_TAGS];
 	struct lm_value_rule value_rules[LM_MAX_REQUEST_RULES];
@@ -47,6 +51,11 @@ struct lm_attributes {
 static inline const char *lm_next_string(const char *string)
 {
 	return string + strlen(string) + 1;
+}
+
+static inline u64 lm_tag_bit(const char *tag)
+{
+	return 1ULL << lm_hash_bytes(tag, strlen(tag)) % 64;
 }
 
 /* @c may be NULL, here and in the next two. */
@@ -76,7 +85,6 @@ const struct lm_tag_rule *lm_tag_rule_broken(const struct lm_request_state *req,
 					     lm_tag_count_fn count, void *ctx);
 
 /* Those of the @bits of rules that no request could meet on @node. */
-u32 lm_rules_refused(const struct lm_sched *s, const struct lm_node *node,
-		     u32 bits);
+u32 lm_rules_refused(const struct lm_sched *s, struct lm_node *node, u32 bits);
 
 #endif

@@ -51,7 +51,8 @@ struct lm_room_entry {
  * @leaving:    What its containers that linger, or are being evicted, hold.
  * @master_link: In lm_sched.master_nodes, while it runs a master.
  * @attributes: NULL if it was never given any.
- * @nr_constrained: Its containers that have tags or rules.
+ * @rules_broken: They break all of lm_shapes.others up to this serial.
+ * @tag_bits:   lm_tag_bit() of its containers' tags, and of some that have gone.
  * @place_in_rack: How many nodes its rack had when it joined.
  * @place_link: In its host's list of nodes, and in its rack's.
  */
@@ -88,7 +89,7 @@ struct lm_node {
 	struct lm_list place_link[2];
 	u32 seq;
 	struct lm_attributes *attributes;
-	u32 nr_constrained;
+	u64 rules_broken, tag_bits;
 	u32 place_in_rack;
 	u64 slots[];
 } __cacheline;

@@ -55,6 +55,7 @@ struct lm_shape {
  * @mixed:   Those whose members may be larger than the floor.
  * @masters: Those whose members are all masters.
  * @rule_bits: Those that a constraint has to itself; @rules says which.
+ * @others:  The constraints that share LM_OTHER_RULES.
  * @rules_generation: Rises when one with rules on attributes gains or loses its bit.
  */
 struct lm_shapes {
@@ -63,7 +64,8 @@ struct lm_shapes {
 	u32 mixed;
 	u32 masters;
 	u32 rule_bits;
-	u64 rules_generation;
+	u64 rules_generation, last_serial;
+	struct lm_list others;
 	const struct lm_constraint *rules[32];
 	u32 members[LM_NR_BUCKETS];
 	struct lm_form floor[LM_NR_BUCKETS];

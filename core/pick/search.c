@@ -151,7 +151,7 @@ static bool probe_app(struct search *search, struct lm_app *app, u32 buckets)
 static bool probe_neediest(struct search *search, struct lm_queue *group,
 			   u32 buckets)
 {
-	struct lm_filter filter = lm_filter_all(buckets);
+	struct lm_filter filter = lm_offer_filter(search->offer, buckets);
 	struct lm_app *apps[PROBE_GROUP];
 	void *base = search->s->base;
 	struct lm_entity *ent;

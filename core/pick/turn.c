@@ -51,7 +51,7 @@ void lm_offer_init(struct lm_sched *s, struct lm_offer *offer,
 	offer->oversize = offer->accept = offer->refused = 0;
 	offer->buckets = lm_shapes_fitting(shapes, wanted->mask[LM_MASK_ALL],
 					   &offer->room, s->nr_res);
-	if (unlikely(shapes->rule_bits))
+	if (unlikely(wanted->mask[LM_MASK_ACCEPT] >= LM_OTHER_RULES))
 		offer->refused = lm_rules_refused(s, node,
 						  wanted->mask[LM_MASK_ACCEPT]);
 	if (offer->refused &&

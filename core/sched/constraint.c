@@ -99,8 +99,10 @@ static void write_out(struct lm_constraint *c, struct writer *w,
 	c->nr_value_rules = ext->nr_attribute_rules;
 	c->nr_tag_rules = ext->nr_tag_rules;
 	append(w, counts, sizeof(counts));
-	for (u32 i = 0; i < c->nr_tags; i++)
+	for (u32 i = 0; i < c->nr_tags; i++) {
 		c->tags[i] = append_string(w, ext->tags[i]);
+		c->tag_bits |= lm_tag_bit(ext->tags[i]);
+	}
 	for (u32 i = 0; i < c->nr_value_rules; i++) {
 		const struct lm_attribute_rule *rule = &ext->attribute_rules[i];
 		const u8 numbers[] = { rule->nr_values, rule->flags };
@@ -201,7 +203,7 @@ static int intern(struct lm_sched *s, struct lm_constraint *made,
 static int get_constraint(struct lm_sched *s, const struct lm_request_ext *ext,
 			  struct lm_constraint **out, struct lm_error *err)
 {
-	struct lm_constraint measured, *made;
+	struct lm_constraint measured = { 0 }, *made;
 	struct writer w = { 0 };
 	int ret = check_ext(ext, err);
 
@@ -310,6 +312,7 @@ int lm_node_set_attributes(struct lm_sched *s, uint64_t id,
 	}
 	lm_free(node->attributes);
 	node->attributes = attributes;
+	node->rules_broken = 0;
 	lm_room_resized(s, node);
 	s->cluster.generation++;
 	s->cluster.room_generation++;

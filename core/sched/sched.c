@@ -39,6 +39,7 @@ static int init_shared(struct lm_sched *s, struct shared *shared,
 	pthread_mutex_init(&global->config_lock, NULL);
 	pthread_mutex_init(&s->updater->lock, NULL);
 	lm_list_init(&global->notices);
+	lm_list_init(&global->shapes.others);
 	lm_list_init(&s->index->stale);
 	strcpy(global->res_names.name[LM_MEMORY_MB], "memory-mb");
 	strcpy(global->res_names.name[LM_VCORES], "vcores");
