@@ -254,6 +254,8 @@ static bool yield(struct lm_search *search, const struct lm_request_state *req)
 {
 	u32 stamp = req->stamp;
 
+	if (lm_request_is_gated_worker(req))
+		return true;
 	if (search->may_yield && !search->nr_chosen)
 		lm_lock_break(search->s);
 	return req->stamp == stamp && lm_request_is_open(req) &&
@@ -277,8 +279,7 @@ static struct lm_node *find_by_candidates(struct lm_search *search,
 					return c->node;
 				*lm_node_tried(c->node) = attempt;
 			}
-			if (!lm_request_is_gated_worker(req) &&
-			    !yield(search, req))
+			if (!yield(search, req))
 				return NULL;
 		}
 	}
@@ -336,6 +337,8 @@ static bool relieve_queue(struct lm_search *search, const struct lm_queue *full,
 			    lm_node_in_service(c->node) &&
 			    helps(s, &c->shape->form.peak, peak_of(req), &room))
 				return !choose(search, c);
+			if (!yield(search, req))
+				return false;
 		}
 	}
 	return false;
@@ -399,6 +402,8 @@ bool lm_plan_room(struct lm_search *search, struct lm_request_state *req)
 	size_t first = search->nr_chosen, on_node = first;
 	struct lm_node *node = NULL;
 
+	if (!yield(search, req))
+		return false;
 	/* The queues have long since allowed for a container's growth. */
 	if (req->node || (!user_is_spoken_for(search->s, req->app) &&
 			  clear_queues(search, req))) {
