@@ -7,6 +7,7 @@
 
 #define LOCK_SPINS 200
 #define TURN_NS	   100000
+#define MOST_TURN_NS 10000000
 
 /* The lock is held for a microsecond or so: less than it takes to sleep. */
 bool __lm_lock_spin(struct lm_sched *s)
@@ -18,14 +19,6 @@ bool __lm_lock_spin(struct lm_sched *s)
 	return spins;
 }
 
-void __lm_lock_contended(struct lm_sched *s)
-{
-	atomic_fetch_add(&s->global->lock_waiters, 1);
-	if (!__lm_lock_spin(s))
-		pthread_mutex_lock(&s->global->lock);
-	atomic_fetch_sub(&s->global->lock_waiters, 1);
-}
-
 static s64 now_ns(void)
 {
 	struct timespec now;
@@ -34,16 +27,28 @@ static s64 now_ns(void)
 	return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
 
+void __lm_lock_contended(struct lm_sched *s)
+{
+	s->global->wanted_ns = now_ns();
+	atomic_fetch_add(&s->global->lock_waiters, 1);
+	if (!__lm_lock_spin(s))
+		pthread_mutex_lock(&s->global->lock);
+	atomic_fetch_sub(&s->global->lock_waiters, 1);
+}
+
 /*
  * A long job and the others take turns of equal length. The job sleeps through
  * theirs: a mutex is not fair, and heartbeats come in batches.
  */
 bool __lm_lock_yield(struct lm_sched *s)
 {
-	if (now_ns() - s->global->resumed_ns < TURN_NS)
+	s64 now = now_ns();
+	s64 waited = lm_clamp(now - s->global->wanted_ns, TURN_NS, MOST_TURN_NS);
+
+	if (now - s->global->resumed_ns < TURN_NS)
 		return false;
 	lm_unlock(s);
-	nanosleep(&(struct timespec){ .tv_nsec = TURN_NS }, NULL);
+	nanosleep(&(struct timespec){ .tv_nsec = waited }, NULL);
 	lm_lock(s);
 	s->global->resumed_ns = now_ns();
 	return true;
