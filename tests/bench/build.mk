@@ -14,3 +14,11 @@ bench-core: $(BENCH)
 # It fails if a replay differs from its recording, or the books are wrong.
 test-bench: $(BENCH)
 	$(Q)$< --shape hot --nodes 100 --seconds 5 --repeat 1 >/dev/null
+
+# One job: make bench-stalls STALL_FLAGS='--only audit --nodes 1000'
+BENCHES += bench-stalls
+
+.PHONY: bench-stalls
+bench-stalls: $(O)/bin/leftmost $(O)/bin/leftmostd $(O)/gen/leftmost_pb2.py
+	$(Q)LEFTMOST_BUILD=$(abspath $(O)) PYTHONPATH=$(O)/gen:tools/examples/python:tests/net \
+		/usr/bin/python3 -B tests/bench/stalls.py $(STALL_FLAGS)
