@@ -34,11 +34,13 @@ struct lm_entry {
 
 /**
  * struct lm_index - shared by the partitions, as places are; guarded by lm_global.lock
+ * @defers: Requests are parked and not filed, while a large ask is entered.
  * @stale: Applications that lack entries because memory ran out. Heartbeats try
  *         again, so that filing never makes a call fail.
  */
 struct lm_index {
 	u32 nr_changes;
+	bool defers;
 	struct lm_list stale;
 	struct lm_change {
 		struct lm_place *place;

@@ -181,7 +181,7 @@ void lm_index_sync(struct lm_sched *s, struct lm_request_state *req,
 		return;
 	if (!belongs)
 		unfile(s, req, pref);
-	else if (lm_request_is_open(req))
+	else if (lm_request_is_open(req) && !s->index->defers)
 		file(s, req, pref);
 	else
 		req->parked = true;

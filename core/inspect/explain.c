@@ -549,6 +549,7 @@ int lm_explain(struct lm_sched *s, uint64_t id, struct lm_why *why)
 		done = explain(in, app, why);
 		if (done)
 			lm_explain_partition(in, app, why);
+		lm_lock_break(s);
 		lm_unlock(s);
 	}
 	return 0;

@@ -9,7 +9,8 @@
 #include "core/pick/pick.h"
 
 /* So that one call keeps heartbeats waiting for a few milliseconds at most. */
-#define MAX_GRANTS 2048
+#define MAX_GRANTS	 2048
+#define MAX_WHILE_WANTED 256
 
 /*
  * A call may look at so many places in vain, and more for each grant that it makes.
@@ -33,6 +34,7 @@ struct prompt {
 	struct lm_turn turn;
 	struct lm_request_state *req;
 	int misses, err;
+	const atomic_uint *waiters;
 };
 
 static struct lm_choice choose_asker(struct lm_sched *s, struct lm_turn *turn,
@@ -65,7 +67,8 @@ static struct lm_choice choose_asker(struct lm_sched *s, struct lm_turn *turn,
 static bool goes_on(const struct prompt *p)
 {
 	return !p->err && p->misses > 0 &&
-	       p->turn.beat->nr_grants < MAX_GRANTS &&
+	       p->turn.beat->nr_grants <
+		       (*p->waiters ? MAX_WHILE_WANTED : MAX_GRANTS) &&
 	       lm_group_buckets(p->req->app->group,
 				lm_entity_wants(&p->req->ent) &
 					lm_entity_wants(&p->req->app->ent) &
@@ -173,7 +176,8 @@ static bool is_for_planner(const struct lm_request_state *req)
 int lm_app_grant_now(struct lm_sched *s, struct lm_app *app,
 		     struct lm_beat *beat)
 {
-	struct prompt p = { .turn.beat = beat };
+	struct prompt p = { .turn.beat = beat,
+			    .waiters = &s->global->lock_waiters };
 
 	lm_for_each_presence(each, app) {
 		struct lm_sched *in = lm_sched_of(s, each);

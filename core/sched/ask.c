@@ -5,6 +5,7 @@
 #include "core/sched/sched.h"
 
 #define SMALL_BATCH 8
+#define MANY_PLACES 4096
 #define REQUEST_FLAGS \
 	(LM_REQUEST_MASTER | LM_REQUEST_REPLACE | LM_REQUEST_ADMITTED)
 
@@ -268,7 +269,8 @@ static void finish(struct lm_sched *s, const struct batch *b, bool committed)
 				lm_request_age_grants(s, each);
 		lm_index_revive(s, req);
 		lm_request_requeue(s, req);
-		if (unlikely(s->global->lenders) && committed && !s->partition)
+		if (unlikely(s->global->lenders) && committed &&
+		    !s->partition && !s->index->defers)
 			lm_request_lend(s, req);
 	}
 }
@@ -317,6 +319,22 @@ static void asked(struct lm_sched *s, const struct batch *b, struct lm_app *app,
 		lm_classes_call(s, active, app_changed, app);
 }
 
+/* It drops the lock. A request may go meanwhile, and any that takes its place is unharmed. */
+static void file_deferred(struct lm_sched *s, const struct batch *b)
+{
+	for (size_t i = 0; i < b->nr; i++) {
+		struct lm_request_state *req = b->steps[i].req;
+
+		if (!req->app)
+			continue;
+		lm_for_each_twin(each, req)
+			lm_index_revive(lm_sched_of(s, each->app), each);
+		if (!req->app->partition)
+			lm_request_lend(s, req);
+		lm_lock_break(s);
+	}
+}
+
 static int ask(struct lm_sched *s, struct batch *b,
 	       const struct lm_request *requests, size_t nr)
 {
@@ -336,9 +354,11 @@ static int ask(struct lm_sched *s, struct batch *b,
 	     each = b->spans ? each->next_proxy : NULL)
 		was_asking |= (u64)(each->books.nr_pending && !each->guest)
 			      << each->partition;
+	s->index->defers = !err && b->nr_places > MANY_PLACES;
 	if (!err)
 		commit_all(s, b);
 	finish(s, b, !err);
+	s->index->defers = false;
 	if (err) {
 		lm_proxies_undo(s, app, mark);
 		lm_queues_undo(s, mark);
@@ -347,6 +367,8 @@ static int ask(struct lm_sched *s, struct batch *b,
 	for (struct lm_app *each = app; each;
 	     each = b->spans ? each->next_proxy : NULL)
 		asked(lm_sched_of(s, each), b, each, was_asking);
+	if (unlikely(b->nr_places > MANY_PLACES))
+		file_deferred(s, b);
 	return 0;
 }
 

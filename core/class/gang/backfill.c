@@ -10,6 +10,7 @@
 #define WORK_PER_SLICE	   30000
 #define WORK_WITHOUT_PAUSE 4096
 #define WORK_PER_HEARTBEAT 32
+#define MOST_OFFERS	   2048
 
 enum stage { RESTING, ASSESSING, TRYING };
 
@@ -98,11 +99,11 @@ static bool in_turn(struct lm_sched *s, const struct lm_app *app)
 	return lm_now(s) >= patience_ms;
 }
 
-/* Whether some node has room that the ordinary pick could give away. */
+/* Whether some node has room that the ordinary pick could give away, or may have. */
 static bool pick_has_room(struct lm_sched *s)
 {
+	u32 bucket, offers = 0;
 	struct lm_node *node;
-	u32 bucket;
 
 	lm_for_each_bit(bucket, lm_entity_wants(&s->root->ent)) {
 		const struct lm_form *form = &s->global->shapes.floor[bucket];
@@ -115,7 +116,8 @@ static bool pick_has_room(struct lm_sched *s)
 			lm_offer_init(s, &offer, node,
 				      lm_gangs(s)->head ? LM_AS_PICK :
 							  LM_HOLD_GANG);
-			if (offer.buckets & 1U << bucket)
+			if ((offer.buckets & 1U << bucket) ||
+			    ++offers == MOST_OFFERS)
 				return true;
 		}
 	}
