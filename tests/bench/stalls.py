@@ -23,6 +23,7 @@ from leftmost_pb2 import Request
 from pulse import Pulse
 
 MOST_MS = 20
+STAY_S = 5
 GIVE_UP_S = 900
 
 # One that waits for its moment returns when that began, and is tried only once.
@@ -43,13 +44,15 @@ def passes(c: Busy, count: int) -> None:
     until(lambda: c.call(get_stats={}).stats.updates >= last)
 
 
-def visit(c: Busy, wants: list[dict], count: int = 3, **opts: object) -> None:
-    """An application for each want comes, stays for some passes, and goes."""
+def visit(c: Busy, wants: list[dict], **opts: object) -> None:
+    """An urgent application for each want comes, outstays a grace, and goes."""
+    opts["queue"] = "root.urgent"
     apps = range(c.apps, c.apps + len(wants))
     c.each("add_app", ({"app": app, "user": f"v{app}", **opts} for app in apps))
     c.each("ask", ({"app": app, "wants": [w]} for app, w in zip(apps, wants)))
-    passes(c, count)
+    time.sleep(STAY_S)
     c.remove_apps(apps)
+    passes(c, 2)
 
 
 def set_knobs(c: Busy, knobs: dict[str, str]) -> None:
@@ -214,9 +217,9 @@ def long_ask(c: Busy) -> None:
     ask_once(c, [c.near(three, 1, allocation_id=i) for i, three in enumerate(hosts)])
 
 
-@job("naming ten hosts for each node")
+@job("naming as many hosts again")
 def name_places(c: Busy) -> None:
-    names = [f"n{n}" for n in itertools.islice(c.serial, 10 * c.nodes)]
+    names = [f"n{n}" for n in itertools.islice(c.serial, c.nodes)]
     c.call(name_places={"hosts": names})
 
 
@@ -232,29 +235,29 @@ def leaver(c: Busy) -> None:
 @job("passes, while rack rules hold nowhere")
 def hopeless(c: Busy) -> None:
     rule = {"tag": "db", "least": 1, "rack": True, "any_app": True}
-    visit(c, [anywhere(1, tag_rules=[rule])] * 100, queue="root.urgent")
+    visit(c, [anywhere(1, tag_rules=[rule])] * 100)
 
 
 @job("passes, while many have rules of their own")
 def own_rules(c: Busy) -> None:
     rules = ({"name": "model", "values": [f"m{i}"]} for i in range(c.nodes))
-    visit(c, [anywhere(1, attribute_rules=[r]) for r in rules], queue="root.urgent")
+    visit(c, [anywhere(1, attribute_rules=[r]) for r in rules])
 
 
 @job("preemption for a gang of a thousand")
 def gang(c: Busy) -> None:
     size = c.nodes // 10
-    visit(c, [anywhere(size)], 6, queue="root.urgent", gang_size=size)
+    visit(c, [anywhere(size)], gang_size=size)
 
 
 @job("preemption of a tenth of the cluster, for one job")
 def preempt_for_one(c: Busy) -> None:
-    visit(c, [anywhere(4 * c.nodes)], 6, queue="root.urgent")
+    visit(c, [anywhere(4 * c.nodes)])
 
 
 @job("preemption of a tenth of the cluster, for many")
 def preempt_for_many(c: Busy) -> None:
-    visit(c, [anywhere(100)] * (c.nodes // 25), 6, queue="root.urgent")
+    visit(c, [anywhere(100)] * (c.nodes // 25))
 
 
 def measure(c: Busy, pulse: Pulse, run: Job, tries: int) -> list[float]:
