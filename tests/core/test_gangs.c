@@ -542,3 +542,17 @@ SCENARIO(gangs, one_that_waits_lets_no_flood_of_empty_containers_in)
 	expect_between(alone, 1, 10000);
 	expect_between(lm_heartbeat(world.s, 1, &world.beat), 1, alone);
 }
+
+SCENARIO(gangs, room_that_comes_free_node_by_node_goes_in_order)
+{
+	add_nodes(4, SLOTS(1));
+	set("queue.root.q.policy", "fifo");
+	add_gang(GANG, 4, 10, 100);
+	run(1);
+	add_gang(RIVAL, 2, 10, 100);
+	add_gang(SMALL, 2, 10, 100);
+	add_gang(LATE, 1, 50, 100);
+	run(40);
+	expect_near(start_s(SMALL), start_s(RIVAL), 1);
+	expect(start_s(LATE) >= start_s(RIVAL) + 10);
+}

@@ -167,6 +167,9 @@ static bool is_worth_trying(const struct lm_sched *s,
 
 	if (!gangs->head || gang->app->books.nr_earmarked)
 		return true;
+	/* Room comes free node by node. Until the head has its own, the next in line cannot. */
+	if (gangs->start_ms <= lm_now(s) + gangs->overrun_ms)
+		return false;
 	if (lm_strictly_ordered(s) ||
 	    (gangs->bars_gangs && !gangs->nodes_to_spare))
 		return false;
