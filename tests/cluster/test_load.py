@@ -86,7 +86,10 @@ def test_it_measures_a_resource_manager_of_its_own(load, tmp_path):
     assert (result["nodes"], result["apps"], result["rejected"]) == (12, 4, 0)
     assert result["scheduler"] == "leftmost" and result["heartbeats_per_s"] > 0
     assert list(result["latency_us"]) == ["p50", "p99", "p999", "max"]
-    assert result["rm"]["cpu_us_per_container"] > 0
+    rm = result["rm"]
+    assert 0 < rm["thread_us_per_container"] < rm["cpu_us_per_container"]
+    assert 0 < rm["lock_cpu_us_per_container"] < rm["cpu_us_per_container"]
+    assert 0 < rm["lock_us_per_container"] * result["containers_per_s"] < 1e6
     parts = [result[key] for key in ("node_local", "rack_local", "off_rack")]
     assert sum(parts) == pytest.approx(1)
     assert "root.&#60;i&#62;&#38;x" in page.read_text()

@@ -21,7 +21,10 @@ final class Bench {
   private static final double MOST_LOCAL_BELOW_SCAN = 0.02;
   private static final double MOST_UNEVEN_ABOVE_SCAN = 0.01;
   private static final double MOST_BUSY_BELOW_SCAN = 0.015;
-  private static final double MOST_TIMES_FLOOR = 1.3;
+  private static final double MOST_TIMES_TUNED = 0.1;
+
+  /** Stock's cost grows with the cluster, so that target is for this size and above. */
+  private static final int LARGE_NODES = 10_000;
   private static final double MOST_TIMES_UNRECORDED = 1.05;
 
   private final Shape shape;
@@ -106,6 +109,14 @@ final class Bench {
     return trials.stream().map(trial -> trial.result).toList();
   }
 
+  /** A ResourceManager's threads would keep the JVM alive. */
+  static void exitOnFailure() {
+    Thread.setDefaultUncaughtExceptionHandler((thread, cause) -> {
+      cause.printStackTrace();
+      System.exit(1);
+    });
+  }
+
   /** A sample can be so brief that no task starts in it. */
   static String show(String format, double value) {
     return Double.isNaN(value) ? "-" : String.format(Locale.ROOT, format, value);
@@ -125,7 +136,7 @@ final class Bench {
   private void checkTargets(Contender contender) {
     Result ours = results.get(contender);
     Result scan = results.get(Contender.SCAN);
-    Result floor = results.get(contender.floor());
+    Result tuned = results.get(Contender.CAPACITY_LOCAL);
     if (contender == Contender.LEFTMOST_RECORDING) {
       checkRecording(ours, results.get(Contender.LEFTMOST));
       return;
@@ -138,9 +149,9 @@ final class Bench {
       missed |= !check(
           contender, "busy, below the scan", scan.busy() - ours.busy(), MOST_BUSY_BELOW_SCAN);
     }
-    if (floor != null) {
-      missed |= !check(
-          contender, "all CPU, times the floor", ours.total() / floor.total(), MOST_TIMES_FLOOR);
+    if (tuned != null && shape.nodes() >= LARGE_NODES) {
+      missed |= !check(contender, "all CPU, times tuned stock's", ours.total() / tuned.total(),
+          MOST_TIMES_TUNED);
     }
   }
 

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 package org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair;
 
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
@@ -91,6 +93,23 @@ enum Contender {
       }
     }
     return settings;
+  }
+
+  /**
+   * The queues come after the nodes, since Hadoop works each out again for every node that joins.
+   */
+  Rig start(Shape shape, int slots, Path folder, String... more) throws IOException {
+    List<String> first = settings(new Shape(shape.nodes(), 1, shape.pending()), folder);
+
+    Collections.addAll(first, more);
+    Rig rig = new Rig(folder, shape.allocations(), first.toArray(String[] ::new));
+    rig.addNodes(shape.nodes(), Rig.slots(slots));
+    for (String setting : settings(shape, folder)) {
+      String[] parts = setting.split("=", 2);
+      rig.rm.getConfig().set(parts[0], parts[1]);
+    }
+    rig.scheduler().reinitialize(rig.rm.getConfig(), rig.rm.getRMContext());
+    return rig;
   }
 
   /** Equal queues that may borrow freely, and are fair within. */

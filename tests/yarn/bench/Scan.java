@@ -40,6 +40,10 @@ final class Scan extends Chooser {
     }
   }
 
+  Scan(List<SimNode> nodes) {
+    nodes.forEach(node -> addHost(node.id.getHost()));
+  }
+
   @Override
   public void addHost(String host) {
     wanted.put(host, new LinkedHashMap<>());

@@ -57,7 +57,6 @@ final class Trial {
 
   private Trial(Rig rig, Shape shape) {
     this.rig = rig;
-    rig.addNodes(shape.nodes(), Rig.slots(SLOTS));
     List<String> queues = shape.queueNames();
     SplittableRandom random = new SplittableRandom(Long.getLong("leftmost.seed", 1));
     for (int i = 0; i < shape.nodes(); i++) {
@@ -68,11 +67,7 @@ final class Trial {
   }
 
   public static void main(String[] args) throws IOException {
-    // A ResourceManager's threads would keep the JVM alive.
-    Thread.setDefaultUncaughtExceptionHandler((thread, cause) -> {
-      cause.printStackTrace();
-      System.exit(1);
-    });
+    Bench.exitOnFailure();
     Contender contender = Contender.valueOf(args[0]);
     Shape shape = Shape.parse(args[1]);
     Path folder =
@@ -80,10 +75,10 @@ final class Trial {
     FileUtils.cleanDirectory(folder.toFile());
     awaitTurn();
     // It is not closed: stopping it logs errors, and takes time.
-    Rig rig = new Rig(
-        folder, shape.allocations(), contender.settings(shape, folder).toArray(String[] ::new));
+    Rig rig = contender.start(shape, SLOTS, folder);
     if (contender == Contender.SCAN || contender == Contender.FAIR_ONE) {
-      ((FairBooks) rig.scheduler()).chooser = contender == Contender.SCAN ? new Scan() : null;
+      ((FairBooks) rig.scheduler()).chooser =
+          contender == Contender.SCAN ? new Scan(rig.nodes) : null;
     }
     System.out.println(new Trial(rig, shape).measure(contender).line());
     System.exit(0);

@@ -103,11 +103,7 @@ final class WholeJobs {
   }
 
   public static void main(String[] args) throws IOException {
-    // A ResourceManager's threads would keep the JVM alive.
-    Thread.setDefaultUncaughtExceptionHandler((thread, cause) -> {
-      cause.printStackTrace();
-      System.exit(1);
-    });
+    Bench.exitOnFailure();
     Shape shape = Shape.parse(args[0] + "x" + QUEUES + "x1");
     List<Contender> chosen = args.length > 2
         ? List.of(args).subList(2, args.length).stream().map(Contender::named).toList()

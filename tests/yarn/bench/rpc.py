@@ -1,8 +1,12 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Runs the jar's load generator against each scheduler, and prints three tables."""
+"""Runs the jar's load generator against each scheduler, and prints three tables.
+
+It fails if leftmost misses a target against a peer that is in the same table.
+"""
 
 import argparse
 import json
+import statistics
 import subprocess
 import sys
 from pathlib import Path
@@ -35,6 +39,15 @@ SLOTS = 16
 NODES_AN_APP = 5
 TIMEOUT_S = 1800
 
+# The most that a figure of leftmost's may be: by itself, or as a part of a peer's.
+JOBS_TARGETS = [
+    ("not local %", None, 7),
+    ("thread us", "capacity_local", 1 / 4),
+    ("lock us", "capacity_local", 1 / 4),
+    ("all us", "capacity_local", 2 / 3),
+]
+ROOMY_TARGETS = [("in hand p50", "capacity_async", 1 / 20)]
+
 
 def load(args, name, part, *options):
     scheduler, properties = CONTENDERS[name]
@@ -63,13 +76,13 @@ def full(args, name):
     grown = load(args, name, "full", *options)["grow"]
     first = [step for step in grown["steps"] if step["nodes"] == args.nodes][-1]
     return {
-        "us a grant": f"{first['rm']['cpu_us_per_container']:.0f}",
-        "cores": f"{first['rm']['cores']:.2f}",
-        "generator": f"{first['generator_cores']:.2f}",
-        "grants/s": f"{first['containers_per_s']:.0f}",
-        "node-local": f"{first['node_local']:.1%}",
-        "busy": f"{first['utilization']:.1%}",
-        "most nodes": grown["most_nodes"] or f"under {args.nodes}",
+        "all us": first["rm"]["cpu_us_per_container"],
+        "cores": first["rm"]["cores"],
+        "generator": first["generator_cores"],
+        "grants/s": first["containers_per_s"],
+        "not local %": 100 * (1 - first["node_local"]),
+        "busy %": 100 * first["utilization"],
+        "most nodes": grown["most_nodes"],
     }
 
 
@@ -79,11 +92,11 @@ def roomy(args, name):
     options = ["--nodes", nodes, "--apps", nodes // NODES_AN_APP, "--tasks", 40]
     result = load(args, name, "roomy", *options, "--warm-up", 15, "--seconds", 15)
     return {
-        "granted p50": f"{result['ask_to_grant_ms']['p50']:.0f}",
-        "in hand p50": f"{result['ask_to_hand_ms']['p50']:.0f}",
-        "in hand p99": f"{result['ask_to_hand_ms']['p99']:.0f}",
-        "node-local": f"{result['node_local']:.1%}",
-        "busy": f"{result['utilization']:.1%}",
+        "granted p50": result["ask_to_grant_ms"]["p50"],
+        "in hand p50": result["ask_to_hand_ms"]["p50"],
+        "in hand p99": result["ask_to_hand_ms"]["p99"],
+        "not local %": 100 * (1 - result["node_local"]),
+        "busy %": 100 * result["utilization"],
     }
 
 
@@ -94,20 +107,50 @@ def jobs(args, name):
     result = load(args, name, "jobs", *options)
     granted = result["containers"] + result["surplus"]
     return {
-        "node-local": f"{result['node_local']:.1%}",
-        "tasks/s": f"{result['containers_per_s']:.0f}",
-        "unused": f"{result['surplus'] / granted:.1%}",
-        "busy": f"{result['utilization']:.1%}",
+        "thread us": result["rm"]["thread_us_per_container"],
+        "lock us": result["rm"]["lock_us_per_container"],
+        "lock CPU us": result["rm"]["lock_cpu_us_per_container"],
+        "all us": result["rm"]["cpu_us_per_container"],
+        "not local %": 100 * (1 - result["node_local"]),
+        "tasks/s": result["containers_per_s"],
+        "unused %": 100 * result["surplus"] / granted,
+        "busy %": 100 * result["utilization"],
     }
 
 
-def print_table(args, title, measure):
+def print_row(name, cells, form=".2f"):
+    print(f"{name:26}", *(f"{cell:>11{form}}" for cell in cells), flush=True)
+
+
+def medians(args, title, measure):
+    """The contenders take turns, so that whatever slows the machine slows all."""
+    runs = {}
     print(f"\n{title}")
-    for index, name in enumerate(args.contenders or CONTENDERS):
+    for name in args.rounds * (args.contenders or list(CONTENDERS)):
         row = measure(args, name)
-        if index == 0:
-            print(" " * 18, *(f"{heading:>11}" for heading in row))
-        print(f"{name:18}", *(f"{cell:>11}" for cell in row.values()), flush=True)
+        if not runs:
+            print_row("", row, "s")
+        print_row(name, row.values())
+        runs.setdefault(name, []).append(row)
+    table = {}
+    for name, rows in runs.items():
+        table[name] = {key: statistics.median(r[key] for r in rows) for key in rows[0]}
+        if args.rounds > 1:
+            print_row(f"{name}, median", table[name].values())
+    return table
+
+
+def meets(table, targets):
+    met = True
+    for name in filter(lambda name: name.startswith("leftmost"), table):
+        for key, peer, most in targets:
+            if peer is None or peer in table:
+                value = table[name][key] / (table[peer][key] if peer else 1)
+                what = f"{key}, times {peer}'s" if peer else key
+                verdict = "met" if value <= most else "MISSED"
+                print(f"  {name}: {what}: {value:.3f}, at most {most:.3f}: {verdict}")
+                met &= value <= most
+    return met
 
 
 def main():
@@ -117,17 +160,21 @@ def main():
     parser.add_argument("contenders", nargs="*")
     parser.add_argument("--nodes", type=int, required=True)
     parser.add_argument("--most-nodes", type=int, required=True)
+    parser.add_argument("--rounds", type=int, default=1)
     parser.add_argument("--part", choices=["full", "jobs", "roomy"])
     args = parser.parse_intermixed_args()
     if not CONTENDERS.keys() >= set(args.contenders):
         parser.error(f"the contenders are {', '.join(CONTENDERS)}")
     args.folder.mkdir(parents=True, exist_ok=True)
-    if args.part in (None, "full"):
-        print_table(args, f"{args.nodes} nodes, with a backlog", full)
-    if args.part in (None, "jobs"):
-        print_table(args, f"{args.nodes} nodes and applications", jobs)
-    if args.part in (None, "roomy"):
-        print_table(args, f"{args.nodes // 4} nodes with room: ms from the ask", roomy)
+    met = True
+    for measure, title, targets in [
+        (full, f"{args.nodes} nodes, with a backlog", []),
+        (jobs, f"{args.nodes} nodes and applications", JOBS_TARGETS),
+        (roomy, f"{args.nodes // 4} nodes with room: ms from the ask", ROOMY_TARGETS),
+    ]:
+        if args.part in (None, measure.__name__):
+            met &= meets(medians(args, title, measure), targets)
+    sys.exit(0 if met else 1)
 
 
 if __name__ == "__main__":

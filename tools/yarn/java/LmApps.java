@@ -3,7 +3,6 @@ package org.apache.hadoop.yarn.server.resourcemanager.scheduler.leftmost;
 
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
@@ -56,7 +55,7 @@ final class LmApps {
     return live ? app : null;
   }
 
-  /** The live attempts in Hadoop's books, oldest first. */
+  /** The live attempts in Hadoop's books. Context: any. */
   List<SchedulerApplicationAttempt> inHadoop() {
     List<SchedulerApplicationAttempt> attempts = new ArrayList<>();
     mirror.scheduler.getSchedulerApplications().values().forEach(app -> {
@@ -65,7 +64,6 @@ final class LmApps {
         attempts.add(attempt);
       }
     });
-    attempts.sort(Comparator.comparing(SchedulerApplicationAttempt::getApplicationId));
     return attempts;
   }
 

@@ -56,7 +56,7 @@ final class LmAtOnce {
 
   /** Returns whether anything was granted. A master never queues behind the heartbeats for it. */
   private boolean grant(LmApp app) {
-    if (app.held || app.attempt.getSchedulerKeys().isEmpty() || !host.lock.tryLock()) {
+    if (app.held || app.attempt.getSchedulerKeys().isEmpty() || !host.lock().tryLock()) {
       return false;
     }
     try {
@@ -64,7 +64,7 @@ final class LmAtOnce {
       supervisor.run(m -> any[0] = m.heartbeat.grantNow(app.attempt.getApplicationId()));
       return any[0];
     } finally {
-      host.lock.unlock();
+      host.lock().unlock();
     }
   }
 

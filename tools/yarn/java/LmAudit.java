@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 package org.apache.hadoop.yarn.server.resourcemanager.scheduler.leftmost;
 
-import java.util.HashMap;
 import java.util.HashSet;
-import java.util.List;
-import java.util.Map;
 import java.util.function.Predicate;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.NodeId;
@@ -17,21 +14,16 @@ import org.apache.hadoop.yarn.server.scheduler.SchedulerRequestKey;
 import org.apache.hadoop.yarn.util.resource.Resources;
 
 /**
- * Compares the core's books with Hadoop's. Usage is recounted from Hadoop's nodes, since its
- * queues' totals are known to drift.
+ * Compares the core's books with Hadoop's, a few nodes or applications at a time.
  *
- * <p>Context: S, and no master is asking.
+ * <p>Context: S, and no master is asking, for every method that does not say otherwise.
  */
 final class LmAudit {
-  /** What Hadoop's nodes hold for one application. */
-  private static final class Holding {
-    final Resource used = Resource.newInstance(0, 0);
-    long containers;
-  }
-
   private final LmMirror mirror;
   private final long[] stats = new long[LmCore.STATS_WORDS];
-  private final Map<LmApp, Holding> holdings = new HashMap<>();
+
+  /** Good for one slice. */
+  private Predicate<SchedulerApplicationAttempt> held;
 
   /** The first one found. */
   private String mismatch = "";
@@ -40,29 +32,46 @@ final class LmAudit {
     this.mirror = mirror;
   }
 
-  /** Empty if the books agree. */
+  /** Empty if the books agree. Context: no A, and the gate if S is held. */
   static String mismatch(LmMirror mirror) {
-    mirror.catchUp();
-    mirror.apps.releaseHeld();
     String fault = LmText.text(mirror.core.verify());
+
     return fault.isEmpty() ? new LmAudit(mirror).compare() : "the core's own check: " + fault;
   }
 
+  /** Context: as for mismatch(). */
   private String compare() {
-    List<SchedulerNode> nodes = mirror.nodes.inHadoop();
-    List<SchedulerApplicationAttempt> attempts = mirror.apps.inHadoop();
-    Predicate<SchedulerApplicationAttempt> held = mirror.host.held();
-    mirror.core.totals(stats);
-    expect("the cluster", "nodes", nodes.size(), stats[LmCore.TOTAL_NODES]);
-    expect("the cluster", "applications", attempts.size(), stats[LmCore.TOTAL_APPS]);
-    nodes.forEach(this::compare);
-    attempts.forEach(attempt -> compare(attempt, held.test(attempt)));
+    slice(this::compareTotals);
+    LmSlices.forEach(mirror, this::slice, mirror.nodes.inHadoop(), this::compare);
+    LmSlices.forEach(mirror, this::slice, mirror.apps.inHadoop(), this::compare);
     return mismatch;
+  }
+
+  /** Context: as for mismatch(). */
+  private void slice(Runnable step) {
+    mirror.supervisor.quietly(() -> {
+      if (mirror.supervisor.isCurrent(mirror)) {
+        mirror.catchUp();
+        held = mirror.host.held();
+        step.run();
+      }
+    });
+  }
+
+  private void compareTotals() {
+    mirror.core.totals(stats);
+    expect(
+        "the cluster", "nodes", mirror.scheduler.getNumClusterNodes(), stats[LmCore.TOTAL_NODES]);
+    expect("the cluster", "applications", mirror.apps.inHadoop().size(), stats[LmCore.TOTAL_APPS]);
   }
 
   private void compare(SchedulerNode hadoop) {
     NodeId name = hadoop.getNodeID();
     LmNode node = mirror.nodes.get(name);
+
+    if (mirror.scheduler.getSchedulerNode(name) != hadoop) {
+      return;
+    }
     if (node == null) {
       differ(name, "existence", true, false);
       return;
@@ -74,36 +83,58 @@ final class LmAudit {
     expect(name, "containers", hadoop.getNumContainers(), stats[LmCore.STATS_CONTAINERS]);
     expect(name, "usage", hadoop.getAllocatedResource(), LmCore.STATS_USED);
     expect(name, "capacity", mirror.supervisor.extraRoom.ownSize(hadoop), LmCore.STATS_ROOM);
-    for (RMContainer container : hadoop.getCopiedListOfRunningContainers()) {
-      LmApp app = mirror.apps.owner(container);
-      if (app != null && LmNodes.takesRoom(container)) {
-        Holding holding = holdings.computeIfAbsent(app, unused -> new Holding());
-        Resources.addTo(holding.used, container.getAllocatedResource());
-        holding.containers++;
-      }
-    }
   }
 
-  private void compare(SchedulerApplicationAttempt attempt, boolean held) {
+  private void compare(SchedulerApplicationAttempt attempt) {
     ApplicationId name = attempt.getApplicationId();
     LmApp app = mirror.apps.get(name);
+
+    if (attempt.isStopped()
+        || mirror.scheduler.getApplicationAttempt(attempt.getApplicationAttemptId()) != attempt) {
+      return;
+    }
+    boolean waits = held.test(attempt);
+    if (app != null && app.held && !waits) {
+      mirror.apps.releaseHeld();
+    }
     if (app == null || app.attempt != attempt || !mirror.core.appStats(app.id, stats)) {
       differ(name, "existence", true, false);
       return;
     }
-    Holding holding = holdings.computeIfAbsent(app, unused -> new Holding());
-    expect(name, "containers", holding.containers, stats[LmCore.STATS_CONTAINERS]);
-    expect(name, "usage", holding.used, LmCore.STATS_USED);
+    if (attempt.getLiveContainersMap().size() != stats[LmCore.STATS_CONTAINERS]
+        || !LmWords.same(mirror.host.counted(attempt.getAppAttemptResourceUsage().getAllUsed()),
+            stats, LmCore.STATS_USED)) {
+      recount(attempt);
+    }
     // A knob's limit on running applications is the core's own affair.
     boolean coreHolds = stats[LmCore.STATS_RUNNABLE] == 0
-        && (held || LmText.text(mirror.core.reason(app.id)).equals("held"));
-    expect(name, "holds", held ? 1 : 0, coreHolds ? 1 : 0);
+        && (waits || LmText.text(mirror.core.reason(app.id)).equals("held"));
+    expect(name, "holds", waits ? 1 : 0, coreHolds ? 1 : 0);
     expect(name, "pending containers", pending(app), stats[LmCore.STATS_PENDING]);
+
     String queue = LmText.text(mirror.core.queueOf(app.id));
     if (!queue.equals(mirror.host.fullName(attempt.getQueue()))
         && !queue.endsWith(LmQueue.UNLISTED)) {
       differ(name, "queue", mirror.host.fullName(attempt.getQueue()), queue);
     }
+  }
+
+  /** Hadoop's totals may drift, and include what takes no room. Its nodes have the last word. */
+  private void recount(SchedulerApplicationAttempt attempt) {
+    Resource used = Resource.newInstance(0, 0);
+    long containers = 0;
+
+    for (RMContainer container : attempt.getLiveContainers()) {
+      SchedulerNode node = mirror.scheduler.getSchedulerNode(container.getNodeId());
+
+      if (node != null && node.isValidContainer(container.getContainerId())
+          && LmNodes.takesRoom(container)) {
+        Resources.addTo(used, container.getAllocatedResource());
+        containers++;
+      }
+    }
+    expect(attempt.getApplicationId(), "containers", containers, stats[LmCore.STATS_CONTAINERS]);
+    expect(attempt.getApplicationId(), "usage", used, LmCore.STATS_USED);
   }
 
   /** A container that waits to grow is no pending container to the core. */

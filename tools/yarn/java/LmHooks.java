@@ -208,14 +208,14 @@ public final class LmHooks {
   /** Context: no S. */
   public String move(ApplicationId id, Stock<YarnException> stock) throws YarnException {
     synchronized (passLock) {
-      host.lock.lock();
+      host.lock().lock();
       try {
         String target = stock.run();
         recorder.appChanged(id);
         supervisor.run(m -> m.apps.moved(id));
         return target;
       } finally {
-        host.lock.unlock();
+        host.lock().unlock();
       }
     }
   }
@@ -230,13 +230,16 @@ public final class LmHooks {
     }));
   }
 
+  /** Hadoop asks for a queue's report in every call of a master, and reads only name and labels. */
+  public boolean isMastersCall() {
+    Server caller = Server.get();
+
+    return caller != null && caller == host.context().getApplicationMasterService().getServer();
+  }
+
   /** Adds the states that knobs have set. */
   public QueueInfo withStates(QueueInfo info) {
-    // Hadoop also asks in every call of a master, and reads only the labels.
-    Server caller = Server.get();
-    if (caller == null || caller != host.context().getApplicationMasterService().getServer()) {
-      supervisor.run(m -> m.knobs.showStates(info, host::findQueue));
-    }
+    supervisor.run(m -> m.knobs.showStates(info, host::findQueue));
     return info;
   }
 
@@ -261,7 +264,7 @@ public final class LmHooks {
         attempt != null && LmApp.needsMaster(attempt) && supervisor.askingForMaster.add(attempt);
     supervisor.asking.lock();
     if (exclusive) {
-      host.lock.lock();
+      host.lock().lock();
     }
     try {
       // Hadoop's autocorrect does the same in its own way.
@@ -284,7 +287,7 @@ public final class LmHooks {
         }
       } finally {
         if (exclusive) {
-          host.lock.unlock();
+          host.lock().unlock();
         }
         supervisor.asking.unlock();
       }
@@ -352,6 +355,6 @@ public final class LmHooks {
 
   /** Takes a resize's temporary container. Returns false if it must wait for an event. */
   public boolean releaseTemporary(RMContainer temporary) {
-    return host.lock.isHeldByCurrentThread() && resizes.temporaries.add(temporary);
+    return host.lock().isHeldByCurrentThread() && resizes.temporaries.add(temporary);
   }
 }

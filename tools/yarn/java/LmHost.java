@@ -43,30 +43,28 @@ public abstract class LmHost {
 
   final AbstractYarnScheduler<?, ?> scheduler;
 
-  /** S. */
-  final ReentrantReadWriteLock.WriteLock lock;
-
   /** The class whose decisions the core replaces. */
   final Class<?> stock;
 
   /** One of LmCore.HADOOP_*. */
   final int kind;
 
-  protected LmHost(AbstractYarnScheduler<?, ?> scheduler, ReentrantReadWriteLock.WriteLock lock,
-      Class<?> stock, int kind) {
+  protected LmHost(AbstractYarnScheduler<?, ?> scheduler, Class<?> stock, int kind) {
     this.scheduler = scheduler;
-    this.lock = lock;
     this.stock = stock;
     this.kind = kind;
   }
 
+  /** S. It is not kept, since the load generator puts one that is timed in its place. */
+  protected abstract ReentrantReadWriteLock.WriteLock lock();
+
   /** Runs a step under S. Context: no A. */
   public final void locked(Runnable step) {
-    lock.lock();
+    lock().lock();
     try {
       step.run();
     } finally {
-      lock.unlock();
+      lock().unlock();
     }
   }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 package org.apache.hadoop.yarn.server.resourcemanager.scheduler.leftmost;
 
+import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
@@ -86,6 +87,7 @@ final class LmMirror {
     control.restore(this);
     List<SchedulerApplicationAttempt> attempts = apps.inHadoop();
     Predicate<SchedulerApplicationAttempt> held = host.held();
+    attempts.sort(Comparator.comparing(SchedulerApplicationAttempt::getApplicationId));
     for (SchedulerApplicationAttempt attempt : attempts) {
       resizes.applyIfAny(attempt);
       apps.add(attempt, held.test(attempt));

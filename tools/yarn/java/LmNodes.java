@@ -39,6 +39,7 @@ final class LmNodes {
     return byName.values();
   }
 
+  /** Context: any. */
   List<SchedulerNode> inHadoop() {
     return new ArrayList<>(mirror.scheduler.getNodeTracker().getAllNodes());
   }

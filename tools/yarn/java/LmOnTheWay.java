@@ -2,7 +2,6 @@
 package org.apache.hadoop.yarn.server.resourcemanager.scheduler.leftmost;
 
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -61,14 +60,16 @@ final class LmOnTheWay {
     }
     Map<SchedulerRequestKey, Map<String, Integer>> surplus = new HashMap<>();
     for (Container container : delivered) {
-      for (ResourceRequest was : lowered.getOrDefault(container.getId(), Collections.emptyList())) {
-        SchedulerRequestKey key = SchedulerRequestKey.create(was);
-        if (stillSuits(app, key, container.getId())) {
-          surplus.computeIfAbsent(key, unused -> new HashMap<>())
-              .merge(was.getResourceName(), 1, Integer::sum);
-        }
+      List<ResourceRequest> counts = lowered.get(container.getId());
+      RMContainer granted = app.attempt.getRMContainer(container.getId());
+
+      if (counts != null && granted != null && stillSuits(app, granted)) {
+        Map<String, Integer> places =
+            surplus.computeIfAbsent(granted.getAllocatedSchedulerKey(), unused -> new HashMap<>());
+        counts.forEach(was -> places.merge(was.getResourceName(), 1, Integer::sum));
       }
     }
+
     List<ResourceRequest> corrected = new ArrayList<>();
     for (ResourceRequest ask : asks) {
       SchedulerRequestKey key =
@@ -88,11 +89,11 @@ final class LmOnTheWay {
   }
 
   /** A master that has changed its mind releases the container, and does not ask again. */
-  private static boolean stillSuits(LmApp app, SchedulerRequestKey key, ContainerId id) {
+  private static boolean stillSuits(LmApp app, RMContainer container) {
+    SchedulerRequestKey key = container.getAllocatedSchedulerKey();
     ResourceRequest anywhere = app.counts(key).get(ResourceRequest.ANY);
-    RMContainer container = app.attempt.getRMContainer(id);
-    return anywhere != null && container != null && app.constrained(key) == null
-        && anywhere.getRelaxLocality()
+
+    return anywhere != null && app.constrained(key) == null && anywhere.getRelaxLocality()
         && anywhere.getCapability().equals(container.getAllocatedResource())
         && app.partition(key).equals(Objects.toString(container.getNodeLabelExpression(), ""))
         && !app.attempt.isPlaceBlacklisted(container.getNodeId().getHost());

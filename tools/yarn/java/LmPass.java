@@ -45,7 +45,7 @@ final class LmPass {
     });
     mirror.tick();
     mirror.core.update();
-    host.locked(mirror.usage::show);
+    mirror.usage.show();
     queues.forEach(this::showShares);
     host.locked(mirror.notices::takeAll);
     if (++passesUnshown >= Math.min(mirror.apps.all().size() / SHOWN_A_PASS, MOST_PASSES_UNSHOWN)) {

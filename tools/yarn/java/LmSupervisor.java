@@ -30,7 +30,7 @@ public final class LmSupervisor {
 
   private static final Logger LOG = LmHost.LOG;
 
-  final LmHost host;
+  public final LmHost host;
   final LmExtraRoom extraRoom;
   private final LmResizes resizes;
 
@@ -260,7 +260,7 @@ public final class LmSupervisor {
   }
 
   /** Runs a step while nothing else can change Hadoop's books. Context: no S, no A. */
-  private void quietly(Runnable step) {
+  void quietly(Runnable step) {
     gate.writeLock().lock();
     try {
       host.locked(step);
@@ -325,14 +325,18 @@ public final class LmSupervisor {
   /** Rebuilds if it must. Returns the mismatch; empty if there was none. */
   public String audit() {
     String[] mismatch = {""};
-    quietly(() -> {
-      if (run(m -> mismatch[0] = LmAudit.mismatch(m))) {
-        audits.incrementAndGet();
-      }
-      if (!mismatch[0].isEmpty()) {
-        rebuild(mismatch[0]);
-      }
-    });
+    LmMirror[] audited = {null};
+
+    if (run(m -> mismatch[0] = LmAudit.mismatch(audited[0] = m))) {
+      audits.incrementAndGet();
+    }
+    if (!mismatch[0].isEmpty()) {
+      quietly(() -> {
+        if (isCurrent(audited[0])) {
+          rebuild(mismatch[0]);
+        }
+      });
+    }
     lastAuditNs = System.nanoTime();
     return mismatch[0];
   }

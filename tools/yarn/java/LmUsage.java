@@ -58,27 +58,38 @@ final class LmUsage {
     return whole > 0 && amount > 0 && Double.isFinite(amount) ? amount / whole : 0;
   }
 
-  /** After the core's pass, which is when extra room changes. */
+  /** After the core's pass, which is when extra room changes. Context: no S. */
   void show() {
-    LmExtraRoom room = mirror.supervisor.extraRoom;
     if (mirror.knobs.get("overcommit.enabled").equals("0")) {
-      room.withdraw();
+      mirror.host.locked(mirror.supervisor.extraRoom::withdraw);
+    } else {
+      LmSlices.forEach(mirror, mirror.host::locked, mirror.nodes.inHadoop(), this::show);
+      mirror.host.locked(this::publish);
+    }
+  }
+
+  private void show(SchedulerNode hadoop) {
+    LmExtraRoom room = mirror.supervisor.extraRoom;
+    LmNode node = mirror.nodes.get(hadoop.getNodeID());
+
+    if (node == null || node.hadoop != hadoop) {
       return;
     }
-    for (LmNode node : mirror.nodes.all()) {
-      mirror.core.extraRoom(node.id, words);
-      // Room that is in use stays until its container ends, so that no page shows less than none.
-      Resource inUse = Resources.subtract(mirror.host.counted(node.hadoop.getAllocatedResource()),
-          mirror.host.counted(room.ownSize(node.hadoop)));
-      room.set(node.hadoop,
-          Resource.newInstance(Math.max(words[0], inUse.getMemorySize()),
-              (int) Math.max(words[1], inUse.getVirtualCores())));
-    }
+    mirror.core.extraRoom(node.id, words);
+    // Room that is in use stays until its container ends, so that no page shows less than none.
+    Resource inUse = Resources.subtract(mirror.host.counted(hadoop.getAllocatedResource()),
+        mirror.host.counted(room.ownSize(hadoop)));
+    room.set(hadoop,
+        Resource.newInstance(Math.max(words[0], inUse.getMemorySize()),
+            (int) Math.max(words[1], inUse.getVirtualCores())));
+  }
+
+  private void publish() {
     long totalMb = mirror.scheduler.getClusterResource().getMemorySize();
     if (++passes >= PASSES_UNPUBLISHED || Math.abs(totalMb - publishedMb) > SMALL_PART * totalMb) {
       passes = 0;
       publishedMb = totalMb;
-      room.publish();
+      mirror.supervisor.extraRoom.publish();
     }
   }
 }

@@ -10,9 +10,18 @@ final class Cpu {
   final double seconds;
   final double gcSeconds;
 
-  Cpu(double seconds, double gcSeconds) {
+  /** For a ResourceManager: its scheduler's event thread, and the time and CPU under its lock. */
+  final double threadSeconds;
+  final double lockSeconds;
+  final double lockCpuSeconds;
+
+  Cpu(double seconds, double gcSeconds, double threadSeconds, double lockSeconds,
+      double lockCpuSeconds) {
     this.seconds = seconds;
     this.gcSeconds = gcSeconds;
+    this.threadSeconds = threadSeconds;
+    this.lockSeconds = lockSeconds;
+    this.lockCpuSeconds = lockCpuSeconds;
   }
 
   static Cpu ofThisProcess() {
@@ -21,10 +30,12 @@ final class Cpu {
                     .stream()
                     .mapToLong(GarbageCollectorMXBean::getCollectionTime)
                     .sum();
-    return new Cpu(ns / 1e9, gcMs / 1e3);
+    return new Cpu(ns / 1e9, gcMs / 1e3, 0, 0, 0);
   }
 
   Cpu since(Cpu earlier) {
-    return new Cpu(seconds - earlier.seconds, gcSeconds - earlier.gcSeconds);
+    return new Cpu(seconds - earlier.seconds, gcSeconds - earlier.gcSeconds,
+        threadSeconds - earlier.threadSeconds, lockSeconds - earlier.lockSeconds,
+        lockCpuSeconds - earlier.lockCpuSeconds);
   }
 }

@@ -88,7 +88,9 @@ final class OwnRm {
 
   Cpu cpu() throws IOException {
     JsonNode state = ask();
-    return new Cpu(state.get(RmMain.CPU).asDouble(), state.get(RmMain.GC).asDouble());
+    return new Cpu(state.get(RmMain.CPU).asDouble(), state.get(RmMain.GC).asDouble(),
+        state.get(RmMain.THREAD).asDouble(), state.get(RmMain.LOCK).asDouble(),
+        state.get(RmMain.LOCK_CPU).asDouble());
   }
 
   /** What has gone wrong within leftmost, or null. */

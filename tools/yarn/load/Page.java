@@ -24,7 +24,7 @@ final class Page {
     if (scheduler != null) {
       fact(report, "Scheduler", "%s", scheduler);
       fact(report, "CPU", "%.0f \u00b5s a container, in the whole process",
-          tally.rmMicrosAContainer());
+          tally.microsAContainer(tally.rm.seconds));
     }
     fact(report, "Nodes", "%d", tally.nodes);
     fact(report, "Applications", "%d", tally.apps);

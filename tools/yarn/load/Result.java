@@ -37,7 +37,10 @@ final class Result {
     json.put("generator_cores", tally.perSecond(tally.generator.seconds));
     if (tally.rm != null) {
       json.putObject("rm")
-          .put("cpu_us_per_container", tally.rmMicrosAContainer())
+          .put("cpu_us_per_container", tally.microsAContainer(tally.rm.seconds))
+          .put("thread_us_per_container", tally.microsAContainer(tally.rm.threadSeconds))
+          .put("lock_us_per_container", tally.microsAContainer(tally.rm.lockSeconds))
+          .put("lock_cpu_us_per_container", tally.microsAContainer(tally.rm.lockCpuSeconds))
           .put("cores", tally.perSecond(tally.rm.seconds))
           .put("gc_paused", tally.perSecond(tally.rm.gcSeconds));
     }
@@ -84,8 +87,13 @@ final class Result {
         load.books.rejected(), tally.preempted);
     if (tally.rm != null) {
       print("  CPU         %.0f us a container, %.2f cores; the generator took %.2f more",
-          tally.rmMicrosAContainer(), tally.perSecond(tally.rm.seconds),
+          tally.microsAContainer(tally.rm.seconds), tally.perSecond(tally.rm.seconds),
           tally.perSecond(tally.generator.seconds));
+      print(
+          "  scheduler   %.0f us a container on its thread, %.0f us under its lock, of which %.0f us is CPU",
+          tally.microsAContainer(tally.rm.threadSeconds),
+          tally.microsAContainer(tally.rm.lockSeconds),
+          tally.microsAContainer(tally.rm.lockCpuSeconds));
     }
     if (load.books.restarts() > 0) {
       print("  restarts    %d", load.books.restarts());

@@ -5,6 +5,8 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.io.File;
 import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
+import java.util.Arrays;
 import java.util.concurrent.TimeUnit;
 import javax.management.JMX;
 import javax.management.MBeanServer;
@@ -15,6 +17,7 @@ import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.hadoop.yarn.YarnUncaughtExceptionHandler;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.server.resourcemanager.ResourceManager;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.ResourceScheduler;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.LeftmostMXBean;
 
 /**
@@ -29,9 +32,14 @@ public final class RmMain {
   static final String REPLY = "leftmost-load ";
   static final String CPU = "cpu_s";
   static final String GC = "gc_s";
+  static final String THREAD = "thread_s";
+  static final String LOCK = "lock_s";
+  static final String LOCK_CPU = "lock_cpu_s";
   static final String FAULT = "fault";
 
   private static final long STOP_S = 15;
+  private static final String EVENT_THREAD = "SchedulerEventDispatcher:Event Processor";
+  private static final LockClock LOCK_CLOCK = new LockClock();
 
   private RmMain() {}
 
@@ -40,6 +48,14 @@ public final class RmMain {
     ResourceManager rm = new ResourceManager() {
       @Override
       protected void startWepApp() {}
+
+      @Override
+      protected ResourceScheduler createScheduler() {
+        ResourceScheduler made = super.createScheduler();
+
+        LOCK_CLOCK.install(made);
+        return made;
+      }
     };
     try {
       rm.init(new YarnConfiguration());
@@ -63,7 +79,19 @@ public final class RmMain {
     Cpu cpu = Cpu.ofThisProcess();
     ObjectNode state =
         JsonNodeFactory.instance.objectNode().put(CPU, cpu.seconds).put(GC, cpu.gcSeconds);
+    state.put(THREAD, eventThreadSeconds())
+        .put(LOCK, LOCK_CLOCK.seconds())
+        .put(LOCK_CPU, LOCK_CLOCK.cpuSeconds());
     System.out.println(REPLY + (fault == null ? state : state.put(FAULT, fault)));
+  }
+
+  private static double eventThreadSeconds() {
+    ThreadMXBean threads = ManagementFactory.getThreadMXBean();
+
+    return Arrays.stream(threads.getThreadInfo(threads.getAllThreadIds()))
+        .filter(thread -> thread != null && thread.getThreadName().equals(EVENT_THREAD))
+        .mapToDouble(thread -> threads.getThreadCpuTime(thread.getThreadId()) / 1e9)
+        .sum();
   }
 
   /** After a fallback, the figures would be the stock scheduler's under leftmost's name. */

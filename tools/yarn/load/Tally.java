@@ -90,7 +90,7 @@ final class Tally {
     return ratio(count, seconds);
   }
 
-  double rmMicrosAContainer() {
-    return ratio(rm.seconds * 1e6, containers());
+  double microsAContainer(double timeS) {
+    return ratio(timeS * 1e6, containers());
   }
 }

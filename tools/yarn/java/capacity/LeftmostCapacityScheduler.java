@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.thirdparty.com.google.common.util.concurrent.SettableFuture;
@@ -19,6 +20,7 @@ import org.apache.hadoop.yarn.api.records.Resource;
 import org.apache.hadoop.yarn.api.records.ResourceOption;
 import org.apache.hadoop.yarn.api.records.ResourceRequest;
 import org.apache.hadoop.yarn.api.records.SchedulingRequest;
+import org.apache.hadoop.yarn.api.records.impl.pb.QueueInfoPBImpl;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.apache.hadoop.yarn.server.resourcemanager.RMContext;
 import org.apache.hadoop.yarn.server.resourcemanager.placement.ApplicationPlacementContext;
@@ -50,7 +52,7 @@ public class LeftmostCapacityScheduler extends CapacityScheduler {
   /** Between the rounds of stock's own threads. The core fills a node at one offer. */
   private static final long ROUND_MS = 1000;
 
-  private final LmCapacityHost host = new LmCapacityHost(this, writeLock);
+  private final LmCapacityHost host = new LmCapacityHost(this);
   private final LmHooks hooks = new LmHooks(host);
   public final LmSupervisor supervisor = hooks.supervisor;
 
@@ -106,6 +108,10 @@ public class LeftmostCapacityScheduler extends CapacityScheduler {
     updateInterval = ms;
   }
 
+  ReentrantReadWriteLock.WriteLock lock() {
+    return writeLock;
+  }
+
   @Override
   public void update() {
     hooks.pass(super::update);
@@ -133,7 +139,7 @@ public class LeftmostCapacityScheduler extends CapacityScheduler {
       return super.allocateContainersToNode(candidates, withHeartbeat);
     }
     FiCaSchedulerNode node = CandidateNodeSetUtils.getSingleNode(candidates);
-    if (!withHeartbeat && node != null) {
+    if (!withHeartbeat && node != null && node.getUnallocatedResource().getMemorySize() > 0) {
       offer(node);
     }
     return null;
@@ -282,7 +288,16 @@ public class LeftmostCapacityScheduler extends CapacityScheduler {
   @Override
   public QueueInfo getQueueInfo(String queue, boolean children, boolean recursive)
       throws IOException {
-    return hooks.withStates(super.getQueueInfo(queue, children, recursive));
+    CSQueue found = hooks.isMastersCall() ? getQueue(queue) : null;
+
+    if (found == null) {
+      return hooks.withStates(super.getQueueInfo(queue, children, recursive));
+    }
+    QueueInfo brief = new QueueInfoPBImpl();
+    brief.setQueueName(found.getQueueShortName());
+    brief.setAccessibleNodeLabels(found.getAccessibleNodeLabels());
+    brief.setDefaultNodeLabelExpression(found.getDefaultNodeLabelExpression());
+    return brief;
   }
 
   @Override

@@ -74,9 +74,14 @@ final class LmCapacityHost extends LmHost {
   private final Resource granted = Resource.newInstance(0, 0);
   private long grants;
 
-  LmCapacityHost(LeftmostCapacityScheduler scheduler, ReentrantReadWriteLock.WriteLock lock) {
-    super(scheduler, lock, CapacityScheduler.class, LmCore.HADOOP_CAPACITY);
+  LmCapacityHost(LeftmostCapacityScheduler scheduler) {
+    super(scheduler, CapacityScheduler.class, LmCore.HADOOP_CAPACITY);
     this.scheduler = scheduler;
+  }
+
+  @Override
+  protected ReentrantReadWriteLock.WriteLock lock() {
+    return scheduler.lock();
   }
 
   @Override

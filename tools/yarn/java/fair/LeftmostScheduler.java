@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.security.UserGroupInformation;
@@ -18,6 +19,7 @@ import org.apache.hadoop.yarn.api.records.QueueInfo;
 import org.apache.hadoop.yarn.api.records.ResourceOption;
 import org.apache.hadoop.yarn.api.records.ResourceRequest;
 import org.apache.hadoop.yarn.api.records.SchedulingRequest;
+import org.apache.hadoop.yarn.api.records.impl.pb.QueueInfoPBImpl;
 import org.apache.hadoop.yarn.exceptions.YarnException;
 import org.apache.hadoop.yarn.server.resourcemanager.RMContext;
 import org.apache.hadoop.yarn.server.resourcemanager.placement.ApplicationPlacementContext;
@@ -40,7 +42,7 @@ import org.apache.hadoop.yarn.server.resourcemanager.scheduler.leftmost.LmSuperv
  * {@link LmHooks} has what they do.
  */
 public class LeftmostScheduler extends FairScheduler {
-  private final LmFairHost host = new LmFairHost(this, writeLock);
+  private final LmFairHost host = new LmFairHost(this);
   private final LmHooks hooks = new LmHooks(host);
   public final LmSupervisor supervisor = hooks.supervisor;
 
@@ -82,6 +84,10 @@ public class LeftmostScheduler extends FairScheduler {
   /** The time between passes; 0 or less if Hadoop runs no update thread. */
   void setUpdateInterval(long ms) {
     updateInterval = ms;
+  }
+
+  ReentrantReadWriteLock.WriteLock lock() {
+    return writeLock;
   }
 
   void updateSoon() {
@@ -175,7 +181,12 @@ public class LeftmostScheduler extends FairScheduler {
   @Override
   public QueueInfo getQueueInfo(String queue, boolean children, boolean recursive)
       throws IOException {
-    return hooks.withStates(super.getQueueInfo(queue, children, recursive));
+    if (!hooks.isMastersCall() || !getQueueManager().exists(queue)) {
+      return hooks.withStates(super.getQueueInfo(queue, children, recursive));
+    }
+    QueueInfo brief = new QueueInfoPBImpl();
+    brief.setQueueName(LmFairQueues.fullName(queue));
+    return brief;
   }
 
   @Override

@@ -52,10 +52,15 @@ final class LmFairHost extends LmHost {
 
   private AllocationConfiguration passAllocations;
 
-  LmFairHost(LeftmostScheduler scheduler, ReentrantReadWriteLock.WriteLock lock) {
-    super(scheduler, lock, FairScheduler.class, LmCore.HADOOP_FAIR);
+  LmFairHost(LeftmostScheduler scheduler) {
+    super(scheduler, FairScheduler.class, LmCore.HADOOP_FAIR);
     this.scheduler = scheduler;
     queues = new LmFairQueues(scheduler);
+  }
+
+  @Override
+  protected ReentrantReadWriteLock.WriteLock lock() {
+    return scheduler.lock();
   }
 
   @Override
