@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-# "make bench-yarn". Documentation/hadoop-performance.md explains the variables.
+# "make bench-yarn". Documentation/benchmarks.md explains the variables.
 SHAPES ?= 1000x10x20 1000x100x20 1000x10x5 1000x100x5 1000x1x20 1000x1x5 4000x100x20
 ROUNDS ?= 1
 GRANTS ?= 100000

@@ -38,6 +38,7 @@ RM_JVM = ["-Xms3g", "-Xmx3g", "-XX:+UseParallelGC"]
 SLOTS = 16
 NODES_AN_APP = 5
 TIMEOUT_S = 1800
+LEAST_BUSY = 90
 
 # The most that a figure of leftmost's may be: by itself, or as a part of a peer's.
 JOBS_TARGETS = [
@@ -118,6 +119,16 @@ def jobs(args, name):
     }
 
 
+def kept_up(table):
+    """A scheduler that falls behind pays far more for each grant, which proves nothing."""
+    behind = [name for name, row in table.items() if row["busy %"] < LEAST_BUSY]
+    if behind:
+        print(
+            f"  MISSED: this machine is too slow for {', '.join(behind)}; lower NODES"
+        )
+    return not behind
+
+
 def print_row(name, cells, form=".2f"):
     print(f"{name:26}", *(f"{cell:>11{form}}" for cell in cells), flush=True)
 
@@ -173,7 +184,9 @@ def main():
         (roomy, f"{args.nodes // 4} nodes with room: ms from the ask", ROOMY_TARGETS),
     ]:
         if args.part in (None, measure.__name__):
-            met &= meets(medians(args, title, measure), targets)
+            table = medians(args, title, measure)
+            met &= meets(table, targets)
+            met &= measure is not jobs or kept_up(table)
     sys.exit(0 if met else 1)
 
 

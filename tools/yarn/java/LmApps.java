@@ -126,7 +126,9 @@ final class LmApps {
   }
 
   void copyPriority(LmApp app) {
-    mirror.core.setPriority(app.id, mirror.host.priority(app.attempt));
+    if (!app.gone) {
+      mirror.core.setPriority(app.id, mirror.host.priority(app.attempt));
+    }
   }
 
   private void copyHold(LmApp app) {

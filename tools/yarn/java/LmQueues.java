@@ -134,8 +134,5 @@ final class LmQueues {
     revision = host.revision();
     known.clear();
     queues.forEach(queue -> known.add(queue.hadoop));
-    if (reconfigured) {
-      mirror.apps.all().forEach(mirror.apps::copyPriority);
-    }
   }
 }

@@ -178,6 +178,8 @@ public final class LmSupervisor {
   void reloaded(String error) {
     if (control != null) {
       host.locked(() -> run(LmMirror::catchUp));
+      // A leaf's new policy may change what priorities mean.
+      run(m -> LmSlices.forEach(m, host::locked, m.apps.all(), m.apps::copyPriority));
       control.queuesReloaded(error);
       control.refresh();
     }
