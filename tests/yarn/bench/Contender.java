@@ -97,12 +97,13 @@ enum Contender {
 
   /**
    * The queues come after the nodes, since Hadoop works each out again for every node that joins.
+   * The users are a part of an allocation file.
    */
-  Rig start(Shape shape, int slots, Path folder, String... more) throws IOException {
+  Rig start(Shape shape, int slots, Path folder, String users, String... more) throws IOException {
     List<String> first = settings(new Shape(shape.nodes(), 1, shape.pending()), folder);
 
     Collections.addAll(first, more);
-    Rig rig = new Rig(folder, shape.allocations(), first.toArray(String[] ::new));
+    Rig rig = new Rig(folder, shape.allocations() + users, first.toArray(String[] ::new));
     rig.addNodes(shape.nodes(), Rig.slots(slots));
     for (String setting : settings(shape, folder)) {
       String[] parts = setting.split("=", 2);

@@ -32,7 +32,8 @@ import org.apache.hadoop.yarn.server.resourcemanager.scheduler.leftmost.LmKnobs;
 
 /**
  * Runs each periodic job and each call on a large, full cluster, and times the slowest heartbeat
- * beside it. It fails if one waited too long by the adapter's doing.
+ * beside it. It fails if one waited too long by the adapter's doing. There is an application for
+ * each node, and half as many again that Hadoop has yet to let run.
  *
  * <p>Usage: Stalls NODES CONTENDER
  */
@@ -67,10 +68,15 @@ final class Stalls {
     FileUtils.cleanDirectory(folder.toFile());
     socket = folder.resolve("control").toString();
     recording = folder.resolve("recording").toFile();
-    rig = contender.start(
-        shape, SLOTS, folder, LmKnobs.SOCKET + "=" + socket, LmKnobs.RECORD + "=" + recording);
+    rig = contender.start(shape, SLOTS, folder,
+        "<user name='late'><maxRunningApps>1</maxRunningApps></user>",
+        "yarn.scheduler.capacity.user.late.max-parallel-apps=1", LmKnobs.SOCKET + "=" + socket,
+        LmKnobs.RECORD + "=" + recording);
     for (int i = 0; i < shape.nodes(); i++) {
       rig.start(shape.queueNames().get(i % QUEUES));
+    }
+    for (int i = 0; i < shape.nodes() / 2; i++) {
+      rig.submit(rig.application(shape.queueNames().get(i % QUEUES)), "late");
     }
     rig.nodes.forEach(SimNode::beat);
     rig.masters.forEach(master -> master.want(SLOTS, 1));

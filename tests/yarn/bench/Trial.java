@@ -75,7 +75,7 @@ final class Trial {
     FileUtils.cleanDirectory(folder.toFile());
     awaitTurn();
     // It is not closed: stopping it logs errors, and takes time.
-    Rig rig = contender.start(shape, SLOTS, folder);
+    Rig rig = contender.start(shape, SLOTS, folder, "");
     if (contender == Contender.SCAN || contender == Contender.FAIR_ONE) {
       ((FairBooks) rig.scheduler()).chooser =
           contender == Contender.SCAN ? new Scan(rig.nodes) : null;

@@ -120,7 +120,7 @@ def jobs(args, name):
 
 
 def kept_up(table):
-    """A scheduler that falls behind pays far more for each grant, which proves nothing."""
+    """One that falls behind pays far more for each grant, which proves nothing."""
     behind = [name for name, row in table.items() if row["busy %"] < LEAST_BUSY]
     if behind:
         print(

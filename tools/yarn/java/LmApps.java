@@ -3,6 +3,8 @@ package org.apache.hadoop.yarn.server.resourcemanager.scheduler.leftmost;
 
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
@@ -11,6 +13,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.IntConsumer;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.server.resourcemanager.rmcontainer.RMContainer;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.SchedulerApplicationAttempt;
@@ -151,14 +154,25 @@ final class LmApps {
     }
   }
 
+  /** Tells each its limit, and its place in the line behind that. Context: a pass, without S. */
   void explainHeld() {
-    if (!held.isEmpty()) {
-      mirror.host.explainHeld((attempt, why) -> {
-        LmApp app = get(attempt.getApplicationId());
-        if (app != null) {
-          app.heldBecause = why;
-        }
-      });
-    }
+    Map<LmApp, Long> ranks = new HashMap<>();
+
+    // They are read once, since a sort throws if its keys change.
+    all()
+        .stream()
+        .filter(app -> app.held)
+        .forEach(app -> ranks.put(app, mirror.host.rankInLine(app.attempt)));
+    ranks.keySet()
+        .stream()
+        .sorted(Comparator.comparing((LmApp app) -> ranks.get(app))
+                    .thenComparing(app -> app.attempt.getApplicationId()))
+        .collect(Collectors.groupingBy(app -> mirror.host.limitOf(app.attempt)))
+        .forEach((limit, line) -> {
+          for (int i = 0; i < line.size(); i++) {
+            line.get(i).heldBecause =
+                limit + " It is number " + (i + 1) + " of " + line.size() + " in line.";
+          }
+        });
   }
 }

@@ -33,7 +33,7 @@ final class LmDiagnostics {
   /** Those whose text is oldest go first. */
   void refresh(List<LmApp> waiting) {
     number++;
-    mirror.host.locked(mirror.apps::explainHeld);
+    mirror.apps.explainHeld();
     waiting.sort(Comparator.comparingLong(app -> app.explainedIn));
     for (LmApp app : waiting.subList(0, Math.min(waiting.size(), MOST_EXPLAINED))) {
       app.explainedIn = number;

@@ -8,7 +8,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
-import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.yarn.api.records.NodeState;
@@ -163,17 +162,11 @@ public abstract class LmHost {
   /** Tells which attempts Hadoop has yet to let run. It is good until S is released. */
   protected abstract Predicate<SchedulerApplicationAttempt> held();
 
-  /** A sentence for each attempt that Hadoop has yet to let run, which names the limit. */
-  protected abstract void explainHeld(BiConsumer<SchedulerApplicationAttempt, String> sentences);
+  /** A sentence that names the limit for which Hadoop has yet to let it run. Context: any. */
+  protected abstract String limitOf(SchedulerApplicationAttempt attempt);
 
-  /** The applications are in the order in which they will run. */
-  protected static void explainLine(String limit, List<? extends SchedulerApplicationAttempt> line,
-      BiConsumer<SchedulerApplicationAttempt, String> sentences) {
-    for (int i = 0; i < line.size(); i++) {
-      sentences.accept(
-          line.get(i), limit + " It is number " + (i + 1) + " of " + line.size() + " in line.");
-    }
-  }
+  /** Of those behind one limit the lowest runs first, and then the oldest. Context: any. */
+  protected abstract long rankInLine(SchedulerApplicationAttempt attempt);
 
   /**
    * Enters a grant in Hadoop's books. The core alone keeps the limits of queues and users.

@@ -4,7 +4,6 @@ package org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
@@ -14,9 +13,7 @@ import java.util.Set;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
-import java.util.function.BiConsumer;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
@@ -31,7 +28,6 @@ import org.apache.hadoop.yarn.server.resourcemanager.rmcontainer.RMContainerImpl
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.NodeType;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.Queue;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.ResourceLimits;
-import org.apache.hadoop.yarn.server.resourcemanager.scheduler.SchedulerApplication;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.SchedulerApplicationAttempt;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.SchedulerHealth;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.SchedulerNode;
@@ -207,19 +203,14 @@ final class LmCapacityHost extends LmHost {
                .contains(attempt);
   }
 
-  /** Hadoop activates them by priority and then by age. */
   @Override
-  protected void explainHeld(BiConsumer<SchedulerApplicationAttempt, String> sentences) {
-    scheduler.getSchedulerApplications()
-        .values()
-        .stream()
-        .map(SchedulerApplication::getCurrentAppAttempt)
-        .filter(attempt -> attempt != null && !attempt.isStopped())
-        .filter(held())
-        .sorted(Comparator.comparingInt((FiCaSchedulerApp attempt) -> - priority(attempt))
-                    .thenComparing(FiCaSchedulerApp::getApplicationId))
-        .collect(Collectors.groupingBy(limits::limitOf))
-        .forEach((limit, line) -> explainLine(limit, line, sentences));
+  protected long rankInLine(SchedulerApplicationAttempt attempt) {
+    return -(long) priority(attempt);
+  }
+
+  @Override
+  protected String limitOf(SchedulerApplicationAttempt attempt) {
+    return limits.limitOf((FiCaSchedulerApp) attempt);
   }
 
   /**

@@ -3,7 +3,6 @@ package org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair;
 
 import java.lang.reflect.Method;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -11,9 +10,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
-import java.util.function.BiConsumer;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.yarn.api.records.ApplicationSubmissionContext;
 import org.apache.hadoop.yarn.api.records.Container;
@@ -165,23 +162,19 @@ final class LmFairHost extends LmHost {
                .contains(attempt);
   }
 
-  /** Hadoop starts them by age, so those behind one limit make a line. */
   @Override
-  protected void explainHeld(BiConsumer<SchedulerApplicationAttempt, String> sentences) {
-    scheduler.maxRunningEnforcer.usersNonRunnableApps.values()
-        .stream()
-        .sorted(Comparator.comparingLong(FSAppAttempt::getStartTime))
-        .collect(Collectors.groupingBy(this::limitOf))
-        .forEach((limit, line) -> explainLine(limit, line, sentences));
+  protected long rankInLine(SchedulerApplicationAttempt attempt) {
+    return attempt.getStartTime();
   }
 
-  private String limitOf(FSAppAttempt attempt) {
+  @Override
+  protected String limitOf(SchedulerApplicationAttempt attempt) {
     String user = attempt.getUser();
     if (scheduler.maxRunningEnforcer.exceedUserMaxApps(user)) {
       return "User " + user + " runs as many applications as its maxRunningApps allows, which is "
           + scheduler.getAllocationConfiguration().getUserMaxApps(user) + ".";
     }
-    for (FSQueue queue = attempt.getQueue(); queue != null; queue = queue.getParent()) {
+    for (FSQueue queue = (FSQueue) attempt.getQueue(); queue != null; queue = queue.getParent()) {
       if (queue.getNumRunnableApps() >= queue.getMaxRunningApps()) {
         return "Queue " + queue.getName()
             + " runs as many applications as its maxRunningApps allows, which is "
