@@ -184,6 +184,36 @@ static bool pick_elsewhere(struct lm_sched *s, struct lm_turn *turn,
 	return false;
 }
 
+/*
+ * Each hold leaves room idle. So one is placed only if the room would go to a
+ * @rival, and an application gets a second only if it is clearly the needier.
+ */
+static bool is_worth_a_hold(const struct lm_sched *s,
+			    const struct lm_request_state *req,
+			    const struct lm_request_state *rival)
+{
+	return s->tun.reserve_min_mb ||
+	       (rival && (!req->app->books.nr_gathering ||
+			  lm_app_far_before(s, req->app, rival->app,
+					    lm_request_size(rival), 1)));
+}
+
+/* Whether a larger container reserves @node, rather than see @req placed there. */
+static bool is_forestalled(struct lm_sched *s, struct lm_node *node,
+			   const struct lm_request_state *req)
+{
+	struct lm_choice large;
+	struct lm_offer offer;
+
+	lm_offer_init(s, &offer, node, LM_AS_PICK);
+	large = lm_pick_oversize(s, &offer);
+	return large.req &&
+	       !lm_res_fits(lm_request_size(large.req), &offer.room,
+			    s->nr_res) &&
+	       is_worth_a_hold(s, large.req, req) &&
+	       lm_gather(s, node, large.req);
+}
+
 /* Return: whether @choice, which may then be another, goes to another node. */
 static bool goes_elsewhere(struct lm_sched *s, struct lm_turn *turn,
 			   struct lm_choice *choice, bool fits)
@@ -197,23 +227,12 @@ static bool goes_elsewhere(struct lm_sched *s, struct lm_turn *turn,
 		   req->app->queue->conf.placement != LM_PACK) ||
 	    !s->node_trees)
 		return false;
-	turn->to = lm_place(s, turn->node, fits, *choice);
+	do
+		turn->to = lm_place(s, turn->node, fits, *choice);
+	while (turn->to != turn->node && s->pick->gatherable &&
+	       is_forestalled(s, turn->to, req));
 	choice->locality = lm_request_match(req, turn->to);
 	return turn->to != turn->node;
-}
-
-/*
- * Each hold leaves room idle. So one is placed only if the room would go to a
- * @rival, and an application gets a second only if it is clearly the needier.
- */
-static bool is_worth_a_hold(const struct lm_sched *s,
-			    const struct lm_request_state *req,
-			    const struct lm_request_state *rival)
-{
-	return s->tun.reserve_min_mb ||
-	       (rival && (!req->app->books.nr_gathering ||
-			  lm_app_far_before(s, req->app, rival->app,
-					    lm_request_size(rival), 1)));
 }
 
 static struct lm_choice choose_neediest(struct lm_sched *s,

@@ -187,3 +187,19 @@ SCENARIO(placement,
 	expect_near(world.apps[1].granted, world.apps[2].granted,
 		    world.apps[2].granted / 4.0);
 }
+
+SCENARIO(placement,
+	 a_better_node_is_not_taken_from_one_that_waits_for_all_of_it)
+{
+	add_nodes(1, with_gpus(SLOTS(16), 4));
+	add_nodes(1, with_gpus(SLOTS(16), 8));
+	for (int app = 0; app < 3; app++)
+		add_app(app, .queue = "a");
+	place(0, 1, with_gpus(GB(1), 6));
+	beat_all();
+	ask(1, 1, .size = with_gpus(GB(8), 8));
+	ask(2, 1, .size = with_gpus(GB(1), 1));
+	update();
+	expect_eq(beat(0), 1);
+	expect_eq(last_grant()->node, 0);
+}
