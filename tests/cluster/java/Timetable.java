@@ -36,6 +36,7 @@ public final class Timetable {
 
   private final YarnConfiguration conf = new YarnConfiguration();
   private final YarnClient client = YarnClient.createYarnClient();
+  private final ExecutorService threads = Executors.newCachedThreadPool();
 
   private ApplicationId submit(String queue) throws Exception {
     ApplicationSubmissionContext job = client.createApplication().getApplicationSubmissionContext();
@@ -57,8 +58,7 @@ public final class Timetable {
   }
 
   /** It ends at a set time, however long the node takes to launch it. */
-  private static ContainerLaunchContext sleep(double seconds) {
-    long endMs = System.currentTimeMillis() + Math.round(1000 * seconds);
+  private static ContainerLaunchContext sleepUntil(long endMs) {
     String left = "(" + endMs + " - $(date +%s%3N))";
     return ContainerLaunchContext.newInstance(Collections.emptyMap(), Collections.emptyMap(),
         Collections.singletonList("sleep $((" + left + " > 0 ? " + left + " : 0))e-3"), null, null,
@@ -67,6 +67,7 @@ public final class Timetable {
 
   private Void master(int tasks, double seconds) throws Exception {
     List<ContainerRequest> asked = new ArrayList<>();
+    List<Future<?>> launches = new ArrayList<>();
     NMTokenCache tokens = new NMTokenCache();
     try (AMRMClient<ContainerRequest> scheduler = AMRMClient.createAMRMClient();
          NMClient nodes = NMClient.createNMClient()) {
@@ -83,12 +84,14 @@ public final class Timetable {
       }
       for (int left = tasks; left > 0; Thread.sleep(CALL_MS)) {
         AllocateResponse answer = scheduler.allocate(0);
+        long endMs = System.currentTimeMillis() + Math.round(1000 * seconds);
         for (Container container : answer.getAllocatedContainers()) {
           if (asked.isEmpty()) {
             scheduler.releaseAssignedContainer(container.getId());
           } else {
             scheduler.removeContainerRequest(asked.remove(0));
-            nodes.startContainer(container, sleep(seconds));
+            // As in real masters, a launch holds up neither the next one nor the next call.
+            launches.add(threads.submit(() -> nodes.startContainer(container, sleepUntil(endMs))));
           }
         }
         for (ContainerStatus status : answer.getCompletedContainersStatuses()) {
@@ -98,6 +101,9 @@ public final class Timetable {
             ask(scheduler, asked);
           }
         }
+      }
+      for (Future<?> launch : launches) {
+        launch.get();
       }
       scheduler.unregisterApplicationMaster(FinalApplicationStatus.SUCCEEDED, "", "");
     }
@@ -119,17 +125,16 @@ public final class Timetable {
     timetable.client.start();
     // The first call is much slower than the rest.
     timetable.client.createApplication();
-    ExecutorService threads = Executors.newCachedThreadPool();
     List<Future<Void>> jobs = new ArrayList<>();
     for (String job : args) {
-      jobs.add(threads.submit(() -> timetable.run(job.split("[:x]"))));
+      jobs.add(timetable.threads.submit(() -> timetable.run(job.split("[:x]"))));
     }
     try {
       for (Future<Void> job : jobs) {
         job.get();
       }
     } finally {
-      threads.shutdownNow();
+      timetable.threads.shutdownNow();
     }
   }
 }
