@@ -17,8 +17,10 @@ test-bench: $(BENCH)
 
 # One job: make bench-stalls STALL_FLAGS='--only audit --nodes 1000'
 BENCHES += bench-stalls
+CHECKS += test-stalls
 
-.PHONY: bench-stalls
-bench-stalls: $(O)/bin/leftmost $(O)/bin/leftmostd $(O)/gen/leftmost_pb2.py
+.PHONY: bench-stalls test-stalls
+test-stalls: STALL_FLAGS = --nodes 200 --tries 1 --most-ms inf --only 'audit|small call' >/dev/null
+bench-stalls test-stalls: $(O)/bin/leftmost $(O)/bin/leftmostd $(O)/gen/leftmost_pb2.py
 	$(Q)LEFTMOST_BUILD=$(abspath $(O)) PYTHONPATH=$(O)/gen:tools/examples/python:tests/net \
 		/usr/bin/python3 -B tests/bench/stalls.py $(STALL_FLAGS)

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
 /* Attributes and tags, in the pick, for gangs and for preemption. */
-#include <stdio.h>
-
 #include "tests/core/world.h"
 
 enum { APP, OTHER };
@@ -257,11 +255,10 @@ SCENARIO(constraints, a_gang_takes_room_that_a_rule_keeps_from_those_ahead)
 SCENARIO(constraints,
 	 a_node_that_broke_many_rules_is_asked_again_after_a_change)
 {
-	char disk[16];
-
 	start(0);
 	for (int id = 0; id < 40; id++) {
-		snprintf(disk, sizeof(disk), "d%d", id);
+		const char *disk = text("d%d", id);
+
 		ask_with(APP, id, 1, GB(1), RULES(attribute, DISK(0, disk)));
 	}
 	run(2);

@@ -150,3 +150,21 @@ SCENARIO(locality, but_not_for_one_that_can_never_use_the_node)
 	ask(0, ENDLESS, .priority = 3);
 	expect_eq(beat(0), 4);
 }
+
+SCENARIO(locality, a_very_large_ask_is_filed_and_lent_before_it_returns)
+{
+	static struct lm_count counts[5000];
+	size_t nr = 0;
+
+	add_nodes(1, SLOTS(1));
+	ok(lm_partition_define(world.s, "spare", LM_PARTITION_LENDS, NULL));
+	add_app(0, .queue = "a");
+	counts[nr++] = (struct lm_count){ LM_ANYWHERE, 1, true };
+	counts[nr++] = (struct lm_count){ rack(0), 1, true };
+	for (int node = 0; nr < ARRAY_SIZE(counts); node++)
+		counts[nr++] = (struct lm_count){ host(node), 1, false };
+	__ask_counts(0, counts, nr);
+	verify();
+	expect_eq(stats().entries, 2 * (nr - 2));
+	expect_eq(beat(0), 1);
+}
