@@ -13,21 +13,16 @@
 #include <leftmost/leftmost.h>
 #include <pthread.h>
 
-struct lm_session;
+#include "core/lib/hash.h"
 
-/* @sent_to is NULL once that connection has closed. */
-struct lm_order {
-	struct lm_notice notice;
-	struct lm_notice_ext ext;
-	const struct lm_session *sent_to;
-};
+struct lm_session;
 
 /* @lock guards it all, but @nr may be read without. All zeros is empty. */
 struct lm_orders {
 	pthread_mutex_t lock;
-	struct lm_order *list;
+	struct lm_hash table; /* by container */
 	_Atomic size_t nr;
-	size_t capacity;
+	bool has_orphans;
 };
 
 #define LM_NOTICES_PER_POLL 256
