@@ -6,8 +6,11 @@
 #include <stdio.h>
 
 #define LOCK_SPINS 200
-#define TURN_NS	   100000
-#define MOST_TURN_NS 10000000
+
+/* While others want the lock, a long job keeps it for a turn, and leaves it for a rest. */
+#define TURN_NS	      250000
+#define LEAST_REST_NS 500000
+#define MOST_REST_NS  10000000
 
 /* The lock is held for a microsecond or so: less than it takes to sleep. */
 bool __lm_lock_spin(struct lm_sched *s)
@@ -36,14 +39,12 @@ void __lm_lock_contended(struct lm_sched *s)
 	atomic_fetch_sub(&s->global->lock_waiters, 1);
 }
 
-/*
- * A long job and the others take turns of equal length. The job sleeps through
- * theirs: a mutex is not fair, and heartbeats come in batches.
- */
+/* It sleeps, since a mutex is not fair and heartbeats come in batches. */
 bool __lm_lock_yield(struct lm_sched *s)
 {
 	s64 now = now_ns();
-	s64 waited = lm_clamp(now - s->global->wanted_ns, TURN_NS, MOST_TURN_NS);
+	s64 waited = lm_clamp(now - s->global->wanted_ns, LEAST_REST_NS,
+			      MOST_REST_NS);
 
 	if (now - s->global->resumed_ns < TURN_NS)
 		return false;

@@ -9,8 +9,8 @@
 #include "core/pick/pick.h"
 
 /* So that one call keeps heartbeats waiting for a few milliseconds at most. */
-#define MAX_GRANTS	 2048
-#define MAX_WHILE_WANTED 256
+#define MAX_GRANTS	   2048
+#define STEPS_WHILE_WANTED 1024
 
 /*
  * A call may look at so many places in vain, and more for each grant that it makes.
@@ -28,12 +28,13 @@
  * struct prompt - one call
  * @req: The request that has found @turn.node.
  * @misses: That it may still make.
+ * @steps: Taken while there were @waiters for the lock.
  * @err: The first error, which ends the call.
  */
 struct prompt {
 	struct lm_turn turn;
 	struct lm_request_state *req;
-	int misses, err;
+	int misses, steps, err;
 	const atomic_uint *waiters;
 };
 
@@ -64,11 +65,11 @@ static struct lm_choice choose_asker(struct lm_sched *s, struct lm_turn *turn,
 			     none);
 }
 
-static bool goes_on(const struct prompt *p)
+static bool goes_on(struct prompt *p)
 {
 	return !p->err && p->misses > 0 &&
-	       p->turn.beat->nr_grants <
-		       (*p->waiters ? MAX_WHILE_WANTED : MAX_GRANTS) &&
+	       p->turn.beat->nr_grants < MAX_GRANTS &&
+	       (!*p->waiters || ++p->steps < STEPS_WHILE_WANTED) &&
 	       lm_group_buckets(p->req->app->group,
 				lm_entity_wants(&p->req->ent) &
 					lm_entity_wants(&p->req->app->ent) &

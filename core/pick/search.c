@@ -30,6 +30,7 @@
  * @steps:   Queues, and @groups with a tree here, that it may still look at.
  * @choice:  The best so far.
  * @doubted: The best whose task may be placed already; it wins only by default.
+ * @probed_all: Rules are refused, which trees know nothing of, and no other was left out.
  */
 struct search {
 	struct lm_sched *s;
@@ -38,6 +39,7 @@ struct search {
 	int steps, groups;
 	struct lm_choice choice;
 	struct lm_choice doubted;
+	bool probed_all;
 };
 
 enum verdict {
@@ -144,6 +146,7 @@ static bool probe_app(struct search *search, struct lm_app *app, u32 buckets)
 		if (++probes == PROBED_REQUESTS)
 			break;
 	}
+	search->probed_all &= !ent;
 	return false;
 }
 
@@ -158,6 +161,7 @@ static bool probe_neediest(struct search *search, struct lm_queue *group,
 
 	if (group->nr_running < MANY_APPS || group->nr_unsorted > FEW_UNSORTED)
 		lm_group_sort(search->s, group);
+	search->probed_all = filter.refused;
 	ent = lm_timeline_first(base, &group->timeline, filter);
 	for (s64 left = PROBES_PER_DEPTH * search->s->tun.scan_depth;
 	     ent && left > 0; left -= PROBE_GROUP) {
@@ -175,12 +179,13 @@ static bool probe_neediest(struct search *search, struct lm_queue *group,
 				&first_request(search, apps[i])->prefs,
 				search->place->id);
 		for (int i = 0; i < nr; i++)
-			if (apps[i]->key <= apps[i]->ent.key &&
-			    (!beats(search, apps[i], search->choice) ||
-			     probe_app(search, apps[i], buckets)))
+			if (apps[i]->key > apps[i]->ent.key)
+				search->probed_all = false;
+			else if (!beats(search, apps[i], search->choice) ||
+				 probe_app(search, apps[i], buckets))
 				return true;
 	}
-	return false;
+	return !ent && search->probed_all;
 }
 
 static struct lm_app *entry_app(const struct search *search,
@@ -365,7 +370,7 @@ struct lm_choice lm_search_place(struct lm_sched *s,
 {
 	struct search search = {
 		s,     offer, place, MAX_QUEUE_STEPS, s->tun.scan_depth,
-		{ 0 }, { 0 }
+		{ 0 }, { 0 }, false
 	};
 	if (place->arriving)
 		lm_index_flush(s);
