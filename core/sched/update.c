@@ -24,19 +24,19 @@ const struct lm_knob lm_update_knobs[] = {
 		LM_TUNABLE("sched.", update_interval_ms),
 		LM_KNOB_MS,
 		.def = 500,
-		.help = "Time between update passes. With 0 there are none but the host's own, and so no shares, locality waits or preemption.",
+		.help = "The time between update passes, which compute shares, end locality waits and start preemption. With 0 they run only when the host calls for one.",
 	},
 	{
 		LM_TUNABLE("sched.", half_life_ms),
 		LM_KNOB_MS,
 		.def = 30000,
-		.help = "How long it is remembered that one was kept under its share, or over. With 0 only present usage counts, as in FairScheduler.",
+		.help = "A queue or an application that was kept under its share is paid back afterwards, and that debt halves in this time. With 0 only present usage counts, as in FairScheduler.",
 	},
 	{
 		LM_TUNABLE("sched.", silence_ms),
 		LM_KNOB_MS,
 		.def = 10000,
-		.help = "Gangs and preemption do not use a node that has not beaten for this long. 0 turns that off.",
+		.help = "Gangs and preemption do not use a node that has sent no heartbeat for this long. Keep it well over the time between heartbeats. 0 turns that off.",
 	},
 	{
 		LM_TUNABLE("sched.", size_based_weight),

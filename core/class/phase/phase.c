@@ -9,13 +9,13 @@ static const struct lm_knob knobs[] = {
 		LM_KNOB("phase.", lm_phases, enabled),
 		.def = 1,
 		.max = 1,
-		.help = "With 0, a task holds its peak throughout.",
+		.help = "With 0, a container never shrinks, and a task with phases holds its largest size throughout.",
 	},
 	{
 		LM_KNOB("phase.", lm_phases, patience_ms),
 		LM_KNOB_MS,
 		.def = 5000,
-		.help = "A paused task's precedence grows over this time. After it, nothing new starts on its node until it has resumed.",
+		.help = "Once a task has waited this long to grow, nothing new starts on its node until it has grown.",
 	},
 	{
 		LM_KNOB("phase.", lm_phases, overcommit),

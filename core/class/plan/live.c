@@ -29,7 +29,7 @@ static const struct lm_knob knobs[] = {
 		.def = 2,
 		.min = 1,
 		.max = 1000,
-		.help = "How long each plan is searched for. The update pass waits for it; heartbeats do not.",
+		.help = "How many rounds of search go into each plan. More gives better plans, and makes the update pass longer.",
 	},
 	{ 0 },
 };
