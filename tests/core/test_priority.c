@@ -108,3 +108,24 @@ SCENARIO(priority, a_queue_and_its_parent_cap_it)
 	expect_eq(app_stats(SECOND).priority, 5);
 	expect_eq(holds(SECOND), 16);
 }
+
+/* The first holds enough of its share not to be starved, and the second holds none. */
+SCENARIO(priority, room_that_is_made_in_a_fifo_leaf_goes_to_the_first_in_line)
+{
+	set("preempt.enabled", "1");
+	queue("root")->fair_timeout_ms = 5000;
+	queue("q")->policy = LM_POLICY_FIFO;
+	configure();
+	add_nodes(4, SLOTS(4));
+	submit(FIRST, 0, 3);
+	add_busy_app(MANY, "other", 0);
+	run(2);
+	ask(FIRST, 1);
+	submit(SECOND, 0, 1);
+	while (!holds(SECOND) && world.now_ms < 60000)
+		run(1);
+	expect_eq(holds(SECOND), 1);
+	expect_eq(holds(FIRST), 4);
+	run(300);
+	expect_eq(notices(LM_NOTICE_KILL), 2);
+}

@@ -90,6 +90,35 @@ static bool timed_out(struct lm_search *search, s64 since, s64 timeout)
 	return due <= search->now;
 }
 
+/*
+ * In a strict order, those that are ahead of a starved application are starved with
+ * it. Otherwise it would overtake them.
+ */
+static bool is_ahead_of_starved(const struct lm_app *app)
+{
+	const struct lm_order *order = app->group->order;
+	const u64 *last =
+		lm_preempt_queue(lm_group_line(app->group))->starved_rank;
+
+	return order->rank &&
+	       (order->rank(app) < last[0] || order->rank(app) < last[1]);
+}
+
+/* Notes that @app is starved. Return: whether it must wait a pass for those ahead to learn of that. */
+static bool tell_those_ahead(struct lm_sched *s, const struct lm_app *app)
+{
+	const struct lm_queue *line = lm_group_line(app->group);
+	u64 rank = line->order->rank ? line->order->rank(app) : 0;
+	u64 *last = lm_preempt_queue(line)->starved_rank;
+
+	if (rank > last[0])
+		last[0] = rank;
+	if (rank <= last[1] || line->books.nr_pending == app->books.nr_pending)
+		return false;
+	lm_wake_at(s, lm_now(s));
+	return true;
+}
+
 enum lm_cause lm_starvation(struct lm_search *search, const struct lm_app *app)
 {
 	struct lm_sched *s = search->s;
@@ -118,6 +147,8 @@ enum lm_cause lm_starvation(struct lm_search *search, const struct lm_app *app)
 		      lm_max(lm_eviction_for(app)->satisfied_ms,
 			     app->asking_ms),
 		      app->queue->conf.fair_timeout_ms))
+		return LM_CAUSE_SHARE;
+	if (is_ahead_of_starved(app))
 		return LM_CAUSE_SHARE;
 	return has_guests ? LM_CAUSE_GUEST : LM_CAUSE_NONE;
 }
@@ -152,10 +183,13 @@ static void look_at_app(struct lm_search *search, struct lm_app *app)
 {
 	struct lm_sched *s = search->s;
 	u32 seq = app->ent.seq;
+	enum lm_cause cause;
 
 	if (lm_usage_at_peak(s, app->group->order, &app->books) >=
 	    share_due(s, app))
 		lm_eviction_for(app)->satisfied_ms = search->now;
+	if (lm_eviction_for(app)->beneficiary)
+		tell_those_ahead(s, app);
 	if (lm_res_is_zero(&app->books.pending) ||
 	    lm_eviction_for(app)->beneficiary || search->looks <= 0)
 		return;
@@ -164,7 +198,8 @@ static void look_at_app(struct lm_search *search, struct lm_app *app)
 	    app->books.nr_earmarked < app->gang->size &&
 	    !app->books.nr_expected_masters)
 		lm_app_drop_holds(s, app, LM_HOLD_WARNED, LM_HOLD_FIRM);
-	if (!lm_starvation(search, app))
+	cause = lm_starvation(search, app);
+	if (!cause || (cause == LM_CAUSE_SHARE && tell_those_ahead(s, app)))
 		return;
 	search->by_priority = !cluster_is_busy(s);
 	if (search->by_priority && !app->group->order->by_priority &&
@@ -188,6 +223,10 @@ static bool look_at_queues(struct lm_search *search)
 	struct lm_queue *q;
 
 	lm_list_for_each(q, &s->queues, link) {
+		u64 *starved = lm_preempt_queue(q)->starved_rank;
+
+		starved[1] = starved[0];
+		starved[0] = 0;
 		if (!q->name || !q->parent)
 			continue;
 		if (!q->has_min ||

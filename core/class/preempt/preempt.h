@@ -48,11 +48,14 @@ struct lm_eviction {
  * @high_water:   What it held before the last kill by one of its applications of
  *                another of them, or 0. Its place in line goes by no less than this,
  *                until one of its containers ends or is killed for an outsider.
+ * @starved_rank: In a leaf with a strict order, the last rank that this pass, and
+ *                the one before, has found to be short of its share.
  * @kills:        In it and below it: a ring, by the second, up to @last_second.
  */
 struct lm_preempt_queue {
 	s64 satisfied_ms;
 	double high_water;
+	u64 starved_rank[2];
 	s64 last_second;
 	u32 kills[LM_KILL_SECONDS];
 };
