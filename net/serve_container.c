@@ -8,8 +8,7 @@
 static_assert((int)LM__V1__LOCALITY__NO_PREFERENCE == LM_NO_PREFERENCE &&
 		      (int)LM__V1__NOTICE__TYPE__GANG_TIMED_OUT ==
 			      LM_NOTICE_GANG_TIMED_OUT &&
-		      (int)LM__V1__NOTICE__CAUSE__OVERCOMMIT ==
-			      LM_CAUSE_OVERCOMMIT,
+		      (int)LM__V1__NOTICE__CAUSE__DEADLOCK == LM_CAUSE_DEADLOCK,
 	      "the schema's enums are the API's");
 
 static int emit_grant(struct lm_call *call, const struct lm_grant *grant)

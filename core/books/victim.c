@@ -13,6 +13,7 @@ const char *lm_cause_name(int cause)
 		[LM_CAUSE_OVERRUN] = "overrun",
 		[LM_CAUSE_GUEST] = "guest",
 		[LM_CAUSE_OVERCOMMIT] = "overcommit",
+		[LM_CAUSE_DEADLOCK] = "deadlock",
 	};
 
 	return (size_t)cause < ARRAY_SIZE(names) ? names[cause] : NULL;
@@ -29,6 +30,8 @@ static void announce(struct lm_sched *s, struct lm_posted *posted,
 		[LM_CAUSE_OVERRUN] =
 			"whose gang it was to make way for by a limit that has passed",
 		[LM_CAUSE_GUEST] = "whose partition had lent the room",
+		[LM_CAUSE_DEADLOCK] =
+			"since neither gang could start beside the other's master",
 	};
 
 	lm_notice_post(s, posted,

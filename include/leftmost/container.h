@@ -139,6 +139,7 @@ enum lm_cause {
 	LM_CAUSE_OVERRUN, /* it is in a gang's held room past its limit */
 	LM_CAUSE_GUEST, /* the node's own partition needs the room */
 	LM_CAUSE_OVERCOMMIT, /* it is on extra room, and memory runs short */
+	LM_CAUSE_DEADLOCK, /* it is the master of one of gangs that shut each other out */
 };
 
 /* A stable word such as "minimum"; NULL past the last. */

@@ -556,3 +556,89 @@ SCENARIO(gangs, room_that_comes_free_node_by_node_goes_in_order)
 	expect_near(start_s(SMALL), start_s(RIVAL), 1);
 	expect(start_s(LATE) >= start_s(RIVAL) + 10);
 }
+
+/* Its master starts, and only then does it say how large its workers are. */
+static void add_gang_with_master(int app, const char *queue_name, int workers)
+{
+	add_app(app, .queue = queue_name, .gang_size = workers);
+	ask(app, 1, .flags = LM_REQUEST_MASTER);
+	run(2);
+	expect_eq(holds(app), 1);
+}
+
+static void ask_workers(int app, int workers)
+{
+	ask(app, workers, .priority = 1);
+	world.apps[app].task_ms = 20000;
+}
+
+SCENARIO(gangs, two_that_shut_each_other_out_with_their_masters_both_run)
+{
+	enum { BY_NODES, BY_MAXIMUM, ON_A_BUSY_CLUSTER, NR_WAYS };
+
+	for (int way = 0; way < NR_WAYS; way++) {
+		note("way %d", way);
+		restart();
+		if (way == BY_MAXIMUM)
+			queue("q")->max.amount = SLOTS(16);
+		configure();
+		add_nodes(way == BY_MAXIMUM ? 8 : 4, SLOTS(4));
+		add_gang_with_master(GANG, "q", 15);
+		add_gang_with_master(RIVAL, "q", 15);
+		if (way == ON_A_BUSY_CLUSTER) {
+			world.jitter = true;
+			add_busy_app(SMALL, "other", 10000);
+		}
+		ask_workers(GANG, 15);
+		ask_workers(RIVAL, 15);
+		run(55);
+		expect_eq(world.nr_notices, 0);
+		run(60);
+		expect_eq(world.apps[GANG].finished, 15);
+		expect_eq(world.apps[RIVAL].killed, 1);
+		expect_eq(world.exts[world.nr_notices - 1].cause,
+			  LM_CAUSE_DEADLOCK);
+
+		remove_app(GANG);
+		ask(RIVAL, 1, .flags = LM_REQUEST_MASTER);
+		run(150);
+		expect_eq(world.apps[RIVAL].finished, 15);
+		expect_eq(notices(LM_NOTICE_KILL), 1);
+	}
+}
+
+SCENARIO(gangs, only_the_masters_in_the_way_of_a_deadlock_are_killed)
+{
+	queue("safe")->flags = LM_QUEUE_NO_PREEMPT;
+	configure();
+	add_nodes(8, SLOTS(4));
+	add_gang_with_master(GANG, "q", 30);
+	add_gang_with_master(RIVAL, "q", 30);
+	add_gang_with_master(LATE, "safe", 30);
+	ask_workers(GANG, 30);
+	ask_workers(RIVAL, 30);
+	ask_workers(LATE, 30);
+	run(100);
+	expect_eq(world.apps[LATE].finished, 30);
+	expect_eq(world.apps[RIVAL].killed, 1);
+	expect_eq(notices(LM_NOTICE_KILL), 1);
+}
+
+SCENARIO(gangs, no_master_is_killed_if_its_gang_can_run_first)
+{
+	add_nodes(4, SLOTS(4));
+	add_gang_with_master(GANG, "q", 15);
+	add_gang_with_master(RIVAL, "q", 14);
+	add_app(SMALL, .queue = "q");
+	ask(SMALL, 1);
+	world.apps[SMALL].task_ms = 200000;
+	run(2);
+	ask_workers(GANG, 15);
+	ask_workers(RIVAL, 14);
+	run(300);
+	expect_eq(world.apps[RIVAL].finished, 14);
+	remove_app(RIVAL);
+	run(30);
+	expect_eq(world.apps[GANG].finished, 15);
+	expect_eq(world.nr_notices, 0);
+}

@@ -93,7 +93,7 @@ def priority_is_safe(replay: Replay) -> Fault | None:
         if (
             loser.queue == winner.queue
             and loser.priority > winner.priority
-            and kill.cause not in ("overrun", "guest")
+            and kill.cause not in ("overrun", "guest", "deadlock")
         ):
             return Fault(kill.cause, f"{kill} takes from a higher priority")
     return None

@@ -84,6 +84,7 @@ static void set_waiting(struct lm_sched *s, struct lm_app *app, bool waiting)
 	lm_notice_withdraw(&gang->nag);
 	lm_list_del(&gang->link);
 	gang->pending = false;
+	gang->fate = LM_MASTER_STAYS;
 	if (gangs->head == app)
 		gangs->head = NULL;
 	if (gangs->holder == app) {
@@ -213,6 +214,19 @@ bool lm_gang_passes_user_max(const struct lm_sched *s, const struct lm_app *app,
 	return !lm_res_fits(&load, &q->user_max, s->nr_res);
 }
 
+bool lm_gang_fits_queue(const struct lm_sched *s, const struct lm_app *app,
+			const struct lm_queue *q, enum lm_strength asker)
+{
+	struct lm_res room;
+
+	return !q->limited ||
+	       (q->state != LM_QUEUE_STOPPED && !lm_queue_is_barred(q) &&
+		!lm_gang_passes_user_max(s, app, q) &&
+		lm_queue_room(s, q, asker, &app->gang->need, &room) >=
+			app->gang->size &&
+		lm_res_fits(&app->gang->need, &room, s->nr_res));
+}
+
 const struct lm_queue *lm_gang_queue_in_the_way(const struct lm_sched *s,
 						const struct lm_app *app)
 {
@@ -222,17 +236,11 @@ const struct lm_queue *lm_gang_queue_in_the_way(const struct lm_sched *s,
 		enum lm_strength asker = hold && hold->app == app ?
 						 LM_HOLD_GANG :
 						 LM_AS_PICK;
-		struct lm_res room;
 
 		if (app->books.nr_earmarked)
 			asker = app->books.nr_firm ? LM_HOLD_FIRM :
 						     LM_HOLD_WARNED;
-		if (q->limited &&
-		    (q->state == LM_QUEUE_STOPPED || lm_queue_is_barred(q) ||
-		     lm_gang_passes_user_max(s, app, q) ||
-		     lm_queue_room(s, q, asker, &app->gang->need, &room) <
-			     app->gang->size ||
-		     !lm_res_fits(&app->gang->need, &room, s->nr_res)))
+		if (!lm_gang_fits_queue(s, app, q, asker))
 			return q;
 	}
 	return NULL;
@@ -379,6 +387,7 @@ static void update(struct lm_sched *s)
 		s->cluster.room_generation++;
 	lm_gangs_check_waits(s);
 	lm_gangs_reclaim(s);
+	lm_gangs_break_deadlock(s);
 	if (!gangs->nr_waiting)
 		return;
 	lm_wake_at(s, gangs->timer_ms);

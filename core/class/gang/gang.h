@@ -20,6 +20,9 @@ enum lm_gang_verdict {
 	LM_GANG_TIMED_OUT, /* and it stays so */
 };
 
+/* What becomes of a waiting gang's master; see deadlock.c. */
+enum lm_fate { LM_MASTER_STAYS, LM_MASTER_ENDS, LM_MASTER_DOOMED };
+
 /**
  * struct lm_gang - guarded by lm_global.lock
  * @changed:  @verdict, @least and @terms.need are out of date.
@@ -40,6 +43,7 @@ struct lm_gang {
 	bool broken;
 	bool nagged;
 	enum lm_gang_verdict verdict;
+	enum lm_fate fate;
 	s64 nr_asked;
 	struct lm_res least;
 	const struct lm_queue *limiter;
@@ -64,6 +68,7 @@ struct lm_ending {
  * @limited:     Applications that have a time limit.
  * @head:        The one gang for which nodes are held, or NULL.
  * @holder:      The last that was @head. It keeps its nodes until a look has ended.
+ * @winner:      The gang for which the doomed masters make way, or NULL.
  * @start_ms:    When @head will have its room; LM_UNLIMITED if unknown.
  * @timer_ms:    When time alone will call for another look; then it is @due.
  * @generation:  When the last look began, like @room_generation.
@@ -81,7 +86,7 @@ struct lm_gangs {
 	double max_held;
 	s64 patience_ms, overrun_ms, timeout_ms, timeout_fails, within_user_max;
 	struct lm_list waiting, limited;
-	struct lm_app *head, *holder;
+	struct lm_app *head, *holder, *winner;
 	s64 start_ms, timer_ms;
 	u64 generation, room_generation, next_look;
 	u32 nr_waiting;
@@ -130,6 +135,22 @@ static inline bool lm_gang_fits_beside(const struct lm_sched *s,
 	       nr + app->gang->size <= q->max_containers;
 }
 
+/* Whether @owner's master is still there in the @supply that @app's gang counts on. */
+static inline bool lm_master_stays(const struct lm_sched *s,
+				   const struct lm_app *owner,
+				   const struct lm_app *app,
+				   enum lm_supply supply)
+{
+	const struct lm_app *winner = lm_gangs(s)->winner;
+	enum lm_fate fate = LM_MASTER_ENDS;
+
+	if (lm_app_awaits_gang(owner))
+		fate = winner && winner != app ? LM_MASTER_STAYS :
+						 lm_gang_of(owner)->fate;
+	return supply == LM_SUPPLY_NO_MASTERS ? fate == LM_MASTER_STAYS :
+						fate != LM_MASTER_DOOMED;
+}
+
 /* Workers run together, so each needs its peak of memory at the same time. */
 static inline struct lm_res lm_worker_size(const struct lm_request_state *req)
 {
@@ -143,6 +164,9 @@ static inline struct lm_res lm_worker_size(const struct lm_request_state *req)
 
 /* Clears @changed. Return: 0 or -ENOMEM. */
 int lm_gang_assess(struct lm_sched *s, struct lm_app *app);
+
+bool lm_gang_fits_queue(const struct lm_sched *s, const struct lm_app *app,
+			const struct lm_queue *q, enum lm_strength asker);
 
 /* The queue whose limits keep @app's gang from starting now, or NULL. */
 const struct lm_queue *lm_gang_queue_in_the_way(const struct lm_sched *s,
@@ -169,6 +193,13 @@ int lm_gangs_heartbeat(struct lm_sched *s, struct lm_turn *turn);
 
 void lm_gangs_reclaim(struct lm_sched *s);
 
+/* deadlock.c */
+/* Whether @app's gang is within @q's limits beside the masters that stay in @supply. */
+bool lm_gang_fits_beside_masters(const struct lm_sched *s,
+				 const struct lm_app *app, struct lm_queue *q,
+				 enum lm_supply supply);
+void lm_gangs_break_deadlock(struct lm_sched *s);
+
 /* timeout.c */
 
 void lm_gangs_check_waits(struct lm_sched *s);
@@ -185,6 +216,9 @@ bool lm_gang_explain(struct lm_sched *s, struct lm_app *app,
  * Return: 1 if it is the head now, 0 if not, or -ENOMEM.
  */
 int lm_gang_hold(struct lm_sched *s, struct lm_app *app);
+
+/* Firm earmarks where the packing has put @app's workers. Return: 0, or -errno and none. */
+int lm_gang_earmark(struct lm_sched *s, struct lm_app *app);
 
 /* Drops its holds on nodes, or those under its queues' limits. @app may be NULL. */
 void lm_gang_let_go(struct lm_sched *s, struct lm_app *app, bool of_nodes);

@@ -46,6 +46,22 @@ static void hold_node(struct lm_sched *s, struct lm_app *app,
 					 .strength = LM_HOLD_GANG });
 }
 
+int lm_gang_earmark(struct lm_sched *s, struct lm_app *app)
+{
+	const struct lm_packing *t = lm_gangs_packing(s);
+	int err = lm_pool_reserve(&s->global->pools[LM_POOL_HOLDS],
+				  t->nr_assignments);
+
+	if (err)
+		return err;
+	for (size_t i = 0; i < t->nr_assignments; i++)
+		lm_earmark_add(s, t->assignments[i].node,
+			       t->assignments[i].req);
+	while (lm_app_recast_hold(s, app, LM_HOLD_WARNED, LM_HOLD_FIRM))
+		;
+	return 0;
+}
+
 bool lm_may_backfill(const struct lm_sched *s, const struct lm_app *app)
 {
 	s64 now = lm_now(s), end = lm_app_end(app, now);
@@ -303,11 +319,10 @@ static void hold_queues(struct lm_sched *s, struct lm_app *app)
 	bool limited = false;
 
 	lm_for_each_ancestor(q, app->group) {
-		if (q->limited &&
-		    (lm_hold_find(&q->holds, LM_HOLD_GANG) ||
-		     lm_gang_passes_user_max(s, app, q) ||
-		     !lm_gang_fits_beside(s, app, q, q->books.masters,
-					  q->books.nr_masters)))
+		if (q->limited && (lm_hold_find(&q->holds, LM_HOLD_GANG) ||
+				   lm_gang_passes_user_max(s, app, q) ||
+				   !lm_gang_fits_beside_masters(
+					   s, app, q, LM_SUPPLY_NO_GANGS)))
 			return;
 		limited |= q->limited;
 	}

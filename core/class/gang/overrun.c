@@ -74,23 +74,13 @@ static void reclaim(struct lm_sched *s, struct lm_app *app)
 void lm_gangs_reclaim(struct lm_sched *s)
 {
 	struct lm_app *head = lm_gangs(s)->head, *app;
-	const struct lm_packing *t = lm_gangs_packing(s);
 
 	/* Killing is of no use until the rest of the head's room is there. */
 	if (!head || lm_now(s) < lm_gangs(s)->start_ms ||
 	    head->books.nr_earmarked || !lm_gang_need(head) ||
-	    lm_gang_queue_in_the_way(s, head) || !would_fit(s, head))
+	    lm_gang_queue_in_the_way(s, head) || !would_fit(s, head) ||
+	    lm_gang_earmark(s, head))
 		return;
-	for (size_t i = 0; i < t->nr_assignments; i++) {
-		if (lm_earmark_add(s, t->assignments[i].node,
-				   t->assignments[i].req)) {
-			lm_app_drop_holds(s, head, LM_HOLD_WARNED,
-					  LM_HOLD_FIRM);
-			return;
-		}
-	}
-	while (lm_app_recast_hold(s, head, LM_HOLD_WARNED, LM_HOLD_FIRM))
-		;
 	lm_for_each_limited(app, s)
 		if (has_overrun(s, app))
 			reclaim(s, app);

@@ -150,13 +150,13 @@ void lm_packing_suppose(struct lm_packing *t, const struct lm_container *c,
 		   t->s->nr_res);
 }
 
-static bool stays(const struct lm_container *c, enum lm_supply supply)
+static bool stays(const struct lm_packing *t, const struct lm_container *c,
+		  enum lm_supply supply)
 {
 	if (!c->app)
 		return false;
 	if (c->flags & LM_CONTAINER_MASTER)
-		return supply == LM_SUPPLY_NO_TASKS ||
-		       lm_app_awaits_gang(c->app);
+		return lm_master_stays(t->s, c->app, t->app, supply);
 	return supply == LM_SUPPLY_NO_TASKS && (c->flags & LM_CONTAINER_GANG);
 }
 
@@ -174,7 +174,7 @@ static struct lm_res supplied(struct lm_packing *t, struct lm_node *node,
 			node,
 			supply == LM_SUPPLY_FREE ? LM_HOLD_GANG : LM_AS_PICK,
 			t->app);
-	if (supply == LM_SUPPLY_NO_GANGS)
+	if (supply == LM_SUPPLY_NO_GANGS && t->app != lm_gangs(t->s)->winner)
 		return lm_node_beside_masters(node);
 	room = node->capacity;
 	if (supply == LM_SUPPLY_EMPTY ||
@@ -182,7 +182,7 @@ static struct lm_res supplied(struct lm_packing *t, struct lm_node *node,
 		return room;
 	t->work += node->nr_containers;
 	lm_list_for_each(c, &node->containers, node_link)
-		if (stays(c, supply))
+		if (stays(t, c, supply))
 			lm_res_add(&room, lm_container_size(c), -1,
 				   t->s->nr_res);
 	return room;
