@@ -33,7 +33,7 @@ static const struct lm_knob knobs[] = {
 		LM_KNOB("preempt.", lm_preemption, masters),
 		.def = 1,
 		.max = 1,
-		.help = "Whether masters may be taken, when nothing else will do.",
+		.help = "With 1, preemption may kill an application's master when nothing else would make room.",
 	},
 	{
 		LM_KNOB("preempt.", lm_preemption, balance),
@@ -50,14 +50,14 @@ static const struct lm_knob knobs[] = {
 		LM_KNOB("preempt.", lm_preemption, round_part),
 		LM_KNOB_PART,
 		.def = 1,
-		.help = "Once this part of a resource has been warned in a round, room is made for no further container until the next.",
+		.help = "Preemption warns no more containers in one preempt.round_ms once those that it has warned hold this part of the cluster.",
 	},
 	{
 		LM_KNOB("preempt.", lm_preemption, round_ms),
 		LM_KNOB_MS,
 		.def = 3000,
 		.min = 1,
-		.help = "The length of such a round, from its first warning.",
+		.help = "The period over which preempt.round_part is counted, from its first warning.",
 	},
 	{ 0 },
 };
