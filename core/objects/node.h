@@ -49,6 +49,8 @@ struct lm_room_entry {
  * @quota:      What that left of sched.max_assign and its like, for grants at the ask.
  * @freed_ms:   When a container last ended there, plus 1; or 0.
  * @leaving:    What its containers that linger, or are being evicted, hold.
+ * @awaited:    What requests that name it, and run nowhere else, need of it. That holds
+ *              until lm_counts.updates has passed @awaited_pass.
  * @master_link: In lm_sched.master_nodes, while it runs a master.
  * @attributes: NULL if it was never given any.
  * @rules_broken: They break all of lm_shapes.others up to this serial.
@@ -81,6 +83,8 @@ struct lm_node {
 	struct lm_res extra;
 	struct lm_res masters;
 	struct lm_res leaving;
+	struct lm_res awaited;
+	u64 awaited_pass;
 	s64 freed_ms;
 	struct lm_list holds;
 	struct lm_list master_link;

@@ -11,12 +11,13 @@
 
 #define NEIGHBOURS 8 /* on each side */
 #define MAX_TRIES  32
+#define FEW_PLACES 16
 
 /* Masters that never end must not keep others from the last whole node for good. */
 #define PATIENCE_MS 600000
 
-/* What would stand in for a node that took a master. */
-enum cover { NOTHING, OTHER_MASTERS, UNLIKE_NODE, LIKE_NODE };
+/* What would stand in for a node that took a master. It is worst if a task waits for it. */
+enum cover { AWAITED, NOTHING, OTHER_MASTERS, UNLIKE_NODE, LIKE_NODE };
 
 /* Nodes as large as a given one: with other attributes, with its own, and of those, no larger. */
 enum kin { UNLIKE, LIKE, SAME, NR_KINS };
@@ -73,11 +74,39 @@ static void take_census(const struct lm_sched *s, const struct lm_node *node,
 	}
 }
 
+static bool mark_awaited(struct lm_sched *s, struct lm_node *node,
+			 struct lm_request_state *req, void *unused)
+{
+	(void)unused;
+	if (!lm_request_could_use(req, node) ||
+	    !lm_res_fits(&req->shape->form.peak, &node->capacity, s->nr_res))
+		return false;
+	if (node->awaited_pass <= s->global->counts.updates)
+		node->awaited = (struct lm_res){ 0 };
+	node->awaited_pass = s->global->counts.updates + 1;
+	lm_res_raise(&node->awaited, &req->shape->form.peak);
+	return false;
+}
+
+void lm_app_mark_awaited(struct lm_sched *s, struct lm_app *app)
+{
+	lm_for_each_request(req, s, app)
+		if (req->strict && req->count && !lm_request_is_master(req) &&
+		    req->prefs.count <= FEW_PLACES)
+			lm_find_named_node(s, req, mark_awaited, NULL);
+}
+
 static enum cover cover_of(const struct lm_sched *s, const struct lm_node *node,
 			   const struct lm_res *size)
 {
+	struct lm_res left = lm_node_beside_masters(node);
 	struct census count[NR_KINS] = { 0 };
 
+	lm_res_add(&left, size, -1, s->nr_res);
+	if (node->awaited_pass &&
+	    node->awaited_pass >= s->global->counts.updates &&
+	    !lm_res_fits(&node->awaited, &left, s->nr_res))
+		return AWAITED;
 	if (is_whole(s, node, size))
 		return LIKE_NODE;
 	take_census(s, node, count);

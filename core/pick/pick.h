@@ -246,6 +246,9 @@ bool lm_master_is_welcome(const struct lm_sched *s, const struct lm_node *node,
 bool lm_master_may_use(struct lm_sched *s, const struct lm_node *node,
 		       const struct lm_request_state *req);
 
+/* Keeps masters off the few nodes to which @app is bound. Context: the update pass. */
+void lm_app_mark_awaited(struct lm_sched *s, struct lm_app *app);
+
 /* When the master of @app may have any node, as things stand. */
 s64 lm_master_patience_ends(const struct lm_sched *s, const struct lm_app *app);
 

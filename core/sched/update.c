@@ -107,6 +107,8 @@ static void update_app(struct lm_sched *s, struct pass *pass,
 	if ((lm_entity_wants(&app->ent) & s->global->shapes.masters) &&
 	    lm_master_patience_ends(s, app) > pass->now - pass->elapsed)
 		lm_wake_at(s, lm_master_patience_ends(s, app));
+	if (unlikely(app->ever_strict) && app->runnable)
+		lm_app_mark_awaited(s, app);
 	if (unlikely(app->nr_blacklisted))
 		memcpy(lm_shares_amounts(pass->next, app->index) +
 			       pass->next->nr_res,

@@ -10,18 +10,21 @@ scheduler that runs more than one at a time can thus keep only so much from mast
   where the operator has lifted the limit on masters (maxAMShare=-1).
 
 Any node may later be named by a task that will run nowhere else, and a master must
-go somewhere. So those hosts can be kept only from masters that start after the ask.
+go somewhere. So those hosts can be kept only from masters that start after the ask,
+and have some other node that no such task names.
 
 What fits there must run. A job that needs more is excused if, at the end, it really
 has no room; and so is one that waits to be admitted behind such jobs.
 """
 from __future__ import annotations
 
-from books import Books, fits, largest, limits_on, may_run, places, total
+from books import Books, Container, fits, largest, limits_on, may_run, places, total
 from replay import Replay
 from scenario import Job, Node, Tasks
 
 MASTERS_PART = 0.5
+# An ask is seen by the next update pass.
+PASS_MS = 500
 
 
 def kinds_of_node(replay: Replay) -> list[list[Node]]:
@@ -60,8 +63,19 @@ def granted_ms(replay: Replay, job: Job) -> int:
     return max((e.ms for e in masters if e.job == job.name), default=job.start_ms)
 
 
-def asked_ms(replay: Replay, job: Job) -> int:
-    return granted_ms(replay, job) + job.delay_ms
+def could_keep_off(books: Books, master: Container, job: Job) -> bool:
+    """Whether it started once `job` was known to wait, and would fit elsewhere."""
+    replay = books.replay
+    named = {
+        h for j in replay.jobs.values() for t in j.tasks if t.strict for h in t.hosts
+    }
+    others = [node for node in replay.scenario.nodes if node.name not in named]
+    asked_ms = granted_ms(replay, job) + job.delay_ms
+    return granted_ms(replay, master.job) > asked_ms + PASS_MS and any(
+        fits(master.size, books.free[node.name])
+        and may_run(master.job, [master.job.master], node)
+        for node in others
+    )
 
 
 def what_masters_took(books: Books, job: Job, group: list[Tasks]) -> str | None:
@@ -70,8 +84,7 @@ def what_masters_took(books: Books, job: Job, group: list[Tasks]) -> str | None:
     if not fits_spared_limits(replay, job, group):
         return None
     if all(tasks.strict for tasks in group):
-        asked = asked_ms(replay, job)
-        late = [c for c in books.masters.values() if granted_ms(replay, c.job) > asked]
+        late = [c for c in books.masters.values() if could_keep_off(books, c, job)]
         return "named_host" if books.has_room(job, group, late) else None
     kinds = kinds_of_node(replay)
     twins = [kind for kind in kinds if len(kind) > 1]
