@@ -30,6 +30,7 @@
  * @steps:   Queues, and @groups with a tree here, that it may still look at.
  * @choice:  The best so far.
  * @doubted: The best whose task may be placed already; it wins only by default.
+ * @refused: Some request has been too risky.
  * @probed_all: Rules are refused, which trees know nothing of, and no other was left out.
  */
 struct search {
@@ -39,6 +40,7 @@ struct search {
 	int steps, groups;
 	struct lm_choice choice;
 	struct lm_choice doubted;
+	bool refused;
 	bool probed_all;
 };
 
@@ -103,6 +105,7 @@ static enum verdict judge(struct search *search, struct lm_request_state *req)
 				       search->offer->node) :
 		       0;
 	if (risk && risk > lm_app_fair_risk(search->s, app)) {
+		search->refused = true;
 		if (lm_app_avoids_risk(search->s, app)) {
 			app->passed_up = true;
 		} else if (beats(search, app, search->doubted)) {
@@ -332,7 +335,9 @@ static bool search_in_order(struct search *search, struct lm_queue *q,
 		if (!is_worth_a_look(search, q))
 			return true;
 		search_group(search, q, buckets);
-		return search->choice.req && --search->groups <= 0;
+		/* Where one is too risky most are, and the place's own groups are the shorter way. */
+		return search->choice.req ? --search->groups <= 0 :
+					    search->refused;
 	}
 	lm_for_each_child(ent, search->s->base, q, lm_filter_all(buckets))
 		if (--search->steps < 0 ||
@@ -368,10 +373,9 @@ struct lm_choice lm_search_place(struct lm_sched *s,
 				 const struct lm_offer *offer,
 				 struct lm_place *place)
 {
-	struct search search = {
-		s,     offer, place, MAX_QUEUE_STEPS, s->tun.scan_depth,
-		{ 0 }, { 0 }, false
-	};
+	struct search search = { s, offer, place, MAX_QUEUE_STEPS,
+				 .groups = s->tun.scan_depth };
+
 	if (place->arriving)
 		lm_index_flush(s);
 	if (!place->trees.count)
