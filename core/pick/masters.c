@@ -16,8 +16,14 @@
 /* Masters that never end must not keep others from the last whole node for good. */
 #define PATIENCE_MS 600000
 
-/* What would stand in for a node that took a master. It is worst if a task waits for it. */
-enum cover { AWAITED, NOTHING, OTHER_MASTERS, UNLIKE_NODE, LIKE_NODE };
+/* What would stand in for a node that took a master. */
+enum cover {
+	NOTHING,
+	AWAITED, /* something, but not for a task that names the node */
+	OTHER_MASTERS,
+	UNLIKE_NODE,
+	LIKE_NODE,
+};
 
 /* Nodes as large as a given one: with other attributes, with its own, and of those, no larger. */
 enum kin { UNLIKE, LIKE, SAME, NR_KINS };
@@ -96,17 +102,11 @@ void lm_app_mark_awaited(struct lm_sched *s, struct lm_app *app)
 			lm_find_named_node(s, req, mark_awaited, NULL);
 }
 
-static enum cover cover_of(const struct lm_sched *s, const struct lm_node *node,
+static enum cover stand_in(const struct lm_sched *s, const struct lm_node *node,
 			   const struct lm_res *size)
 {
-	struct lm_res left = lm_node_beside_masters(node);
 	struct census count[NR_KINS] = { 0 };
 
-	lm_res_add(&left, size, -1, s->nr_res);
-	if (node->awaited_pass &&
-	    node->awaited_pass >= s->global->counts.updates &&
-	    !lm_res_fits(&node->awaited, &left, s->nr_res))
-		return AWAITED;
 	if (is_whole(s, node, size))
 		return LIKE_NODE;
 	take_census(s, node, count);
@@ -116,6 +116,20 @@ static enum cover cover_of(const struct lm_sched *s, const struct lm_node *node,
 		return UNLIKE_NODE;
 	return is_whole(s, node, &(struct lm_res){ 0 }) ? NOTHING :
 							  OTHER_MASTERS;
+}
+
+static enum cover cover_of(const struct lm_sched *s, const struct lm_node *node,
+			   const struct lm_res *size)
+{
+	struct lm_res left = lm_node_beside_masters(node);
+	enum cover cover = stand_in(s, node, size);
+
+	lm_res_add(&left, size, -1, s->nr_res);
+	if (node->awaited_pass &&
+	    node->awaited_pass >= s->global->counts.updates &&
+	    !lm_res_fits(&node->awaited, &left, s->nr_res))
+		return cover ? AWAITED : NOTHING;
+	return cover;
 }
 
 bool lm_master_is_welcome(const struct lm_sched *s, const struct lm_node *node,

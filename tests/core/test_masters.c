@@ -51,3 +51,17 @@ SCENARIO(masters, they_take_half_of_a_limit_on_containers)
 	run(2);
 	expect_eq(queue_holds("q"), 10);
 }
+
+SCENARIO(masters, none_shuts_out_a_task_that_is_bound_to_a_host)
+{
+	add_nodes(8, SLOTS(4));
+	add_app(0, .queue = "q");
+	add_app(1, .queue = "q");
+	place(0, 0, SLOTS(1));
+	beat_all();
+	ask(0, 1, .size = SLOTS(4), .nr_hosts = 1, .strict = true);
+	update();
+	ask(1, 1, .flags = LM_REQUEST_MASTER);
+	expect_eq(beat_all(), 1);
+	expect_eq(node_stats(0).containers, 1);
+}

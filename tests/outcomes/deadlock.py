@@ -11,7 +11,7 @@ scheduler that runs more than one at a time can thus keep only so much from mast
 
 Any node may later be named by a task that will run nowhere else, and a master must
 go somewhere. So those hosts can be kept only from masters that start after the ask,
-and have some other node that no such task names.
+and have some other node that no such task names and that need not stay whole.
 
 What fits there must run. A job that needs more is excused if, at the end, it really
 has no room; and so is one that waits to be admitted behind such jobs.
@@ -32,6 +32,14 @@ def kinds_of_node(replay: Replay) -> list[list[Node]]:
     for node in replay.scenario.nodes:
         kinds.setdefault((node.size, node.label, node.disk), []).append(node)
     return list(kinds.values())
+
+
+def open_to_masters(books: Books) -> list[Node]:
+    """Whole nodes that are not the last of their kind."""
+    taken = [c.node for c in books.masters.values()]
+    kinds = kinds_of_node(books.replay)
+    wholes = ([node for node in kind if node not in taken] for kind in kinds)
+    return [node for whole in wholes if whole[1:] for node in whole]
 
 
 def fits_one_of_each(job: Job, group: list[Tasks], kinds: list[list[Node]]) -> bool:
@@ -69,12 +77,13 @@ def could_keep_off(books: Books, master: Container, job: Job) -> bool:
     named = {
         h for j in replay.jobs.values() for t in j.tasks if t.strict for h in t.hosts
     }
-    others = [node for node in replay.scenario.nodes if node.name not in named]
+    others = open_to_masters(books) + [c.node for c in books.masters.values()]
     asked_ms = granted_ms(replay, job) + job.delay_ms
     return granted_ms(replay, master.job) > asked_ms + PASS_MS and any(
         fits(master.size, books.free[node.name])
         and may_run(master.job, [master.job.master], node)
         for node in others
+        if node.name not in named
     )
 
 

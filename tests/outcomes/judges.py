@@ -8,7 +8,7 @@ from itertools import zip_longest
 from typing import Callable, Collection, Iterator, NamedTuple
 
 from books import Books, Container, fits, limits_on, may_run, total
-from deadlock import avoidable, kinds_of_node
+from deadlock import avoidable, open_to_masters
 from replay import Replay, whys_of
 from scenario import Job, Node, Tasks
 
@@ -188,14 +188,10 @@ def is_not_admitted(
         return why["reason"] in ADMISSION
     if why["reason"] in LIMITS:
         return bool(books.masters)
-    taken = [c.node for c in books.masters.values()]
-    kinds = kinds_of_node(books.replay)
-    wholes = ([node for node in kind if node not in taken] for kind in kinds)
-    spare = [node for whole in wholes if whole[1:] for node in whole]
     return (
         bool(books.running)
         and "sched.master_nodes" in why["text"]
-        and not books.has_room(job, group, leaving, spare)
+        and not books.has_room(job, group, leaving, open_to_masters(books))
     )
 
 
