@@ -48,8 +48,7 @@ void lm_user_put(struct lm_sched *s, struct lm_user *user)
 {
 	if (--user->nr_apps)
 		return;
-	lm_map_remove(&s->find.users,
-		      lm_hash_bytes(user->name, strlen(user->name)), user);
+	lm_map_remove(&s->find.users, lm_hash_text(user->name), user);
 	lm_free(user);
 }
 

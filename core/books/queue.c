@@ -14,9 +14,8 @@ struct identity {
 
 static u64 identity_hash(const struct identity *id)
 {
-	return id->name ?
-		       lm_hash_bytes(id->name, strlen(id->name)) + id->guest :
-		       lm_hash_bytes(id, offsetof(struct identity, guest));
+	return id->name ? lm_hash_text(id->name) + id->guest :
+			  lm_hash_bytes(id, offsetof(struct identity, guest));
 }
 
 static bool identity_matches(const void *queue, const void *identity)

@@ -141,8 +141,7 @@ const struct lm_override *lm_knobs_of(const struct lm_knobs *knobs,
 void lm_knobs_overlay(const struct lm_knobs *knobs, struct lm_scope scope,
 		      void *values);
 
-/* The value of a global knob; and those of a whole @table, stored in @values. */
-double lm_knobs_value(const struct lm_knobs *knobs, const struct lm_knob *knob);
+/* Stores the values of a @table of global knobs in @values. */
 void lm_knobs_apply(const struct lm_knobs *knobs, const struct lm_knob *table,
 		    void *values);
 

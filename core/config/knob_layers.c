@@ -148,20 +148,16 @@ void lm_knobs_overlay(const struct lm_knobs *knobs, struct lm_scope scope,
 			lm_knob_store(first[i].knob, values, first[i].value);
 }
 
-double lm_knobs_value(const struct lm_knobs *knobs, const struct lm_knob *knob)
+void lm_knobs_apply(const struct lm_knobs *knobs, const struct lm_knob *table,
+		    void *values)
 {
 	size_t nr;
 	const struct lm_override *first = lm_knobs_of(knobs, "", &nr);
 
-	while (nr--)
-		if (first[nr].knob == knob)
-			return first[nr].value;
-	return knob->def;
-}
-
-void lm_knobs_apply(const struct lm_knobs *knobs, const struct lm_knob *table,
-		    void *values)
-{
-	for (; table->name; table++)
-		lm_knob_store(table, values, lm_knobs_value(knobs, table));
+	for (; table->name; table++) {
+		lm_knob_store(table, values, table->def);
+		for (size_t i = 0; i < nr; i++)
+			if (first[i].knob == table)
+				lm_knob_store(table, values, first[i].value);
+	}
 }

@@ -422,8 +422,7 @@ int lm_published_queue(struct lm_sched *s, const char *queue,
 		return -EINVAL;
 	lm_rcu_read_lock();
 	found = lm_map_match(&lm_rcu_read(s->global->shares)->by_name,
-			     lm_hash_bytes(name, strlen(name)), name_matches,
-			     name);
+			     lm_hash_text(name), name_matches, name);
 	err = found ? lm_sized_write(out, &found->stats) : -ENOENT;
 	lm_rcu_read_unlock();
 	return err;

@@ -86,6 +86,11 @@ static inline s64 lm_after(s64 time, s64 delay)
 int lm_compare_u32(const void *a, const void *b);
 u64 lm_hash_bytes(const void *bytes, size_t size);
 
+static inline u64 lm_hash_text(const char *text)
+{
+	return lm_hash_bytes(text, strlen(text));
+}
+
 /* Levenshtein's, blind to case. Only the start of a very long text counts. */
 size_t lm_edit_distance(const char *typed, const char *word);
 

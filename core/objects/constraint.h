@@ -55,7 +55,7 @@ static inline const char *lm_next_string(const char *string)
 
 static inline u64 lm_tag_bit(const char *tag)
 {
-	return 1ULL << lm_hash_bytes(tag, strlen(tag)) % 64;
+	return 1ULL << lm_hash_text(tag) % 64;
 }
 
 /* @c may be NULL, here and in the next two. */

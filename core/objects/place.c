@@ -55,7 +55,7 @@ int lm_place_get(struct lm_sched *s, enum lm_place_type type, const char *name,
 {
 	struct lm_pool *pool = &s->global->pools[LM_POOL_HOSTS + type];
 	struct lm_hash *names = &s->global->find.places[type];
-	u64 hash = lm_hash_bytes(name, strlen(name));
+	u64 hash = lm_hash_text(name);
 	struct lm_place *place;
 	char *copy;
 	int err;
@@ -99,9 +99,10 @@ void lm_places_undo(struct lm_sched *s, struct lm_places_mark mark)
 			struct lm_place *place = lm_pool_at(pool, --pool->top);
 
 			lm_map_remove(&s->global->find.places[type],
-				      lm_hash_bytes(place->name,
-						    strlen(place->name)),
-				      place);
+				      lm_hash_text(place->name), place);
+			if (place->groups != place->few_groups)
+				lm_free(place->groups);
+			lm_free(place->trees.slots);
 			lm_free(place->name);
 			memset(place, 0, pool->size);
 		}
@@ -110,16 +111,7 @@ void lm_places_undo(struct lm_sched *s, struct lm_places_mark mark)
 
 void lm_places_exit(struct lm_sched *s)
 {
-	struct lm_place *place;
-
-	for (int type = LM_HOST; type <= LM_RACK; type++) {
-		lm_pool_for_each(place, &s->global->pools[LM_POOL_HOSTS + type],
-				 id) {
-			if (place->groups != place->few_groups)
-				lm_free(place->groups);
-			lm_free(place->trees.slots);
-			lm_free(place->name);
-		}
-		lm_map_exit(&s->global->find.places[type]);
-	}
+	lm_places_undo(s, (struct lm_places_mark){ 0 });
+	lm_map_exit(&s->global->find.places[LM_HOST]);
+	lm_map_exit(&s->global->find.places[LM_RACK]);
 }

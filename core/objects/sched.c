@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* The lock, the log, partitions by name, and questions that any class may answer. */
+/* The lock, the log, notices, partitions by name, and questions that any class may answer. */
 #include "core/objects/sched.h"
 
 #include <stdarg.h>
@@ -67,6 +67,16 @@ void lm_log(const struct lm_sched *s, enum lm_log_level level,
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
 	s->global->opts.log(s->global->opts.log_ctx, level, text);
+}
+
+void lm_notice_post(struct lm_sched *s, struct lm_posted *posted,
+		    struct lm_notice notice)
+{
+	if (lm_list_linked(&posted->link))
+		return;
+	posted->notice = notice;
+	lm_list_add(&posted->link, &s->global->notices);
+	atomic_store(&s->global->has_notices, true);
 }
 
 struct lm_sched *lm_partition_find(const struct lm_sched *s, const char *name,

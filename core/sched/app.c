@@ -7,8 +7,6 @@
 
 #define MAX_LIMIT_MS (INT64_C(1) << 40)
 
-extern struct lm_class lm_plan_class;
-
 void lm_app_reconfigure(struct lm_sched *s, struct lm_app *app)
 {
 	struct lm_queue *group;

@@ -4,8 +4,6 @@
 
 #include "core/sched/sched.h"
 
-extern struct lm_class lm_usage_class;
-
 static void prefetch_for_release(const struct lm_container *c)
 {
 	lm_app_prefetch(c->app);

@@ -37,8 +37,10 @@ static int prepare(struct lm_sched *s, const struct lm_running *running,
 		return err;
 	if (running->flags & LM_CONTAINER_MASTER)
 		form.flags |= LM_FORM_MASTER;
-	if (!lm_res_is_zero(&form.peak))
+	if (!lm_res_is_zero(&form.peak)) {
 		form.flags |= LM_FORM_PHASED;
+		lm_class_activate(s, lm_phase_class);
+	}
 	lm_res_raise(&form.peak, &form.size);
 	shape = lm_shape_get(s, &form);
 	if (!shape)

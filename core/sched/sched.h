@@ -6,13 +6,14 @@
 #include "core/books/victim.h"
 #include "core/inspect/inspect.h"
 
-/* @stop is guarded by @lock; the rest is fixed at creation. */
+/* @stop and @interval_ms are guarded by @lock; the rest is fixed at creation. */
 struct lm_thread {
 	pthread_t id;
 	pthread_mutex_t lock;
 	pthread_cond_t wake;
 	bool running;
 	bool stop;
+	s64 interval_ms;
 };
 
 /**
@@ -30,10 +31,12 @@ struct lm_updater {
 	u64 last_state[3], rests_at;
 };
 
-/* The first row is sched.update_interval_ms. */
 extern const struct lm_knob lm_update_knobs[];
 
 /* classes.c */
+
+/* A call that gives one of these its first work activates it. */
+extern struct lm_class lm_phase_class, lm_plan_class, lm_usage_class;
 
 const struct lm_knob *const *lm_knob_tables(void);
 /* Gives @global its classes, its knobs' tables and its pools' sizes. */

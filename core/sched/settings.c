@@ -5,16 +5,6 @@
  */
 #include "core/sched/sched.h"
 
-static int create_declared(struct lm_sched *s, const struct lm_compiled *config)
-{
-	struct lm_queue *q;
-	int err = 0;
-
-	for (size_t i = 0; !err && i < config->nr_queues; i++)
-		err = lm_queue_get(s, config->queues[i].name, false, &q);
-	return err;
-}
-
 /* Makes the groups that @q's applications will move to. */
 static int create_groups(struct lm_sched *s, struct lm_queue *q,
 			 const struct lm_compiled *config,
@@ -24,21 +14,19 @@ static int create_groups(struct lm_sched *s, struct lm_queue *q,
 	enum lm_grouping grouping;
 	struct lm_queue *group;
 	struct lm_app *app;
-	int err;
+	int err = 0;
 
 	if (lm_list_empty(&q->apps))
 		return 0;
 	lm_queue_resolve(config, knobs, (struct lm_scope){ q->name, s->name },
 			 NULL, q->conf.is_leaf, &conf);
 	grouping = lm_queue_grouping(s, q, &conf);
-	if (grouping == q->grouping)
-		return 0;
-	lm_list_for_each(app, &q->apps, queue_link) {
-		err = lm_group_get(s, q, grouping, app->user, &group);
-		if (err)
-			return err;
-	}
-	return 0;
+	if (grouping != q->grouping)
+		lm_list_for_each(app, &q->apps, queue_link)
+			err = err   ?:
+				      lm_group_get(s, q, grouping, app->user,
+						   &group);
+	return err;
 }
 
 static int prepare(struct lm_sched *s, const struct lm_compiled *config,
@@ -47,9 +35,11 @@ static int prepare(struct lm_sched *s, const struct lm_compiled *config,
 	u32 mark = lm_mark(s);
 	struct lm_sched *each;
 	struct lm_queue *q;
-	int err;
+	int err = 0;
 
-	err = config == s->global->config ? 0 : create_declared(s, config);
+	for (size_t i = 0;
+	     !err && config != s->global->config && i < config->nr_queues; i++)
+		err = lm_queue_get(s, config->queues[i].name, false, &q);
 	lm_for_each_partition(each, s)
 		lm_list_for_each(q, &each->queues, link)
 			if (!err)
@@ -108,19 +98,23 @@ static void commit(struct lm_sched *s, struct lm_compiled *config,
 	lm_admission_reconfigure(s);
 }
 
-/* Takes over @config and @knobs. Context: holds @s->global->config_lock. */
+/* Takes over @config, if it is new. Context: holds @s->global->config_lock. */
 static int install(struct lm_sched *s, struct lm_compiled *config,
-		   struct lm_knobs *knobs, struct lm_error *err)
+		   enum lm_layer layer, const struct lm_setting *settings,
+		   size_t nr, size_t *bad, struct lm_error *err)
 {
 	struct lm_compiled *old_config = s->global->config;
-	struct lm_knobs *old_knobs = s->global->knobs;
-	int ret;
+	struct lm_knobs *old_knobs = s->global->knobs, *knobs = NULL;
+	int ret = lm_knobs_derive(old_knobs, layer, settings, nr, bad, &knobs,
+				  err);
 
-	lm_lock(s);
-	ret = prepare(s, config, knobs);
-	if (!ret)
-		commit(s, config, knobs);
-	lm_unlock(s);
+	if (!ret) {
+		lm_lock(s);
+		ret = lm_fail_errno(err, prepare(s, config, knobs));
+		if (!ret)
+			commit(s, config, knobs);
+		lm_unlock(s);
+	}
 	if (!ret) {
 		lm_thread_wake(s);
 		lm_knobs_warn_hidden(s, old_config, old_knobs);
@@ -129,31 +123,24 @@ static int install(struct lm_sched *s, struct lm_compiled *config,
 	if (config != old_config)
 		lm_compiled_free(ret ? config : old_config);
 	lm_knobs_free(ret ? knobs : old_knobs);
-	return lm_fail_errno(err, ret);
+	return ret;
 }
 
-int lm_configure(struct lm_sched *s, const struct lm_config *given,
+int lm_configure(struct lm_sched *s, const struct lm_config *config,
 		 struct lm_error *err)
 {
-	struct lm_compiled *compiled = NULL;
-	struct lm_config config = { 0 };
-	struct lm_knobs *knobs;
+	struct lm_compiled *compiled;
 	int ret;
 
-	if (!s || lm_sized_read(&config, given))
+	if (!s || !lm_sized(config))
 		return lm_fail(err, -EINVAL,
 			       "the configuration's struct_size is wrong");
 	pthread_mutex_lock(&s->global->config_lock);
-	ret = lm_config_compile(&s->global->res_names, s->nr_res, &config,
+	ret = lm_config_compile(&s->global->res_names, s->nr_res, config,
 				&compiled, err);
 	if (!ret)
-		ret = lm_knobs_derive(s->global->knobs, LM_LAYER_CONFIG,
-				      config.knobs, config.nr_knobs, NULL,
-				      &knobs, err);
-	if (ret)
-		lm_compiled_free(compiled);
-	else
-		ret = install(s, compiled, knobs, err);
+		ret = install(s, compiled, LM_LAYER_CONFIG, config->knobs,
+			      config->nr_knobs, NULL, err);
 	pthread_mutex_unlock(&s->global->config_lock);
 	return ret;
 }
@@ -162,16 +149,12 @@ int lm_knobs_set(struct lm_sched *s, enum lm_layer layer,
 		 const struct lm_setting *settings, size_t nr, size_t *bad,
 		 struct lm_error *err)
 {
-	struct lm_knobs *knobs;
 	int ret;
 
 	if (!s || (layer != LM_LAYER_START && layer != LM_LAYER_LIVE))
 		return lm_fail(err, -EINVAL, "that layer cannot be set");
 	pthread_mutex_lock(&s->global->config_lock);
-	ret = lm_knobs_derive(s->global->knobs, layer, settings, nr, bad,
-			      &knobs, err);
-	if (!ret)
-		ret = install(s, s->global->config, knobs, err);
+	ret = install(s, s->global->config, layer, settings, nr, bad, err);
 	pthread_mutex_unlock(&s->global->config_lock);
 	return ret;
 }

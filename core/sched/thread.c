@@ -4,17 +4,6 @@
 
 #include "core/sched/sched.h"
 
-static s64 interval_ms(struct lm_sched *s)
-{
-	s64 interval;
-
-	lm_rcu_read_lock();
-	interval = (s64)lm_knobs_value(lm_rcu_read(s->global->knobs),
-				       lm_update_knobs);
-	lm_rcu_read_unlock();
-	return interval;
-}
-
 /* Return: false when it is time to stop. */
 static bool await_pass(struct lm_sched *s)
 {
@@ -24,7 +13,7 @@ static bool await_pass(struct lm_sched *s)
 
 	pthread_mutex_lock(&thread->lock);
 	while (!thread->stop) {
-		s64 interval = interval_ms(s), due = since + interval;
+		s64 interval = thread->interval_ms, due = since + interval;
 		struct timespec until = { due / 1000, due % 1000 * 1000000 };
 
 		if (!interval)
@@ -55,6 +44,7 @@ int lm_thread_start(struct lm_sched *s)
 	sigset_t all, before;
 	int err;
 
+	thread->interval_ms = s->tun.update_interval_ms;
 	pthread_mutex_init(&thread->lock, NULL);
 	pthread_condattr_init(&attr);
 	pthread_condattr_setclock(&attr, CLOCK_MONOTONIC);
@@ -70,10 +60,14 @@ int lm_thread_start(struct lm_sched *s)
 	return -err;
 }
 
-static void signal_thread(struct lm_thread *thread, bool stop)
+/* Context: the host has config_lock, or is the only caller. */
+static void signal_thread(struct lm_sched *s, bool stop)
 {
+	struct lm_thread *thread = &s->updater->thread;
+
 	pthread_mutex_lock(&thread->lock);
 	thread->stop = stop;
+	thread->interval_ms = s->tun.update_interval_ms;
 	pthread_cond_signal(&thread->wake);
 	pthread_mutex_unlock(&thread->lock);
 }
@@ -81,14 +75,14 @@ static void signal_thread(struct lm_thread *thread, bool stop)
 void lm_thread_wake(struct lm_sched *s)
 {
 	if (s->updater->thread.running)
-		signal_thread(&s->updater->thread, false);
+		signal_thread(s, false);
 }
 
 void lm_thread_stop(struct lm_sched *s)
 {
 	if (!s->updater->thread.running)
 		return;
-	signal_thread(&s->updater->thread, true);
+	signal_thread(s, true);
 	pthread_join(s->updater->thread.id, NULL);
 	pthread_cond_destroy(&s->updater->thread.wake);
 	pthread_mutex_destroy(&s->updater->thread.lock);

@@ -82,7 +82,7 @@ static int try_start(struct lm_sched *s, struct lm_beat *beat,
 static bool in_turn(struct lm_sched *s, const struct lm_app *app)
 {
 	const struct lm_app *front = lm_front_app(s, ~0U);
-	s64 patience_ms = lm_gang_of(app)->ready_ms + lm_gangs(s)->patience_ms;
+	s64 patience_ms = lm_gang_patience_ends(s, app);
 
 	if (!front || app->books.nr_earmarked || !lm_app_before(front, app) ||
 	    !lm_has_backlog(s))

@@ -163,8 +163,7 @@ void lm_gangs_break_deadlock(struct lm_sched *s)
 {
 	struct lm_gangs *gangs = lm_gangs(s);
 	struct lm_app *first = first_ready(s), *before = gangs->winner;
-	s64 due = first ? lm_gang_of(first)->ready_ms + gangs->patience_ms :
-			  LM_UNLIMITED;
+	s64 due = first ? lm_gang_patience_ends(s, first) : LM_UNLIMITED;
 	struct lm_gang *gang;
 	s64 masters = 0;
 

@@ -52,23 +52,16 @@ static bool is_refused(const struct lm_gang *gang)
 	return gang->verdict > LM_GANG_READY;
 }
 
-/* A waiting gang's workers stay out of the pick, and a refused one's master too. */
-static void set_gates(struct lm_app *app, bool waiting)
-{
-	app->gates &= ~(LM_GATE_WORKERS | LM_GATE_MASTER);
-	if (waiting)
-		app->gates |= LM_GATE_WORKERS |
-			      (is_refused(lm_gang_of(app)) ? LM_GATE_MASTER :
-							     0);
-}
-
 static void set_waiting(struct lm_sched *s, struct lm_app *app, bool waiting)
 {
 	bool was_waiting = lm_app_awaits_gang(app);
 	struct lm_gangs *gangs = lm_gangs(s);
 	struct lm_gang *gang = lm_gang_of(app);
 
-	set_gates(app, waiting);
+	/* A waiting gang's workers stay out of the pick, and a refused one's master too. */
+	app->gates = waiting ? LM_GATE_WORKERS : 0;
+	if (waiting && is_refused(gang))
+		app->gates |= LM_GATE_MASTER;
 	if (waiting == was_waiting)
 		return;
 	gangs->nr_waiting += waiting ? 1 : -1;

@@ -117,6 +117,12 @@ static inline bool lm_gangs_changed(const struct lm_sched *s)
 	       lm_gangs(s)->generation != s->cluster.generation;
 }
 
+static inline s64 lm_gang_patience_ends(const struct lm_sched *s,
+					const struct lm_app *app)
+{
+	return lm_gang_of(app)->ready_ms + lm_gangs(s)->patience_ms;
+}
+
 /* Has the gangs looked at again at @time, if that is yet to come. */
 static inline void lm_gangs_look_at(struct lm_sched *s, s64 time)
 {

@@ -251,7 +251,7 @@ static void hold_bins(struct lm_sched *s, struct lm_app *app, double cap_mb)
  */
 static bool hold_as_it_comes(struct lm_sched *s, struct lm_app *app)
 {
-	s64 patience_ms = lm_gang_of(app)->ready_ms + lm_gangs(s)->patience_ms;
+	s64 patience_ms = lm_gang_patience_ends(s, app);
 	struct lm_packing *t = lm_gangs_packing(s);
 	bool patient = lm_now(s) < patience_ms;
 	bool masters_too = !lm_packing_refill(t, LM_SUPPLY_NO_GANGS, 0);
@@ -272,16 +272,6 @@ static bool hold_as_it_comes(struct lm_sched *s, struct lm_app *app)
 	return true;
 }
 
-static bool hold_everything(struct lm_sched *s, struct lm_app *app)
-{
-	struct lm_node *node;
-
-	lm_for_each_node(node, s)
-		hold_node(s, app, node, node->capacity);
-	lm_gangs_packing(s)->work += s->cluster.nr_nodes;
-	return true;
-}
-
 static bool has_nodes_to_spare(struct lm_sched *s)
 {
 	struct lm_node *node;
@@ -296,15 +286,19 @@ static bool has_nodes_to_spare(struct lm_sched *s)
 static bool hold_nodes(struct lm_sched *s, struct lm_app *app)
 {
 	struct lm_gangs *gangs = lm_gangs(s);
+	struct lm_node *node;
 
 	lm_gang_let_go(s, gangs->holder, true);
 	lm_packing_clear(lm_gangs_packing(s), true);
 	gangs->holder = app;
 	gangs->start_ms = LM_UNLIMITED;
-	if (!(lm_strictly_ordered(s) ?
-		      hold_everything(s, app) :
-		      hold_by_limits(s, app) || hold_as_it_comes(s, app)))
+	if (lm_strictly_ordered(s)) {
+		lm_for_each_node(node, s)
+			hold_node(s, app, node, node->capacity);
+		gangs->packing.work += s->cluster.nr_nodes;
+	} else if (!hold_by_limits(s, app) && !hold_as_it_comes(s, app)) {
 		return false;
+	}
 	gangs->head = app;
 	gangs->nodes_to_spare = gangs->bars_gangs && has_nodes_to_spare(s);
 	return true;

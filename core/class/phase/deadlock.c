@@ -6,7 +6,7 @@
 static const struct lm_form *form_of(const struct lm_trial *trial,
 				     const struct lm_container *c)
 {
-	const struct lm_growth *growth = *lm_growth_of(c);
+	const struct lm_growth *growth = lm_growth_of(c);
 
 	if (!c->app || c == trial->replaced ||
 	    (trial->asker == LM_AS_PLAN && (c->flags & LM_CONTAINER_EVICTING)))

@@ -227,8 +227,8 @@ static void app_ending(struct lm_sched *s, struct lm_app *app)
 
 	lm_for_each_presence(each, app)
 		lm_list_for_each(c, &each->containers, app_link)
-			if (*lm_growth_of(c))
-				lm_growth_ask(s, *lm_growth_of(c), false);
+			if (lm_growth_of(c))
+				lm_growth_ask(s, lm_growth_of(c), false);
 }
 
 static bool explain(struct lm_sched *s, struct lm_app *app,
@@ -239,17 +239,17 @@ static bool explain(struct lm_sched *s, struct lm_app *app,
 	lm_list_for_each(c, &app->containers, app_link) {
 		const struct lm_queue *q;
 
-		if (req || !*lm_growth_of(c))
+		if (req || !lm_growth_of(c))
 			continue;
-		q = lm_queue_in_the_way(s, c, &(*lm_growth_of(c))->want->form);
+		q = lm_queue_in_the_way(s, c, &lm_growth_of(c)->want->form);
 		return lm_because(
 			why, LM_WAIT_GROWTH,
 			"A container on %s has waited %" PRId64
 			" ms to grow from %s to %s. The node has %s free%s%s.",
 			c->node->host->name,
-			lm_now(s) - (*lm_growth_of(c))->since_ms,
+			lm_now(s) - lm_growth_of(c)->since_ms,
 			lm_res_text(s, lm_container_size(c)),
-			lm_res_text(s, &(*lm_growth_of(c))->want->form.size),
+			lm_res_text(s, &lm_growth_of(c)->want->form.size),
 			lm_res_text(s, &c->node->free),
 			q ? ", but there is too little under the maximum of queue " :
 			    "",
@@ -268,13 +268,6 @@ static void peaked(struct lm_sched *s, struct lm_form *form)
 	lm_class_activate(s, lm_phase_class);
 }
 
-static void recovered(struct lm_sched *s, struct lm_container *c, u32 flags)
-{
-	(void)flags;
-	if (c->shape->form.flags & LM_FORM_PHASED)
-		lm_class_activate(s, lm_phase_class);
-}
-
 static void stats(struct lm_sched *s, struct lm_stats *stats)
 {
 	stats->paused = lm_phases(s)->nr_growing;
@@ -287,7 +280,7 @@ static void phases_exit(struct lm_sched *s)
 	if (s->partition)
 		return;
 	lm_pool_for_each(c, &s->global->pools[LM_POOL_CONTAINERS], id)
-		lm_free(*lm_growth_of(c));
+		lm_free(lm_growth_of(c));
 }
 
 struct lm_class lm_phase_class = {
@@ -296,7 +289,6 @@ struct lm_class lm_phase_class = {
 		       [LM_SLOT_CONTAINER] = sizeof(struct lm_growth *) },
 	.knobs = knobs,
 	.peaked = peaked,
-	.recovered = recovered,
 	.stats = stats,
 	.heartbeat = heartbeat,
 	.admits = admits,

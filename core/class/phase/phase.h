@@ -44,7 +44,7 @@ extern struct lm_class lm_phase_class;
 	((struct lm_phases *)lm_slot(lm_phase_class, SCHED, \
 				     lm_default_sched(s)))
 #define lm_growth_of(c) \
-	((struct lm_growth **)lm_slot(lm_phase_class, CONTAINER, c))
+	(*(struct lm_growth **)lm_slot(lm_phase_class, CONTAINER, c))
 
 /* Those that wait on @node, longest first. */
 static inline struct lm_list *lm_node_growths(struct lm_node *node)

@@ -50,13 +50,15 @@ void lm_growth_ask(struct lm_sched *s, struct lm_growth *growth, bool asks)
 
 void lm_growth_end(struct lm_sched *s, struct lm_container *c)
 {
-	if (!*lm_growth_of(c))
+	struct lm_growth *growth = lm_growth_of(c);
+
+	if (!growth)
 		return;
-	lm_growth_ask(s, *lm_growth_of(c), false);
-	lm_list_del(&(*lm_growth_of(c))->link);
-	lm_shape_put(s, (*lm_growth_of(c))->want);
-	lm_free(*lm_growth_of(c));
-	*lm_growth_of(c) = NULL;
+	lm_growth_ask(s, growth, false);
+	lm_list_del(&growth->link);
+	lm_shape_put(s, growth->want);
+	lm_free(growth);
+	lm_growth_of(c) = NULL;
 	lm_phases(s)->nr_growing--;
 }
 
@@ -97,41 +99,33 @@ static int resize_now(struct lm_sched *s, struct lm_container *c,
 	return 0;
 }
 
+/* One that already waits keeps its place. Return: 1 or -ENOMEM. */
 static int start_growth(struct lm_sched *s, struct lm_container *c,
 			const struct lm_form *meanwhile,
 			const struct lm_form *want)
 {
-	struct lm_growth *growth = lm_zalloc(sizeof(*growth));
-	struct lm_shape *shape;
+	struct lm_growth *growth = lm_zalloc(sizeof(*growth)),
+			 *old = lm_growth_of(c);
+	struct lm_shape *wanted = growth ? lm_shape_get(s, want) : NULL;
+	struct lm_shape *shape = wanted ? lm_shape_get(s, meanwhile) : NULL;
 
-	if (!growth)
+	if (!shape) {
+		if (wanted)
+			lm_shape_put(s, wanted);
+		lm_free(growth);
 		return -ENOMEM;
-	growth->want = lm_shape_get(s, want);
-	if (!growth->want)
-		goto err_free;
-	shape = lm_shape_get(s, meanwhile);
-	if (!shape)
-		goto err_put;
-
-	lm_phases(s)->last_asked_ms = lm_now(s);
-	growth->container = c;
-	growth->since_ms = *lm_growth_of(c) ? (*lm_growth_of(c))->since_ms :
-					      lm_now(s);
-	lm_list_add(&growth->link, *lm_growth_of(c) ?
-					   &(*lm_growth_of(c))->link :
-					   lm_node_growths(c->node));
+	}
+	*growth = (struct lm_growth){ c, wanted,
+				      .since_ms = old ? old->since_ms :
+							lm_now(s) };
+	lm_list_add(&growth->link, old ? &old->link : lm_node_growths(c->node));
 	lm_growth_end(s, c);
-	*lm_growth_of(c) = growth;
+	lm_growth_of(c) = growth;
+	lm_phases(s)->last_asked_ms = lm_now(s);
 	lm_phases(s)->nr_growing++;
 	lm_container_reshape(s, c, shape);
 	lm_class_activate(s, lm_phase_class);
 	return 1;
-
-err_put:
-	lm_shape_put(s, growth->want);
-err_free:
-	lm_free(growth);
-	return -ENOMEM;
 }
 
 static int resize_later(struct lm_sched *s, struct lm_container *c,

@@ -65,6 +65,18 @@ static struct lm_kind *add_kind(struct lm_sched *s, struct lm_app *app)
 	return lm_app_kind(app) = *slot = kind;
 }
 
+static struct lm_sample *sample_of(const struct lm_sched *s,
+				   const struct lm_kind *kind,
+				   const struct lm_node *node)
+{
+	u32 index = lm_pool_index(&s->global->pools[LM_POOL_NODES], node);
+
+	if (index >= kind->nr_samples ||
+	    kind->samples[index].node_seq != node->seq)
+		return NULL;
+	return &kind->samples[index];
+}
+
 static struct lm_sample *sample_for(struct lm_sched *s, struct lm_kind *kind,
 				    const struct lm_node *node)
 {
@@ -80,7 +92,7 @@ static struct lm_sample *sample_for(struct lm_sched *s, struct lm_kind *kind,
 		       (kind->nr_samples - before) * sizeof(*kind->samples));
 		lm_planner(s)->nr_samples += kind->nr_samples - before;
 	}
-	if (kind->samples[index].node_seq != node->seq)
+	if (!sample_of(s, kind, node))
 		kind->samples[index] =
 			(struct lm_sample){ .node_seq = node->seq };
 	return &kind->samples[index];
@@ -113,18 +125,6 @@ void lm_speed_learn(struct lm_sched *s, struct lm_container *c, u32 flags)
 	}
 	sample->count += sample->count < UINT32_MAX;
 	sample->mean_log += error / lm_min(sample->count, NODE_MEMORY);
-}
-
-static const struct lm_sample *sample_of(const struct lm_sched *s,
-					 const struct lm_kind *kind,
-					 const struct lm_node *node)
-{
-	u32 index = lm_pool_index(&s->global->pools[LM_POOL_NODES], node);
-
-	if (index >= kind->nr_samples ||
-	    kind->samples[index].node_seq != node->seq)
-		return NULL;
-	return &kind->samples[index];
 }
 
 static double noise_in(const struct lm_kind *kind,

@@ -80,8 +80,7 @@ static bool has_name(const void *entry, const void *name)
 void *lm_catalog_find(const struct lm_catalog *catalog, const char *name)
 {
 	const struct lm_catalog_entry *entry =
-		lm_map_match(&catalog->map, lm_hash_bytes(name, strlen(name)),
-			     has_name, name);
+		lm_map_match(&catalog->map, lm_hash_text(name), has_name, name);
 
 	return entry ? entry->value : NULL;
 }
@@ -98,6 +97,6 @@ int lm_catalog_add(struct lm_catalog *catalog, struct lm_store *store,
 		store->catalogs = catalog;
 	}
 	*entry = (struct lm_catalog_entry){ name, value };
-	lm_map_insert(&catalog->map, lm_hash_bytes(name, strlen(name)), entry);
+	lm_map_insert(&catalog->map, lm_hash_text(name), entry);
 	return 0;
 }
