@@ -212,7 +212,7 @@ static int read_template(struct compiler *c, const struct lm_queue_opts *given,
 
 static int add_listed(struct compiler *c, const struct lm_queue_opts *given)
 {
-	struct lm_queue_opts opts, child;
+	struct lm_queue_opts opts = { 0 }, child = { 0 };
 	char name[LM_MAX_NAME];
 	int err = read_queue(c, given, &opts) ?:
 			  lm_queue_full_name(opts.name, name, c->err);
@@ -333,7 +333,7 @@ static int compile_users(struct compiler *c, const struct lm_config *config)
 		else
 			out->user_max_apps = limit.max_running_apps;
 	}
-	if (out->heap.failed)
+	if (!out->users || out->heap.failed)
 		return -ENOMEM;
 	qsort(out->users, out->nr_users, sizeof(*out->users), compare_users);
 	for (size_t i = 1; i < out->nr_users; i++)

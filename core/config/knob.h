@@ -54,7 +54,7 @@ struct lm_tunables {
 
 /* A knob is named after the field that holds it. */
 #define LM_KNOB(prefix, type, field) \
-	.name = prefix #field, .offset = offsetof(struct type, field)
+	.name = "" prefix #field, .offset = offsetof(struct type, field)
 #define LM_TUNABLE(prefix, field) LM_KNOB(prefix, lm_tunables, field)
 
 /* The common kinds of value. */
