@@ -23,11 +23,13 @@ struct lm_user {
  * struct lm_gang_terms - what all of the core knows of a gang; guarded by lm_global.lock
  * @need:  Its workers' peaks, summed.
  * @ready: It lacks nothing but room, and @need is up to date.
+ * @won:   Other gangs' masters have been killed for it, which happens once at most.
  */
 struct lm_gang_terms {
 	s64 size;
 	struct lm_res need;
 	bool ready;
+	bool won;
 };
 
 /**

@@ -58,7 +58,7 @@ static struct lm_app *first_ready(const struct lm_sched *s)
 	struct lm_gang *gang;
 
 	lm_list_for_each(gang, &lm_gangs(s)->waiting, link)
-		if (lm_gang_need(gang->app) &&
+		if (lm_gang_need(gang->app) && !gang->terms.won &&
 		    (!first ||
 		     (is_immune(gang->app) - is_immune(first) ?:
 			      gang->app->priority - first->priority) > 0))
@@ -153,6 +153,7 @@ static void kill_doomed(struct lm_sched *s, struct lm_app *winner)
 	}
 	if (!could_start(s, winner) || lm_gang_earmark(s, winner))
 		return;
+	winner->gang->won = true;
 	lm_list_for_each(gang, &lm_gangs(s)->waiting, link)
 		if (gang->fate == LM_MASTER_DOOMED)
 			lm_list_for_each(c, &gang->app->containers, app_link)

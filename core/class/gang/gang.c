@@ -119,7 +119,8 @@ static void container_started(struct lm_sched *s, struct lm_container *c)
 	if (c->app->limit_ms && !(c->flags & LM_CONTAINER_MASTER) &&
 	    c->app->started_ms < 0)
 		c->app->started_ms = lm_now(s);
-	lm_gangs(s)->due |= c->flags & LM_CONTAINER_BACKFILL &&
+	/* What is held for the head was worked out without this container. */
+	lm_gangs(s)->due |= lm_gangs(s)->head &&
 			    !(c->flags & LM_CONTAINER_GANG);
 }
 

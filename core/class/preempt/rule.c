@@ -186,6 +186,9 @@ static bool is_immune(const struct lm_sched *s, const struct lm_container *c,
 	    (!app->queue->conf.preempt_within ||
 	     app->priority > beneficiary->priority))
 		return true;
+	/* To give a deadlock's winner up to a waiting gang would only start it over. */
+	if (app->gang && app->gang->won && lm_app_awaits_gang(beneficiary))
+		return true;
 	if (c->flags & LM_CONTAINER_MASTER)
 		return round < LM_TAKE_MASTERS ||
 		       spares_masters(s, app->queue) ||
