@@ -67,6 +67,7 @@ public final class LmCore {
   static final int CAUSE_OVERRUN = 4;
   static final int CAUSE_GUEST = 5;
   static final int CAUSE_OVERCOMMIT = 6;
+  static final int CAUSE_DEADLOCK = 7;
 
   /** The words of a grant, in readBeat(). A reservation has the same form. */
   static final int GRANT_CONTAINER = 0;

@@ -107,6 +107,8 @@ final class LmNotices {
         return whom + ", whose gang had lent the room until the victim's leftmost.limit";
       case LmCore.CAUSE_GUEST:
         return whom + ", whose label had lent the room";
+      case LmCore.CAUSE_DEADLOCK:
+        return whom + ", since the two gangs' masters kept each other from starting";
       case LmCore.CAUSE_OVERCOMMIT:
         return "because it ran on overcommitted room, and its node's memory is nearly all in use";
       default:

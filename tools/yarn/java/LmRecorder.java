@@ -14,7 +14,6 @@ import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.thirdparty.com.google.common.collect.ImmutableMap;
 import org.apache.hadoop.yarn.api.records.ApplicationAttemptId;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
 import org.apache.hadoop.yarn.api.records.Container;
@@ -60,10 +59,9 @@ final class LmRecorder {
   /** Why this thread is killing a container, and for whom. */
   private static final ThreadLocal<Map.Entry<String, ApplicationId>> MOTIVE = new ThreadLocal<>();
 
-  /** The words of lm_cause_name(). */
-  private static final Map<Integer, String> CAUSES = ImmutableMap.of(LmCore.CAUSE_MINIMUM,
-      "minimum", LmCore.CAUSE_SHARE, "share", LmCore.CAUSE_PRIORITY, "priority",
-      LmCore.CAUSE_OVERRUN, "overrun", LmCore.CAUSE_OVERCOMMIT, "overcommit");
+  /** The words of lm_cause_name(), by cause. */
+  private static final String[] CAUSES = {
+      null, "minimum", "share", "priority", "overrun", "guest", "overcommit", "deadlock"};
 
   private final LmHost host;
   private final LmSupervisor supervisor;
@@ -208,7 +206,8 @@ final class LmRecorder {
    * Runs a kill of the core's, which reaches ended() on this thread. The beneficiary may be null.
    */
   static void killing(long cause, ApplicationId beneficiary, Runnable kill) {
-    MOTIVE.set(new SimpleImmutableEntry<>(CAUSES.get((int) cause), beneficiary));
+    MOTIVE.set(new SimpleImmutableEntry<>(
+        cause < CAUSES.length ? CAUSES[(int) cause] : null, beneficiary));
     try {
       kill.run();
     } finally {
