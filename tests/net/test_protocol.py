@@ -217,8 +217,8 @@ class Protocol(DaemonTest):
         queues = [{"name": "vip", "min": [1024 * count, count], "min_timeout_ms": 0}]
         self.call(configure={"queues": queues})
         self.set_knobs({"preempt.enabled": 1, "sched.update_interval_ms": 0})
-        self.add_node(1)
-        self.add_app(1, 4)
+        self.add_node(1, max(count + 1, 4))
+        self.add_app(1, max(count + 1, 4))
         self.beat(1)
         self.add_app(2, count, queue="vip")
 
@@ -289,6 +289,25 @@ class Protocol(DaemonTest):
         self.hang_up(third)
         self.call(remove_app={"app": 1})
         self.assertEqual(self.kills(self.call), [])
+
+    def test_of_many_kills_only_those_not_obeyed_go_again(self):
+        self.starve(2000)
+        self.set_knobs({"preempt.grace_ms": 0})
+        first, kills = self.connect(), []
+
+        def all_told():
+            self.call(update={})
+            kills.extend(self.kills(first.call))
+            return len(kills) == 2000
+
+        until(all_told)
+        for container in kills[::2]:
+            self.call(release={"container": container})
+        self.hang_up(first)
+        again = []
+        while more := self.kills(self.call):
+            again += more
+        self.assertCountEqual(again, kills[1::2])
 
     def test_a_gang_comes_whole_and_its_troubles_are_told(self):
         self.add_node(1)
