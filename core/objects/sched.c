@@ -39,7 +39,7 @@ void __lm_lock_contended(struct lm_sched *s)
 	atomic_fetch_sub(&s->global->lock_waiters, 1);
 }
 
-/* It sleeps, since a mutex is not fair and heartbeats come in batches. */
+/* A mutex is not fair, and heartbeats come in batches. So all long jobs sleep through a rest. */
 bool __lm_lock_yield(struct lm_sched *s)
 {
 	s64 now = now_ns();
@@ -48,8 +48,10 @@ bool __lm_lock_yield(struct lm_sched *s)
 
 	if (now - s->global->resumed_ns < TURN_NS)
 		return false;
+	s->global->rest_ends_ns = now + waited;
 	lm_unlock(s);
-	nanosleep(&(struct timespec){ .tv_nsec = waited }, NULL);
+	while ((waited = s->global->rest_ends_ns - now_ns()) > 0)
+		nanosleep(&(struct timespec){ .tv_nsec = waited }, NULL);
 	lm_lock(s);
 	s->global->resumed_ns = now_ns();
 	return true;

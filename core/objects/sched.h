@@ -76,6 +76,7 @@ struct lm_cluster {
  * @watch_ms:       A clock for nodes' silence, which stands still while the host does.
  * @wake_ms:        When time alone may next change a decision, as of the last pass.
  * @wanted_ns:      When the last waiter for @lock began to wait.
+ * @rest_ends_ns:   Until then long jobs leave it to others.
  * @resumed_ns:     When a long job last took the lock back.
  * @lenders:        A bit for each partition that lends.
  * @shares:         Replaced under @lock; without it, read by RCU.
@@ -86,7 +87,7 @@ struct lm_global {
 	pthread_t lock_owner; /* kept only with LM_CHECK_LOCKS */
 	atomic_uint lock_waiters;
 	atomic_bool has_notices;
-	_Atomic s64 manual_ms, wanted_ns;
+	_Atomic s64 manual_ms, wanted_ns, rest_ends_ns;
 
 	/* Fixed at creation. */
 	struct lm_sched_opts opts;
