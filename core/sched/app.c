@@ -5,6 +5,9 @@
 
 #include "core/sched/sched.h"
 
+/* Requests and places; to remove fewer is no reason for the caller to rest. */
+#define QUICK_WORK 4096
+
 #define MAX_LIMIT_MS (INT64_C(1) << 40)
 
 void lm_app_reconfigure(struct lm_sched *s, struct lm_app *app)
@@ -305,14 +308,16 @@ int lm_app_add(struct lm_sched *s, uint64_t app,
 static bool drop_requests(struct lm_sched *s, struct lm_app *app)
 {
 	struct lm_request_state *req;
-	u32 seq = app->ent.seq;
+	u32 seq = app->ent.seq, work = 0;
 
 	s = lm_sched_of(s, app);
 	while (app->ent.seq == seq && (req = lm_request_first(s, app)) &&
 	       !req->node) {
+		work += 1 + req->prefs.count;
 		lm_request_destroy(s, req);
 		lm_app_changed(s, app);
-		lm_lock_break(s);
+		if (work > QUICK_WORK)
+			lm_lock_break(s);
 	}
 	return app->ent.seq == seq;
 }

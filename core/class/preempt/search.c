@@ -252,13 +252,16 @@ static struct lm_node *find_without_kills(struct lm_search *search,
 /* Return: whether @req is as it was. */
 static bool yield(struct lm_search *search, const struct lm_request_state *req)
 {
+	bool gang = lm_request_is_gated_worker(req);
 	u32 stamp = req->stamp;
 
-	if (lm_request_is_gated_worker(req))
+	/* A gang's plan keeps the lock once it has found anything. */
+	if (!search->may_yield || search->nr_chosen ||
+	    (gang && (search->only || req->app->books.nr_earmarked)) ||
+	    !lm_lock_break(search->s))
 		return true;
-	if (search->may_yield && !search->nr_chosen)
-		lm_lock_break(search->s);
-	return req->stamp == stamp && lm_request_is_open(req) &&
+	return req->stamp == stamp &&
+	       (gang ? !!lm_gang_need(req->app) : lm_request_is_open(req)) &&
 	       lm_request_lacks_room(req);
 }
 
