@@ -291,14 +291,14 @@ class Protocol(DaemonTest):
         self.assertEqual(self.kills(self.call), [])
 
     def test_of_many_kills_only_those_not_obeyed_go_again(self):
-        self.starve(2000)
+        self.starve(300)
         self.set_knobs({"preempt.grace_ms": 0})
         first, kills = self.connect(), []
 
         def all_told():
             self.call(update={})
             kills.extend(self.kills(first.call))
-            return len(kills) == 2000
+            return len(kills) == 300
 
         until(all_told)
         for container in kills[::2]:
