@@ -2,6 +2,8 @@
 /* Changing what a request asks for. */
 #include "core/books/books.h"
 
+#define PROMPT_MS 100
+
 int lm_request_create(struct lm_sched *s, struct lm_app *app, s32 priority,
 		      s64 allocation_id, struct lm_request_state **out)
 {
@@ -203,6 +205,10 @@ void lm_request_age_grants(struct lm_sched *s, struct lm_request_state *req)
 	/* The sums show if it has already. They fall short if it knew of no grant yet. */
 	stale = stale < 0 ? -stale : stale / lm_fmax(seen->each - 1, 0.01);
 	unwithdrawn = lm_fmin(seen->grants, stale + 0.5);
+	if (seen->grants)
+		req->app->prompt = !s->tun.slow_masters &&
+				   unwithdrawn < seen->grants &&
+				   lm_now(s) - seen->heard_ms < PROMPT_MS;
 	seen->grants = 0;
 	seen->tallied = false;
 	seen->heard_ms = lm_now(s);

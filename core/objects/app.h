@@ -45,6 +45,7 @@ struct lm_gang_terms {
  * @credit_ms:    How long it has waited for locality, less the time it did not.
  * @lacked:       The part of its share that it has lacked, summed over turnovers.
  * @passed_up:    It has refused one of its hosts since the last update, as too risky.
+ * @prompt:       Its master last withdrew replicas so soon that heartbeats ignore the risk.
  * @asking_ms:    When it began to ask, and @granted_ms, when it last got a container.
  * @blacklist_bits:        Those of the places in @blacklist.
  * @blacklist:    Sorted places.
@@ -86,7 +87,7 @@ struct lm_app {
 	u32 index;
 	s32 credit_ms;
 	float lacked;
-	bool passed_up;
+	bool passed_up, prompt;
 	struct lm_list containers;
 	struct lm_queue *queue;
 	s64 asking_ms;

@@ -121,7 +121,12 @@ static void try_places(struct lm_sched *s, struct prompt *p,
 	const struct lm_hash *prefs = &p->req->prefs;
 	u32 at = p->req->stamp * 0x9e3779b1U >> 8;
 
-	p->misses = lm_has_backlog(s) ? BACKLOG_MISSES : MISSES;
+	/* With a backlog, few hosts have room unless heartbeats have left some idle. */
+	p->misses = MISSES;
+	if (lm_has_backlog(s))
+		p->misses = lm_min(BACKLOG_MISSES,
+				   2 * MISSES * s->cluster.idle_nodes /
+					   (s->cluster.nr_nodes ?: 1));
 	for (u32 left = prefs->size; left-- && goes_on(p); at++) {
 		const struct lm_pref *pref = (struct lm_pref *)prefs->slots +
 					     at % prefs->size;

@@ -100,7 +100,8 @@ static enum verdict judge(struct search *search, struct lm_request_state *req)
 				       choice);
 	if (!choice.req)
 		return NOT_NOW;
-	risk = choice.locality == LM_NODE_LOCAL ?
+	risk = choice.locality == LM_NODE_LOCAL && choice.req->served &&
+			       !app->prompt ?
 		       lm_request_risk(search->s, choice.req,
 				       search->offer->node) :
 		       0;

@@ -501,6 +501,24 @@ SCENARIO(requests, likely_replicas_come_last_until_they_could_be_withdrawn)
 	expect_eq(winner_of(1), 0);
 }
 
+SCENARIO(requests, a_master_that_withdraws_at_once_is_not_waited_for)
+{
+	for (int slow = 0; slow < 2; slow++) {
+		grant_one_replica(2, 30);
+		world.now_ms += slow ? 1000 : 10;
+		ok(lm_set_time(world.s, world.now_ms));
+		ask_counts(0, { host(3), 0, 0 }, { rack(0), 1, 0 },
+			   { LM_ANYWHERE, 1, 0 });
+		add_nodes(2, SLOTS(1));
+		ask_counts(0, { host(1), 2, 0 }, { host(6), 1, 0 },
+			   { host(7), 1, 0 }, { host(2), 2, 0 },
+			   { rack(0), 3, 0 }, { LM_ANYWHERE, 3, 0 });
+		ask_counts(1, { host(7), 1, 0 });
+		expect_eq(winner_of(6), 0);
+		expect_eq(winner_of(7), slow);
+	}
+}
+
 SCENARIO(requests, a_job_that_holds_little_risks_its_last_task)
 {
 	grant_one_replica(2, 0);
