@@ -153,13 +153,14 @@ static void try_request(struct lm_sched *s, struct prompt *p)
 {
 	struct lm_request_state *req = p->req;
 	bool prefers = req->nr_places[LM_HOST] || req->nr_places[LM_RACK];
+	double risk = LEAST_RISK;
 
-	for (double risk = LEAST_RISK; req->nr_places[LM_HOST];
-	     risk *= RISK_STEP) {
+	while (req->nr_places[LM_HOST]) {
 		try_places(s, p, LM_HOST,
 			   lm_fmin(risk, most_risk(s, req->app)));
 		if (risk >= most_risk(s, req->app))
 			break;
+		risk *= RISK_STEP;
 	}
 	if (prefers && goes_on(p) && !lm_has_backlog(s) && !req->app->guest)
 		lm_app_cut_wait(s, req->app);
