@@ -121,6 +121,17 @@ class CapacityTest extends RigTest {
   }
 
   @Test
+  void theFirstMasterOfASmallQueueStartsBesideOthers() throws Exception {
+    boot(1, 3,
+        "root.queues=a,b root.a.capacity=3 root.b.capacity=97 maximum-am-resource-percent=0.1");
+    rig.submit(managed("b"));
+    rig.run(3);
+    rig.submit(managed("a"));
+    rig.run(3);
+    assertEquals(2, node(0).getNumContainers());
+  }
+
+  @Test
   void aStoppedQueueAdmitsNothingAndFinishesItsWork() throws Exception {
     boot(1, 8, TWO_CAPACITIES);
     SimMaster inside = rig.start("a");

@@ -98,6 +98,7 @@ static const void *read_capacity(const struct lm_hadoop *implied,
 	/* Java lists each label that a queue may use. */
 	queue->flags = LM_QUEUE_LISTED_ONLY;
 	/* Hadoop admits the masters. The core only keeps them from leaving tasks no room. */
+	queue->flags |= LM_QUEUE_MASTERS_OF_MAX;
 	queue->max_master_share = words->masters < 1 ?
 					  MAX(words->masters, 0.5) :
 					  -1;
