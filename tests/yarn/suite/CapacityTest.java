@@ -123,11 +123,16 @@ class CapacityTest extends RigTest {
   @Test
   void theFirstMasterOfASmallQueueStartsBesideOthers() throws Exception {
     boot(1, 3,
-        "root.queues=a,b root.a.capacity=3 root.b.capacity=97 maximum-am-resource-percent=0.1");
-    rig.submit(managed("b"));
+        "root.queues=a,b,c root.a.capacity=3 root.b.capacity=3 root.c.capacity=94 "
+            + "maximum-am-resource-percent=0.1");
+    SimMaster large = rig.start("c").want(3, 1);
     rig.run(3);
     rig.submit(managed("a"));
+    rig.submit(managed("b"));
     rig.run(3);
+    large.want(0, 1);
+    List.copyOf(large.held.keySet()).forEach(large::release);
+    rig.run(6);
     assertEquals(2, node(0).getNumContainers());
   }
 
