@@ -283,15 +283,14 @@ static bool explain_refusal(struct lm_sched *s,
 static const char *kept_for(struct lm_sched *s, const struct lm_node *node,
 			    const struct lm_request_state *req)
 {
+	if (!lm_master_may_use(s, node, req))
+		return "tasks that need a node with no master on it (sched.master_nodes)";
 	if (lm_hold_find(&node->holds, LM_HOLD_GATHER))
 		return "a larger container";
 	if (lm_hold_find(&node->holds, LM_HOLD_GANG))
 		return "a gang";
-	if (node->held)
-		return "an application for which others were preempted";
-	return !lm_master_may_use(s, node, req) ?
-		       "tasks that need a node with no master on it (sched.master_nodes)" :
-		       "tasks that will grow";
+	return node->held ? "an application for which others were preempted" :
+			    "tasks that will grow";
 }
 
 static bool explain_reservations(struct lm_sched *s,
