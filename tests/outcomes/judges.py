@@ -182,7 +182,7 @@ def names_a_hold(why: dict[str, str]) -> bool:
 def is_not_admitted(
     books: Books, job: Job, why: dict[str, str], leaving: Collection[Container] = ()
 ) -> bool:
-    """Masters may take only a part of each limit, and leave one node of a kind whole."""
+    """Masters take only a part of each limit, and leave one node of a kind whole."""
     group = books.wanted(job)
     if not group[0].is_master or why["reason"] in ADMISSION:
         return why["reason"] in ADMISSION
