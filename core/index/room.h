@@ -69,6 +69,14 @@ struct lm_res lm_room_most(const struct lm_sched *s);
 typedef bool (*lm_node_test_fn)(struct lm_sched *s, struct lm_node *node,
 				struct lm_request_state *req, void *ctx);
 
+#define LM_FEW_PLACES 16
+
+/* Whether @req is strict, and has few enough places for each pass to visit their nodes. */
+static inline bool lm_request_names_few(const struct lm_request_state *req)
+{
+	return req->strict && req->prefs.count <= LM_FEW_PLACES;
+}
+
 /* The first that passes @test, of the nodes at a strict request's places. */
 struct lm_node *lm_find_named_node(struct lm_sched *s,
 				   struct lm_request_state *req,

@@ -11,7 +11,6 @@
 
 #define NEIGHBOURS 8 /* on each side */
 #define MAX_TRIES  32
-#define FEW_PLACES 16
 
 /* Masters that never end must not keep others from the last whole node for good. */
 #define PATIENCE_MS 600000
@@ -97,8 +96,8 @@ static bool mark_awaited(struct lm_sched *s, struct lm_node *node,
 void lm_app_mark_awaited(struct lm_sched *s, struct lm_app *app)
 {
 	lm_for_each_request(req, s, app)
-		if (req->strict && req->count && !lm_request_is_master(req) &&
-		    req->prefs.count <= FEW_PLACES)
+		if (lm_request_names_few(req) && req->count &&
+		    !lm_request_is_master(req))
 			lm_find_named_node(s, req, mark_awaited, NULL);
 }
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "core/shares/demand.h"
 
-#define FEW_PLACES 16
-
 u32 lm_doubtful_buckets(struct lm_sched *s, const struct lm_queue *q)
 {
 	const struct lm_shapes *shapes = &s->global->shapes;
@@ -95,8 +93,7 @@ static s64 servable(struct lm_sched *s, struct lm_request_state *req)
 	lm_for_each_ancestor(q, app->group)
 		if (!lm_res_fits(&req->shape->form.peak, &q->max, s->nr_res))
 			return 0;
-	if (req->strict && s->cluster.preempts &&
-	    req->prefs.count <= FEW_PLACES) {
+	if (s->cluster.preempts && lm_request_names_few(req)) {
 		lm_find_named_node(s, req, takes_the_rest, &left);
 		return req->count - left;
 	}
