@@ -29,8 +29,6 @@ void lm_app_add_books(struct lm_sched *s, struct lm_app *app, int sign)
 void lm_app_leave(struct lm_sched *s, struct lm_app *app)
 {
 	lm_app_drop_holds(s, app, LM_HOLD_GANG, LM_HOLD_FIRM);
-	lm_for_each_request(req, s, app)
-		lm_index_park_all(s, req);
 	if (app->unsorted)
 		lm_group_sort(s, app->group);
 	lm_app_position(s, app, 0, &(struct lm_masks){ 0 });
@@ -55,7 +53,8 @@ void lm_app_join(struct lm_sched *s, struct lm_app *app, struct lm_queue *group)
 	lm_app_add_books(s, app, 1);
 	lm_queue_note_others(s, app->queue);
 	lm_app_reweigh(s, app);
-	lm_index_revive_app(s, app);
+	lm_for_each_request(req, s, app)
+		lm_index_revive(s, req);
 	if (app->queue->conf.flags & LM_QUEUE_MASTERS_OF_MAX)
 		lm_queue_requeue_up(s, group, true);
 	if (app->books.nr_masters)

@@ -36,6 +36,7 @@ static u64 choose_id(struct lm_sched *s, const struct lm_container *c)
 static void book_tags(struct lm_sched *s, struct lm_node *node, u64 bits)
 {
 	node->tag_bits |= bits;
+	node->rack->counted.rule = NULL;
 	for (u64 rest = node->rack->partitions; rest; rest &= rest - 1)
 		s->global->partitions[__builtin_ctzll(rest)]
 			->cluster.room_generation++;

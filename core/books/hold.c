@@ -39,6 +39,7 @@ static void book(struct lm_sched *s, const struct lm_hold *hold, int sign)
 	if (!lm_hold_is_earmark(hold))
 		return;
 	hold->req->nr_earmarked += sign;
+	hold->node->rack->counted.rule = NULL;
 	lm_queue_requeue_up(s, hold->app->group, true);
 	if (lm_request_is_master(hold->req))
 		lm_queues_requeue_masters(s);

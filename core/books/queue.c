@@ -228,8 +228,6 @@ int lm_group_get(struct lm_sched *s, struct lm_queue *q,
 
 static void destroy(struct lm_sched *s, struct lm_queue *q)
 {
-	/* Its last entries go first, as its index is about to be reused. */
-	lm_index_flush(s);
 	lm_map_remove(&s->find.queues, q->hash, q);
 	lm_list_del(&q->link);
 	lm_list_del(&q->master_link);

@@ -15,6 +15,7 @@ int lm_request_create(struct lm_sched *s, struct lm_app *app, s32 priority,
 	req = lm_pool_alloc(&s->global->pools[LM_POOL_REQUESTS]);
 	req->app = app;
 	req->original = req;
+	req->group = app->group->index;
 	req->allocation_id = allocation_id;
 	req->filed[LM_HOST] = s->node_trees;
 	req->ent.key = lm_request_key(priority, allocation_id);
@@ -66,6 +67,7 @@ void lm_request_destroy(struct lm_sched *s, struct lm_request_state *req)
 	}
 	lm_request_set_count(s, req, 0);
 	lm_request_clear_places(s, req);
+	lm_list_del(&req->stale_link);
 	lm_timeline_del(s->base, &app->requests, &req->ent);
 	lm_app_requeue(s, app, false);
 	drop_shape(s, req);
@@ -210,7 +212,7 @@ void lm_request_age_grants(struct lm_sched *s, struct lm_request_state *req)
 				   unwithdrawn < seen->grants &&
 				   lm_now(s) - seen->heard_ms < PROMPT_MS;
 	seen->grants = 0;
-	seen->tallied = false;
+	seen->tallied = seen->weighed = false;
 	seen->heard_ms = lm_now(s);
 	req->served = seen->each > 1 ? unwithdrawn : 0;
 	if (req->count && !unwithdrawn) {
@@ -248,16 +250,20 @@ static void keep_grant(struct lm_sched *s, struct lm_request_state *req,
 		       const struct lm_node *node, int locality)
 {
 	struct lm_replicas *seen = req->replicas;
-	struct lm_kept_grant *kept = &seen->kept[seen->next++ % LM_GRANTS_KEPT];
+	struct lm_kept_grants *kept = &seen->kept;
 
+	/* All three move up by one. What spills into the next is overwritten. */
+	memmove((u8 *)kept + 1, kept, sizeof(*kept) - 1);
+	seen->weighed = false;
 	if (!seen->grants++)
 		seen->heard_ms = lm_now(s);
 	req->served += seen->each > 1;
-	kept->host = lm_place_mark(node->host->id);
-	kept->rack = lm_place_mark(node->rack->id);
-	kept->batch = LM_BATCHES;
+	*kept->host = lm_place_mark(node->host->id);
+	*kept->rack = lm_place_mark(node->rack->id);
+	*kept->batch = LM_BATCHES;
 	if (locality == LM_NODE_LOCAL)
-		kept->batch = lm_prefs_find(&req->prefs, node->host->id)->batch;
+		*kept->batch =
+			lm_prefs_find(&req->prefs, node->host->id)->batch;
 }
 
 void lm_request_count_grant(struct lm_sched *s, struct lm_request_state *req,

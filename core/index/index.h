@@ -34,9 +34,9 @@ struct lm_entry {
 
 /**
  * struct lm_index - shared by the partitions, as places are; guarded by lm_global.lock
- * @defers: Requests are parked and not filed, while a large ask is entered.
- * @stale: Applications that lack entries because memory ran out. Heartbeats try
- *         again, so that filing never makes a call fail.
+ * @defers: Requests are not filed yet, while a large ask or new settings are entered.
+ * @stale: Requests whose filing has been put off, by that or because memory ran out.
+ *         Heartbeats catch up, so that filing never makes a call fail.
  */
 struct lm_index {
 	u32 nr_changes;
@@ -69,8 +69,13 @@ void lm_index_park(struct lm_sched *s, struct lm_request_state *req,
 		   struct lm_pref *pref);
 void lm_index_park_all(struct lm_sched *s, struct lm_request_state *req);
 void lm_index_revive(struct lm_sched *s, struct lm_request_state *req);
-void lm_index_revive_app(struct lm_sched *s, struct lm_app *app);
-void lm_index_retry(struct lm_sched *s);
+
+/* Files one stale request. Return: false if there was none, or it is stale still. */
+bool lm_index_catch_up(struct lm_sched *s);
+
+/* Puts @req in the trees of all its hosts, or keeps it out of them. */
+void lm_index_set_hosts(struct lm_sched *s, struct lm_request_state *req,
+			bool filed);
 
 /* Moves @entry to its application's present key. */
 void lm_index_rekey(struct lm_sched *s, struct lm_place *place, u32 group,

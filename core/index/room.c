@@ -74,7 +74,9 @@ static void file(struct lm_sched *s, struct lm_node *node,
 	entry->room = *room;
 	entry->tie_break = (u64)(u16)node->place_in_rack << 32 | node->seq;
 	if (kind == LM_ROOM_CAPACITY)
-		entry->tie_break |= (u64)lm_attributes_hash(node) << 48;
+		entry->tie_break |=
+			(node->attributes->hash * !!node->attributes->size)
+			<< 48;
 	lm_rb_insert(s->base, tree, &entry->rb, has_less_room, summarise);
 }
 
@@ -85,7 +87,7 @@ static u32 tier_of(const struct lm_sched *s, const struct lm_node *node)
 
 	lm_for_each_bit(bit, shapes->rule_bits)
 		if (shapes->rules[bit]->nr_value_rules &&
-		    !lm_value_rule_broken(shapes->rules[bit], node))
+		    !lm_value_rule_broken(shapes->rules[bit], node->attributes))
 			tier = LM_NODE_WANTED;
 	if (node->avoided)
 		tier |= LM_NODE_AVOIDED;
@@ -262,6 +264,8 @@ bool lm_request_could_fit(struct lm_sched *s, struct lm_request_state *req,
 {
 	struct lm_node *node;
 
+	if (!lm_attributes_exist(s, req->shape->form.constraint))
+		return false;
 	if (req->strict)
 		return lm_find_named_node(s, req, could_fit_on,
 					  &beside_masters);

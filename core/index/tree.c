@@ -135,20 +135,24 @@ static __always_inline void submit(struct lm_sched *s, struct lm_change change)
 	s->index->changes[s->index->nr_changes++] = change;
 }
 
+static void put_off(struct lm_sched *s, struct lm_request_state *req)
+{
+	req->parked = true;
+	if (!lm_list_linked(&req->stale_link))
+		lm_list_add(&req->stale_link, &s->index->stale);
+}
+
 static void file(struct lm_sched *s, struct lm_request_state *req,
 		 struct lm_pref *pref)
 {
 	struct lm_place *place = lm_place_at(s, pref->place);
 	struct lm_pool *pool = &s->global->pools[LM_POOL_ENTRIES];
 	struct lm_app *app = req->app;
-	u32 group = app->group->index;
 	struct lm_entry *entry;
 
-	if (unlikely(lm_pool_reserve(pool, 1) ||
-		     lm_place_reserve(s, place, group))) {
-		req->parked = true;
-		if (!lm_list_linked(&app->stale_link))
-			lm_list_add(&app->stale_link, &s->index->stale);
+	if (unlikely(s->index->defers || lm_pool_reserve(pool, 1) ||
+		     lm_place_reserve(s, place, req->group))) {
+		put_off(s, req);
 		return;
 	}
 	entry = lm_pool_alloc(pool);
@@ -156,7 +160,7 @@ static void file(struct lm_sched *s, struct lm_request_state *req,
 	entry->request = lm_rb_ref(s->base, &req->ent.rb);
 	entry->app = lm_rb_ref(s->base, &app->ent.rb);
 	pref->entry = lm_rb_ref(s->base, &entry->rb);
-	submit(s, (struct lm_change){ place, entry, group, LM_FILE });
+	submit(s, (struct lm_change){ place, entry, req->group, LM_FILE });
 	place->arriving++;
 }
 
@@ -167,7 +171,7 @@ static __always_inline void unfile(struct lm_sched *s,
 	struct lm_entry *entry = lm_entry_at(s->base, pref->entry);
 
 	submit(s, (struct lm_change){ lm_place_at(s, pref->place), entry,
-				      req->app->group->index, LM_UNFILE });
+				      req->group, LM_UNFILE });
 	entry->request = 0;
 	pref->entry = 0;
 }
@@ -181,7 +185,7 @@ void lm_index_sync(struct lm_sched *s, struct lm_request_state *req,
 		return;
 	if (!belongs)
 		unfile(s, req, pref);
-	else if (lm_request_is_open(req) && !s->index->defers)
+	else if (lm_request_is_open(req))
 		file(s, req, pref);
 	else
 		req->parked = true;
@@ -205,31 +209,46 @@ void lm_index_park_all(struct lm_sched *s, struct lm_request_state *req)
 
 void lm_index_revive(struct lm_sched *s, struct lm_request_state *req)
 {
+	bool moved = req->group != req->app->group->index;
 	struct lm_pref *pref;
 
-	if (!req->parked || !lm_request_is_open(req))
+	if (likely(!moved && !req->parked))
+		return;
+	if (s->index->defers) {
+		put_off(s, req);
+		return;
+	}
+	if (moved)
+		lm_index_park_all(s, req);
+	req->group = req->app->group->index;
+	if (!lm_request_is_open(req))
 		return;
 	req->parked = false;
 	lm_prefs_for_each(pref, &req->prefs)
 		lm_index_sync(s, req, pref);
 }
 
-void lm_index_revive_app(struct lm_sched *s, struct lm_app *app)
+bool lm_index_catch_up(struct lm_sched *s)
 {
-	lm_for_each_request(req, s, app)
-		lm_index_revive(s, req);
+	struct lm_request_state *req;
+
+	if (likely(lm_list_empty(&s->index->stale)))
+		return false;
+	req = container_of(s->index->stale.next, struct lm_request_state,
+			   stale_link);
+	lm_list_del(&req->stale_link);
+	lm_index_revive(s, req);
+	return !lm_list_linked(&req->stale_link);
 }
 
-void lm_index_retry(struct lm_sched *s)
+void lm_index_set_hosts(struct lm_sched *s, struct lm_request_state *req,
+			bool filed)
 {
-	struct lm_app *app;
-
-	lm_list_for_each_safe(app, &s->index->stale, stale_link) {
-		lm_list_del(&app->stale_link);
-		lm_index_revive_app(lm_sched_of(s, app), app);
-		if (lm_list_linked(&app->stale_link))
-			break;
-	}
+	if (req->filed[LM_HOST] == filed)
+		return;
+	req->filed[LM_HOST] = filed;
+	lm_index_park_all(s, req);
+	lm_index_revive(s, req);
 }
 
 void lm_index_rekey(struct lm_sched *s, struct lm_place *place, u32 group,

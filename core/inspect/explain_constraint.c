@@ -39,8 +39,8 @@ static struct lm_text tag_rule_text(const struct lm_tag_rule *rule)
 struct lm_text lm_rule_broken_on(const struct lm_node *node,
 				 const struct lm_request_state *req)
 {
-	const struct lm_value_rule *rule =
-		lm_value_rule_broken(req->shape->form.constraint, node);
+	const struct lm_value_rule *rule = lm_value_rule_broken(
+		req->shape->form.constraint, node->attributes);
 
 	if (rule)
 		return value_rule_text(rule);

@@ -25,7 +25,7 @@ static bool entry_is_true(struct lm_sched *s, struct lm_request_state *req,
 {
 	const struct lm_entry *entry = lm_entry_at(s->base, pref->entry);
 	const struct lm_place *place = lm_place_at(s, pref->place);
-	u32 top = pref->entry, group = req->app->group->index;
+	u32 top = pref->entry, group = req->group;
 
 	while (lm_rb_parent(lm_rb_at(s->base, top)))
 		top = lm_rb_parent(lm_rb_at(s->base, top));
@@ -54,6 +54,10 @@ static bool request_is_true(struct lm_sched *s, struct lm_request_state *req)
 	}
 	return nr_prefs == req->prefs.count && req->count >= 0 &&
 	       req->nr_held <= req->count &&
+	       (req->group == req->app->group->index ||
+		lm_list_linked(&req->stale_link)) &&
+	       (req->filed[LM_HOST] == s->node_trees ||
+		req->app->call_due_ms) &&
 	       req->count == req->original->count &&
 	       !memcmp(nr_places, req->nr_places, sizeof(nr_places)) &&
 	       lm_masks_equal(&masks, &req->ent.own);

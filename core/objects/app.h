@@ -47,6 +47,7 @@ struct lm_gang_terms {
  * @passed_up:    It has refused one of its hosts since the last update, as too risky.
  * @prompt:       Its master last withdrew replicas so soon that heartbeats ignore the risk.
  * @asking_ms:    When it began to ask, and @granted_ms, when it last got a container.
+ * @call_due_ms:  If not 0, some hosts of its are left unfiled until then; see pick/prompt.c.
  * @blacklist_bits:        Those of the places in @blacklist.
  * @blacklist:    Sorted places.
  * @guest:        It is the proxy that borrows in its partition; see sched/lend.c.
@@ -92,6 +93,7 @@ struct lm_app {
 	struct lm_queue *queue;
 	s64 asking_ms;
 	s64 granted_ms;
+	s64 call_due_ms;
 	struct lm_books books;
 
 	struct lm_list holds[LM_NR_STRENGTHS];
@@ -111,7 +113,6 @@ struct lm_app {
 	struct lm_list queue_link;
 	struct lm_waiter in_user;
 	struct lm_waiter in_line;
-	struct lm_list stale_link;
 	struct lm_list limit_link;
 	u64 slots[];
 };

@@ -55,27 +55,67 @@ bool lm_value_passes(const struct lm_value_rule *rule, const char *value)
 
 static const char *value_of(const struct lm_attributes *all, const char *name)
 {
-	const char *at = all ? all->pairs : NULL;
-
-	for (size_t i = 0; all && i < all->nr; i++) {
+	for (const char *at = all->pairs; at < all->pairs + all->size;
+	     at = lm_next_string(lm_next_string(at)))
 		if (!strcmp(at, name))
 			return lm_next_string(at);
-		at = lm_next_string(lm_next_string(at));
-	}
 	return NULL;
 }
 
-const struct lm_value_rule *lm_value_rule_broken(const struct lm_constraint *c,
-						 const struct lm_node *node)
+const struct lm_value_rule *lm_value_rule_broken(
+	const struct lm_constraint *c, const struct lm_attributes *attributes)
 {
 	for (u32 i = 0; i < c->nr_value_rules; i++) {
 		const struct lm_value_rule *rule = &c->value_rules[i];
 
-		if (!lm_value_passes(rule,
-				     value_of(node->attributes, rule->name)))
+		if (!lm_value_passes(rule, value_of(attributes, rule->name)))
 			return rule;
 	}
 	return NULL;
+}
+
+static bool same_pairs(const void *left, const void *right)
+{
+	const struct lm_attributes *a = left, *b = right;
+
+	return a->size == b->size && !memcmp(a->pairs, b->pairs, a->size);
+}
+
+struct lm_attributes *lm_attributes_intern(struct lm_sched *s,
+					   struct lm_attributes *made)
+{
+	struct lm_hash *map = &s->global->shapes.attributes;
+	struct lm_attributes *known;
+
+	made->hash = lm_hash_bytes(made->pairs, made->size);
+	known = lm_map_match(map, made->hash, same_pairs, made);
+	if (known || lm_map_reserve(map, 1))
+		lm_free(made);
+	else
+		lm_map_insert(map, made->hash, known = made);
+	if (known)
+		known->refs++;
+	return known;
+}
+
+void lm_attributes_put(struct lm_sched *s, struct lm_attributes *attributes)
+{
+	if (--attributes->refs)
+		return;
+	lm_map_remove(&s->global->shapes.attributes, attributes->hash,
+		      attributes);
+	lm_free(attributes);
+}
+
+bool lm_attributes_exist(const struct lm_sched *s,
+			 const struct lm_constraint *c)
+{
+	const struct lm_attributes *each;
+
+	lm_map_for_each(each, &s->global->shapes.attributes)
+		if (!c || !lm_value_rule_broken(c, each))
+			return true;
+	return false;
 }
 
 s64 lm_count_tagged(void *ctx, struct lm_node *node, const char *tag,
@@ -106,22 +146,29 @@ s64 lm_count_tagged(void *ctx, struct lm_node *node, const char *tag,
 	return count;
 }
 
-/* It stops once the count cannot change the answer. */
-static s64 count_for(const struct lm_tag_rule *rule, const struct lm_node *node,
-		     const struct lm_app *app, lm_tag_count_fn count, void *ctx)
+/* It stops once the count cannot change the answer. A walk over nodes counts each rack once. */
+static s64 count_for(const struct lm_constraint *c, u32 index,
+		     const struct lm_node *node, const struct lm_app *app,
+		     lm_tag_count_fn count, void *ctx)
 {
+	const struct lm_tag_rule *rule = &c->tag_rules[index];
 	s64 enough = rule->most == INT32_MAX ? rule->least : rule->most + 1;
+	struct lm_tag_count now = { rule, app, ctx, c->serial, 0 };
+	struct lm_tag_count *last = &node->rack->counted;
 	struct lm_node *other;
-	s64 sum = 0;
 
 	if (!(rule->flags & LM_RULE_RACK))
 		return count(ctx, (struct lm_node *)node, rule->tag, app);
+	if (!memcmp(last, &now, offsetof(struct lm_tag_count, sum)))
+		return last->sum;
 	lm_for_each_node_at(other, node->rack) {
-		if (sum >= enough)
+		if (now.sum >= enough)
 			break;
-		sum += count(ctx, other, rule->tag, app);
+		now.sum += count(ctx, other, rule->tag, app);
 	}
-	return sum;
+	if (count == lm_count_tagged)
+		*last = now;
+	return now.sum;
 }
 
 const struct lm_tag_rule *lm_tag_rule_broken(const struct lm_request_state *req,
@@ -132,7 +179,7 @@ const struct lm_tag_rule *lm_tag_rule_broken(const struct lm_request_state *req,
 
 	for (u32 i = 0; i < c->nr_tag_rules; i++) {
 		const struct lm_tag_rule *rule = &c->tag_rules[i];
-		s64 sum = count_for(rule, node,
+		s64 sum = count_for(c, i, node,
 				    rule->flags & LM_RULE_ANY_APP ? NULL :
 								    req->app,
 				    count, ctx);
@@ -157,27 +204,28 @@ static bool rules_out_all(const struct lm_constraint *c,
 
 		if (!any_app && !rule->least)
 			continue;
-		sum = count_for(rule, node, NULL, lm_count_tagged, NULL);
+		sum = count_for(c, i, node, NULL, lm_count_tagged, NULL);
 		if (sum < rule->least || (any_app && sum > rule->most))
 			return true;
 	}
 	return false;
 }
 
-/* A node is asked about each set once, for as long as its attributes break them all. */
-static bool breaks_others(const struct lm_shapes *shapes, struct lm_node *node)
+/* They are tried against each set once, for as long as they break them all. */
+static bool breaks_others(const struct lm_shapes *shapes,
+			  struct lm_attributes *attributes)
 {
 	for (struct lm_list *at = shapes->others.prev; at != &shapes->others;
 	     at = at->prev) {
 		const struct lm_constraint *c =
 			container_of(at, struct lm_constraint, link);
 
-		if (c->serial <= node->rules_broken)
+		if (c->serial <= attributes->rules_broken)
 			break;
-		if (!lm_value_rule_broken(c, node))
+		if (!lm_value_rule_broken(c, attributes))
 			return false;
 	}
-	node->rules_broken = shapes->last_serial;
+	attributes->rules_broken = shapes->last_serial;
 	return true;
 }
 
@@ -186,10 +234,11 @@ u32 lm_rules_refused(const struct lm_sched *s, struct lm_node *node, u32 bits)
 	const struct lm_shapes *shapes = &s->global->shapes;
 	u32 bit, refused = 0;
 
-	if ((bits & LM_OTHER_RULES) && breaks_others(shapes, node))
+	if ((bits & LM_OTHER_RULES) && breaks_others(shapes, node->attributes))
 		refused = LM_OTHER_RULES;
 	lm_for_each_bit(bit, bits & shapes->rule_bits)
-		if (lm_value_rule_broken(shapes->rules[bit], node) ||
+		if (lm_value_rule_broken(shapes->rules[bit],
+					 node->attributes) ||
 		    rules_out_all(shapes->rules[bit], node))
 			refused |= 1U << bit;
 	return refused;

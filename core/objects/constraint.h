@@ -41,10 +41,15 @@ struct lm_constraint {
 	char bytes[];
 };
 
-/* A node's. @pairs are a name, then its value, and so on. */
+/**
+ * struct lm_attributes - interned, so that like nodes are judged once; guarded by lm_global.lock
+ * @rules_broken: They break all of lm_shapes.others up to this serial.
+ * @pairs: A name, then its value, and so on, for @size bytes.
+ */
 struct lm_attributes {
-	u16 hash;
-	size_t nr;
+	u32 refs;
+	u64 hash, rules_broken;
+	size_t size;
 	char pairs[];
 };
 
@@ -64,12 +69,21 @@ void lm_constraint_join(struct lm_shapes *shapes, struct lm_constraint *c,
 void lm_constraint_put(struct lm_sched *s, struct lm_constraint *c);
 bool lm_constraint_has_tag(const struct lm_constraint *c, const char *tag);
 
+/* Return: a reference to the like of @made, which it takes over; or NULL if memory ran out. */
+struct lm_attributes *lm_attributes_intern(struct lm_sched *s,
+					   struct lm_attributes *made);
+void lm_attributes_put(struct lm_sched *s, struct lm_attributes *attributes);
+
+/* False if no node has the attributes that @c, which may be NULL, asks for. */
+bool lm_attributes_exist(const struct lm_sched *s,
+			 const struct lm_constraint *c);
+
 /* @value is NULL if the node lacks the attribute. */
 bool lm_value_passes(const struct lm_value_rule *rule, const char *value);
 
-/* Return: the first of @c's rules that @node's attributes break, or NULL. */
-const struct lm_value_rule *lm_value_rule_broken(const struct lm_constraint *c,
-						 const struct lm_node *node);
+/* Return: the first of @c's rules that these @attributes break, or NULL. */
+const struct lm_value_rule *lm_value_rule_broken(
+	const struct lm_constraint *c, const struct lm_attributes *attributes);
 
 /* Return: how many on @node have @tag. With an @app, only its own are counted. */
 typedef s64 (*lm_tag_count_fn)(void *ctx, struct lm_node *node, const char *tag,

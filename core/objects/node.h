@@ -52,8 +52,7 @@ struct lm_room_entry {
  * @awaited:    What requests that name it, and run nowhere else, need of it. That holds
  *              until lm_counts.updates has passed @awaited_pass.
  * @master_link: In lm_sched.master_nodes, while it runs a master.
- * @attributes: NULL if it was never given any.
- * @rules_broken: They break all of lm_shapes.others up to this serial.
+ * @attributes: A reference.
  * @tag_bits:   lm_tag_bit() of its containers' tags, and of some that have gone.
  * @place_in_rack: How many nodes its rack had when it joined.
  * @place_link: In its host's list of nodes, and in its rack's.
@@ -93,7 +92,7 @@ struct lm_node {
 	struct lm_list place_link[2];
 	u32 seq;
 	struct lm_attributes *attributes;
-	u64 rules_broken, tag_bits;
+	u64 tag_bits;
 	u32 place_in_rack;
 	u64 slots[];
 } __cacheline;
@@ -124,16 +123,11 @@ static inline struct lm_res lm_node_used(const struct lm_node *node)
 	return used;
 }
 
-static inline u16 lm_attributes_hash(const struct lm_node *node)
-{
-	return node->attributes ? node->attributes->hash : 0;
-}
-
 static inline bool lm_attributes_allow(const struct lm_form *form,
 				       const struct lm_node *node)
 {
 	return likely(!form->constraint) ||
-	       !lm_value_rule_broken(form->constraint, node);
+	       !lm_value_rule_broken(form->constraint, node->attributes);
 }
 
 static inline bool lm_tags_allow(const struct lm_request_state *req,

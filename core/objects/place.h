@@ -30,6 +30,7 @@ struct lm_tree {
  * @rack:      Of a host: where its last node registered.
  * @straddles: Of a host: its nodes have been in more than one rack.
  * @partitions: A bit for each that has a node here.
+ * @counted:   Of a rack: the last count of its tags, unless @counted.rule is NULL.
  * @scratch:   For whoever holds the lock.
  */
 struct lm_place {
@@ -49,6 +50,12 @@ struct lm_place {
 	bool straddles;
 	u64 partitions;
 	s64 scratch;
+	struct lm_tag_count {
+		const struct lm_tag_rule *rule;
+		const void *app, *ctx;
+		u64 serial;
+		s64 sum;
+	} counted;
 } __cacheline;
 
 static inline enum lm_place_type lm_place_type(u32 id)

@@ -23,7 +23,8 @@ struct lm_node;
  * @each:     Hosts for each task, and @in_racks, racks; as of when none was stale.
  * @grants:   Since the last ask.
  * @heard_ms: Of that ask, or of the first grant since.
- * @kept:     A ring of where the last grants were, up to @next.
+ * @kept:     Where the last grants were, newest first. A remote one is in batch LM_BATCHES.
+ * @paired:   For each, the part of its rack's replicas that are in pairs, if they are @weighed.
  * @sizes:    Of the batches, of which @batch is the newest; 255 is that or more.
  * @racks:    What each has, as of the last ask if they are @tallied. Many racks share.
  */
@@ -31,11 +32,13 @@ struct lm_replicas {
 	s64 sums[2], heard_ms;
 	float each, in_racks;
 	u32 grants;
-	u8 next, batch;
-	bool tallied;
-	struct lm_kept_grant {
-		u8 host, rack, batch;
-	} kept[LM_GRANTS_KEPT];
+	u8 batch;
+	bool tallied, weighed;
+	struct lm_kept_grants {
+		u8 host[LM_GRANTS_KEPT], rack[LM_GRANTS_KEPT],
+			batch[LM_GRANTS_KEPT];
+	} kept;
+	u8 paired[LM_GRANTS_KEPT];
 	u8 sizes[LM_BATCHES];
 	struct lm_tally {
 		u8 replicas, tasks;
@@ -54,6 +57,7 @@ struct lm_replicas {
  * @preparing: The ask in progress has already named it.
  * @nearest:   The best enum lm_locality that any registered node could give it.
  * @misses:    Times that it was asked in vain about a rack, not being filed.
+ * @group:     The index of the group in whose trees its entries are. It lags after a move.
  * @served:    About how many of its tasks have been placed, and still have replicas in its counts.
  * @nr_held:   Its holds, which are no more than @count; @nr_earmarked are among them.
  * @node:      Set in the request of a container that waits to grow there.
@@ -77,6 +81,7 @@ struct lm_request_state {
 	bool steered;
 	bool preparing;
 	u16 misses;
+	u16 group;
 	u8 nearest;
 
 	s32 nr_held;
@@ -84,6 +89,7 @@ struct lm_request_state {
 	struct lm_node *node;
 	struct lm_request_state *original, *next_twin;
 	struct lm_replicas *replicas;
+	struct lm_list stale_link;
 	u64 slots[];
 };
 

@@ -145,15 +145,18 @@ void lm_shape_leave(struct lm_sched *s, struct lm_shape *shape)
 	shapes->masters &= ~bit;
 }
 
+static void free_all(struct lm_hash *map)
+{
+	void *object;
+
+	lm_map_for_each(object, map)
+		lm_free(object);
+	lm_map_exit(map);
+}
+
 void lm_shapes_exit(struct lm_shapes *shapes)
 {
-	struct lm_constraint *constraint;
-	struct lm_shape *shape;
-
-	lm_map_for_each(constraint, &shapes->constraints)
-		lm_free(constraint);
-	lm_map_exit(&shapes->constraints);
-	lm_map_for_each(shape, &shapes->by_form)
-		lm_free(shape);
-	lm_map_exit(&shapes->by_form);
+	free_all(&shapes->attributes);
+	free_all(&shapes->constraints);
+	free_all(&shapes->by_form);
 }

@@ -59,7 +59,7 @@ struct lm_shape {
  * @rules_generation: Rises when one with rules on attributes gains or loses its bit.
  */
 struct lm_shapes {
-	struct lm_hash by_form, constraints;
+	struct lm_hash by_form, constraints, attributes;
 	u32 used;
 	u32 mixed;
 	u32 masters;

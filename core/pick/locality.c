@@ -18,9 +18,6 @@
 
 #include "core/pick/pick.h"
 
-/* One heartbeat from each node, or one call from each master, as is usual. */
-#define ROUND_MS 1000
-
 /* About how many hosts a pending container wants. */
 #define REPLICAS 3
 
@@ -91,7 +88,7 @@ static bool is_starved(const struct lm_sched *s, const struct lm_app *app)
 void lm_app_granted_near(struct lm_sched *s, struct lm_app *app, int locality)
 {
 	/* Its master needs at least a round to name its hosts anew: that is no wait. */
-	s64 restart = -ROUND_MS;
+	s64 restart = -LM_ROUND_MS;
 
 	if (locality == LM_RACK_LOCAL)
 		restart = s->tun.node_delay_ms;
@@ -140,7 +137,7 @@ static s64 time_passed_over(const struct lm_sched *s, const struct lm_app *app,
 {
 	s64 hosts = lm_min(REPLICAS * (app->books.nr_pending - 1),
 			   s->cluster.nr_nodes);
-	double enough = OFFERS_PER_HOST * hosts * elapsed / (double)ROUND_MS;
+	double enough = OFFERS_PER_HOST * hosts * elapsed / (double)LM_ROUND_MS;
 	double pace = (freed + 1) / (enough + 1) +
 		      s->cluster.idle_nodes /
 			      (MUCH_IDLE * s->cluster.nr_nodes + 1e-9);
@@ -156,8 +153,8 @@ static void count_lack(const struct lm_sched *s, struct lm_app *app,
 	double lack = 1 - lm_measure(s, app->group->order, &app->books.used) /
 				  share;
 	double turnover = freed / (s->root->books.containers + 1.0) +
-			  (double)s->cluster.idle_nodes * elapsed / ROUND_MS /
-				  (s->cluster.nr_nodes + 1);
+			  (double)s->cluster.idle_nodes * elapsed /
+				  LM_ROUND_MS / (s->cluster.nr_nodes + 1);
 
 	app->lacked = lm_fclamp(app->lacked + lack * turnover, 0, 2 * STARVED);
 }
@@ -171,6 +168,15 @@ s64 lm_app_wait(struct lm_sched *s, struct lm_app *app,
 	s64 goal = s->tun.node_delay_ms;
 	u8 before = app->reach;
 
+	if (app->call_due_ms && app->call_due_ms <= wait->now) {
+		app->call_due_ms = 0;
+		lm_for_each_request(req, s, app)
+			lm_index_set_hosts(s, req, true);
+		lm_wake_at(s, wait->now);
+	} else if (app->call_due_ms) {
+		app->passed_up = true;
+		lm_wake_at(s, app->call_due_ms);
+	}
 	/* A wait that restarted below 0 would only keep that much room idle for longer. */
 	if (s->cluster.idle_nodes >= MUCH_IDLE * s->cluster.nr_nodes)
 		app->credit_ms = lm_max(app->credit_ms, 0);

@@ -62,8 +62,7 @@ static void take_census(const struct lm_sched *s, const struct lm_node *node,
 		     i < NEIGHBOURS && (at = lm_room_next(s, LM_ROOM_CAPACITY,
 							  at, &largest, side));
 		     i++) {
-			bool like = lm_attributes_hash(at) ==
-				    lm_attributes_hash(node);
+			bool like = at->attributes == node->attributes;
 			struct census *of = &count[like ? LIKE : UNLIKE];
 			struct lm_res room = lm_node_beside_masters(at);
 			bool whole = !at->silent &&

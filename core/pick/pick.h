@@ -8,6 +8,15 @@
 
 #define LM_MAX_SCAN_DEPTH 64
 
+/* One heartbeat from each node, or one call from each master, as is usual. */
+#define LM_ROUND_MS 1000
+
+/* @req is NULL if there is no answer. */
+struct lm_choice {
+	struct lm_request_state *req;
+	int locality;
+};
+
 /**
  * struct lm_offer - a node, as the search sees it
  * @room:     What a container may take.
@@ -15,6 +24,7 @@
  * @oversize: Those that do not fit, but for which room may be gathered.
  * @accept:   The blacklist bits of its host and rack.
  * @refused:  The bits of the rules that it breaks.
+ * @unfiled:  A node-local candidate that the host's trees do not have, if any.
  */
 struct lm_offer {
 	struct lm_node *node;
@@ -23,6 +33,7 @@ struct lm_offer {
 	u32 oversize;
 	u32 accept;
 	u32 refused;
+	struct lm_choice unfiled;
 };
 
 static inline struct lm_filter lm_offer_filter(const struct lm_offer *offer,
@@ -31,12 +42,6 @@ static inline struct lm_filter lm_offer_filter(const struct lm_offer *offer,
 	return (struct lm_filter){ LM_MASK_ALL, LM_MASK_ALL, buckets, 0,
 				   offer->refused };
 }
-
-/* @req is NULL if there is no answer. */
-struct lm_choice {
-	struct lm_request_state *req;
-	int locality;
-};
 
 /**
  * struct lm_pick_state - guarded by lm_global.lock

@@ -58,8 +58,11 @@ bool lm_node_suits(struct lm_sched *s, struct lm_node *node,
 bool lm_node_can_take(struct lm_sched *s, struct lm_node *node,
 		      const struct lm_request_state *req)
 {
-	struct lm_res room = lm_node_room(node, LM_AS_PICK, NULL);
+	struct lm_res room;
 
+	if (!lm_res_fits(lm_request_size(req), &node->free, s->nr_res))
+		return false;
+	room = lm_node_room(node, LM_AS_PICK, NULL);
 	return lm_res_fits(lm_request_size(req), &room, s->nr_res) &&
 	       (node->quota > 0 || !s->pick->at_ask) &&
 	       lm_node_is_fresh(s, node) &&

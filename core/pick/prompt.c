@@ -5,6 +5,10 @@
  *
  * Here a request looks for its nodes. Each one that it finds is offered as a
  * heartbeat would offer it, and the asker gets only what would be its own then.
+ *
+ * A slow master that passes up free room as too risky (risk.c) has had what is safe
+ * until it calls again. Heartbeats would find its request on each of its hosts, only to
+ * refuse it. So it is taken out of their trees until that call, or until the call is late.
  */
 #include "core/pick/pick.h"
 
@@ -24,17 +28,21 @@
 #define LEAST_RISK 0.005
 #define RISK_STEP  4
 
+#define LATE_MS (LM_ROUND_MS * 5 / 4)
+
 /**
  * struct prompt - one call
  * @req: The request that has found @turn.node.
  * @misses: That it may still make.
  * @steps: Taken while there were @waiters for the lock.
  * @err: The first error, which ends the call.
+ * @passed_up: A host had room for @req, and more risk than it will take.
  */
 struct prompt {
 	struct lm_turn turn;
 	struct lm_request_state *req;
 	int misses, steps, err;
+	bool passed_up;
 	const atomic_uint *waiters;
 };
 
@@ -42,13 +50,19 @@ static struct lm_choice choose_asker(struct lm_sched *s, struct lm_turn *turn,
 				     struct lm_offer *offer)
 {
 	struct lm_app *app = container_of(turn, struct prompt, turn)->req->app;
-	struct lm_choice none = { 0 }, first;
+	struct lm_choice none = { 0 }, first, own;
 	bool backlog = lm_has_backlog(s);
 
 	/* Until an update has seen both sizes, nobody knows whether a larger one may gather. */
 	if (!s->pick->gatherable && backlog &&
 	    (lm_entity_wants(&s->root->ent) & ~offer->buckets & ~turn->spent))
 		return none;
+	own = lm_app_choose(s, offer, app,
+			    lm_group_buckets(app->group, offer->buckets), none);
+	if (!own.req)
+		return none;
+	if (own.locality == LM_NODE_LOCAL && !own.req->filed[LM_HOST])
+		offer->unfiled = own;
 	first = lm_pick_oversize(s, offer);
 	if (backlog || app->guest) {
 		if (!first.req)
@@ -58,11 +72,7 @@ static struct lm_choice choose_asker(struct lm_sched *s, struct lm_turn *turn,
 		/* Where all that is asked for fits, only one that must gather room can lose by it. */
 		first = none;
 	}
-	if (first.req && first.req->app != app)
-		return none;
-	return lm_app_choose(s, offer, app,
-			     lm_group_buckets(app->group, offer->buckets),
-			     none);
+	return first.req && first.req->app != app ? none : own;
 }
 
 static bool goes_on(struct prompt *p)
@@ -95,22 +105,25 @@ static bool offer_node(struct lm_sched *s, struct prompt *p,
 	return p->turn.beat->nr_grants > before;
 }
 
-static struct lm_node *node_at(struct lm_sched *s,
-			       const struct lm_request_state *req,
+static struct lm_node *node_at(struct lm_sched *s, struct prompt *p,
 			       const struct lm_pref *pref, double risk)
 {
 	struct lm_place *place = lm_place_at(s, pref->place);
+	const struct lm_request_state *req = p->req;
 	struct lm_node *node;
 
 	if (lm_place_type(pref->place) == LM_RACK)
 		return pref->strict ?
 			       NULL :
 			       lm_best_in_rack(s, req, place, LM_NODE_WANTED);
-	lm_for_each_node_at(node, place)
-		if (lm_request_match(req, node) == LM_NODE_LOCAL &&
-		    lm_node_can_take(s, node, req) &&
-		    lm_request_risk(s, req, node) <= risk)
+	lm_for_each_node_at(node, place) {
+		if (!lm_node_can_take(s, node, req) ||
+		    lm_request_match(req, node) != LM_NODE_LOCAL)
+			continue;
+		if (lm_request_risk(s, req, node) <= risk)
 			return node;
+		p->passed_up = true;
+	}
 	return NULL;
 }
 
@@ -127,12 +140,15 @@ static void try_places(struct lm_sched *s, struct prompt *p,
 		p->misses = lm_min(BACKLOG_MISSES,
 				   2 * MISSES * s->cluster.idle_nodes /
 					   (s->cluster.nr_nodes ?: 1));
-	for (u32 left = prefs->size; left-- && goes_on(p); at++) {
+	for (u32 left = prefs->size; left--; at++) {
 		const struct lm_pref *pref = (struct lm_pref *)prefs->slots +
 					     at % prefs->size;
 
-		if (pref->count && lm_place_type(pref->place) == type &&
-		    offer_node(s, p, node_at(s, p->req, pref, risk)))
+		if (!pref->count || lm_place_type(pref->place) != type)
+			continue;
+		if (!goes_on(p))
+			break;
+		if (offer_node(s, p, node_at(s, p, pref, risk)))
 			left = prefs->size;
 	}
 	p->misses = BACKLOG_MISSES + 1;
@@ -156,6 +172,7 @@ static void try_request(struct lm_sched *s, struct prompt *p)
 	double risk = LEAST_RISK;
 
 	while (req->nr_places[LM_HOST]) {
+		p->passed_up = false;
 		try_places(s, p, LM_HOST,
 			   lm_fmin(risk, most_risk(s, req->app)));
 		if (risk >= most_risk(s, req->app))
@@ -192,9 +209,11 @@ int lm_app_grant_now(struct lm_sched *s, struct lm_app *app,
 
 		lm_queues_apply_size(in);
 		in->pick->at_ask = true;
+		each->call_due_ms = 0;
 		lm_for_each_request(req, in, each) {
 			p.req = req;
 			p.misses = MISSES;
+			p.passed_up = false;
 			/* A guest borrows only what its own partition has no room for. */
 			if (goes_on(&p) && !is_for_planner(req) &&
 			    lm_res_fits(lm_request_size(req), &free,
@@ -202,6 +221,10 @@ int lm_app_grant_now(struct lm_sched *s, struct lm_app *app,
 			    !(each->guest && lm_best_node(s, req->original,
 							  NULL, LM_NR_TIERS)))
 				try_request(in, &p);
+			p.passed_up &= s->tun.slow_masters && req->count;
+			if (p.passed_up)
+				each->call_due_ms = lm_now(s) + LATE_MS;
+			lm_index_set_hosts(in, req, !p.passed_up);
 		}
 		in->pick->at_ask = false;
 	}

@@ -24,50 +24,42 @@
 /* A master that has been silent for this long after a grant withdraws nothing. */
 #define SILENT_MS 5000
 
-/* The newest has an @age of 1. */
-static struct lm_kept_grant kept(const struct lm_replicas *seen, u32 age)
-{
-	return seen->kept[(u8)(seen->next - age) % LM_GRANTS_KEPT];
-}
+/**
+ * struct suspects - the last grants that may have served a task of one host
+ * @local:  Node-local ones; likewise @remote. The first of each pair are in other racks.
+ * @paired: lm_replicas.paired, summed over the local ones in other racks.
+ */
+struct suspects {
+	u8 local[2], remote[2];
+	u16 paired;
+};
 
 static struct lm_tally *tally_of(struct lm_replicas *seen, u32 rack_mark)
 {
 	return &seen->racks[rack_mark % ARRAY_SIZE(seen->racks)];
 }
 
-/*
- * Return: whether its tasks have three replicas in two racks, and are few enough for racks
- * to differ. Grants are counted back in, so that the tallies hold until the next ask.
- */
-static bool tally_racks(const struct lm_sched *s,
+/* Grants are counted back in, so that the tallies hold until the next ask. */
+static void tally_racks(const struct lm_sched *s,
 			const struct lm_request_state *req)
 {
 	struct lm_replicas *seen = req->replicas;
-	s64 tasks = (s64)req->count + req->served;
 	const struct lm_pref *pref;
 
-	if (seen->sums[LM_HOST] + req->served != 3 * tasks ||
-	    seen->sums[LM_RACK] + req->served > 2 * tasks ||
-	    req->served > LM_GRANTS_KEPT || 3 * tasks > UINT8_MAX)
-		return false;
-	if (seen->tallied)
-		return true;
 	memset(seen->racks, 0, sizeof(seen->racks));
 	lm_prefs_for_each(pref, &req->prefs) {
-		if (lm_place_type(pref->place) == LM_RACK)
-			tally_of(seen, lm_place_mark(pref->place))->tasks +=
-				pref->count;
-		else
-			tally_of(seen,
-				 lm_place_mark(
-					 lm_place_at(s, pref->place)->rack))
-				->replicas += pref->count;
+		bool is_rack = lm_place_type(pref->place) == LM_RACK;
+		u32 rack = is_rack ? pref->place :
+				     lm_place_at(s, pref->place)->rack;
+		struct lm_tally *tally = tally_of(seen, lm_place_mark(rack));
+
+		*(is_rack ? &tally->tasks : &tally->replicas) += pref->count;
 	}
-	for (u32 age = 1; age <= req->served; age++) {
-		tally_of(seen, kept(seen, age).rack)->tasks++;
-		tally_of(seen, kept(seen, age).rack)->replicas++;
+	for (u32 i = 0; i < req->served; i++) {
+		tally_of(seen, seen->kept.rack[i])->tasks++;
+		tally_of(seen, seen->kept.rack[i])->replicas++;
 	}
-	return seen->tallied = true;
+	seen->tallied = true;
 }
 
 /*
@@ -80,61 +72,108 @@ static float paired(const struct lm_tally *rack)
 	       (float)lm_max(rack->replicas, 1);
 }
 
+/* Whether its tasks have three replicas in two racks, and are few enough for racks to differ. */
+static bool find_pairs(const struct lm_sched *s,
+		       const struct lm_request_state *req)
+{
+	struct lm_replicas *seen = req->replicas;
+	s64 tasks = (s64)req->count + req->served;
+
+	if (seen->sums[LM_HOST] + req->served != 3 * tasks ||
+	    seen->sums[LM_RACK] + req->served > 2 * tasks ||
+	    req->served > LM_GRANTS_KEPT || 3 * tasks > UINT8_MAX)
+		return false;
+	if (!seen->tallied)
+		tally_racks(s, req);
+	for (u32 i = 0; !seen->weighed && i < req->served; i++)
+		seen->paired[i] = UINT8_MAX *
+				  paired(tally_of(seen, seen->kept.rack[i]));
+	return seen->weighed = true;
+}
+
+/*
+ * The tasks that one host counts are all different, and a task lies in one batch.
+ * The loop has no branch, so that it is compiled to a few vector instructions.
+ */
+static struct suspects find_suspects(const struct lm_replicas *seen, u8 nr,
+				     const struct lm_node *node, u8 batch)
+{
+	u8 host = lm_place_mark(node->host->id),
+	   rack = lm_place_mark(node->rack->id);
+	u8 local = 0, local_near = 0, remote = 0, remote_near = 0;
+	u16 in_pairs = 0;
+
+	if (seen->sizes[batch] == 1)
+		batch = UINT8_MAX;
+	for (u8 i = 0; i < LM_GRANTS_KEPT; i++) {
+		u8 other = (i < nr) & (seen->kept.host[i] != host);
+		u8 is_local = other & (seen->kept.batch[i] == batch);
+		u8 is_remote = other & (seen->kept.batch[i] == LM_BATCHES);
+		u8 near = seen->kept.rack[i] == rack;
+
+		local += is_local & ~near;
+		local_near += is_local & near;
+		remote += is_remote & ~near;
+		remote_near += is_remote & near;
+		in_pairs += (u8)(seen->paired[i] & -(is_local & ~near));
+	}
+	return (struct suspects){ { local, local_near },
+				  { remote, remote_near },
+				  in_pairs };
+}
+
 double lm_request_risk(const struct lm_sched *s,
 		       const struct lm_request_state *req,
 		       const struct lm_node *node)
 {
 	struct lm_replicas *seen = req->replicas;
-	u32 served = req->served, nr = lm_min(served, LM_GRANTS_KEPT);
-	u8 rack = lm_place_mark(node->rack->id);
-	double in_rack, chance, risk = 1, near = 0, far = 0, weight = 1, here;
-	const struct lm_pref *host, *tasks;
-	u32 count, suspects = 0;
-	bool exact;
+	u32 served = req->served, nr = lm_min(served, LM_GRANTS_KEPT), all;
+	double in_rack, chance, risk = 1, near, far, weight = 1;
+	const struct lm_pref *host;
+	struct suspects of;
+	bool pairs;
 
 	if (likely(!served) || lm_now(s) - seen->heard_ms > SILENT_MS)
 		return 0;
 	host = lm_prefs_find(&req->prefs, node->host->id);
 	if (served == nr && host->count > nr)
 		return 0;
+	pairs = find_pairs(s, req);
+	of = find_suspects(seen, nr, node, host->batch);
+	all = of.local[0] + of.local[1] + of.remote[0] + of.remote[1];
+	if (served == nr && host->count > all)
+		return 0;
 	if (seen->sizes[host->batch] < UINT8_MAX)
 		weight =
 			lm_fmax((double)seen->sums[LM_HOST] /
 					lm_max(seen->sizes[host->batch] - 1, 1),
 				1);
-	exact = tally_racks(s, req);
-	here = exact ? paired(tally_of(seen, rack)) : 0;
-	for (u32 age = 1; age <= nr; age++) {
-		struct lm_kept_grant grant = kept(seen, age);
-		bool remote = grant.batch == LM_BATCHES;
-		double odds = remote ? 1 : weight, there;
-
-		/* The tasks that one host counts are all different, and a task lies in one batch. */
-		if (grant.host == lm_place_mark(node->host->id) ||
-		    (!remote && (grant.batch != host->batch ||
-				 seen->sizes[host->batch] == 1)))
-			continue;
-		/* Replicas in two racks are of one task only if just one of them is in a pair. */
-		if (exact && !remote && grant.rack != rack) {
-			there = paired(tally_of(seen, grant.rack));
-			odds *= 2 * (here * (1 - there) + there * (1 - here));
-		}
-		*(grant.rack == rack ? &near : &far) += odds;
-		suspects++;
-	}
-	if (served == nr && host->count > suspects)
-		return 0;
 	in_rack = lm_fmax(seen->each / lm_fmax(seen->in_racks, 1), 1);
-	tasks = exact ? NULL : lm_prefs_find(&req->prefs, node->rack->id);
-	near *= exact ? here / lm_max(tally_of(seen, rack)->replicas - 1, 1) :
-			(in_rack - 1) /
-				lm_fmax((tasks ? tasks->count : 0) * in_rack +
-						suspects * (in_rack - 1),
-					1);
-	far *= (seen->each - in_rack) / seen->sums[LM_HOST];
+	far = of.local[0];
+	if (pairs) {
+		const struct lm_tally *rack =
+			tally_of(seen, lm_place_mark(node->rack->id));
+		double here = paired(rack),
+		       there = of.paired / (double)UINT8_MAX;
+
+		/* Replicas in two racks are of one task only if just one of them is in a pair. */
+		far = 2 * (here * (far - there) + there * (1 - here));
+		near = here / lm_max(rack->replicas - 1, 1);
+	} else {
+		const struct lm_pref *rack = lm_prefs_find(&req->prefs,
+							   node->rack->id);
+
+		near = (in_rack - 1) /
+		       lm_fmax((rack ? rack->count : 0) * in_rack +
+				       all * (in_rack - 1),
+			       1);
+	}
+	near *= weight * of.local[1] + of.remote[1];
+	far = (weight * far + of.remote[0]) * (seen->each - in_rack) /
+	      seen->sums[LM_HOST];
 	chance = lm_fmin((near + far) * served / nr, 1);
 	/* The grant is wasted only if every task that wants the host has been served. */
-	for (count = host->count; count-- && risk > NO_RISK;)
+	for (u32 count = host->count; count-- && risk > NO_RISK;)
 		risk *= chance;
 	return risk > NO_RISK ? risk : 0;
 }

@@ -12,8 +12,9 @@
  */
 #include "core/pick/pick.h"
 
-/* Queues tried in order, before the place's own groups are compared instead. */
+/* Queues tried in order, and more for each with a tree, before the place's own are compared instead. */
 #define MAX_QUEUE_STEPS	 32
+#define STEPS_PER_TREE	 8
 #define FEW_TREES	 4
 #define PROBES_PER_DEPTH 4
 #define PROBE_GROUP	 4
@@ -30,7 +31,6 @@
  * @steps:   Queues, and @groups with a tree here, that it may still look at.
  * @choice:  The best so far.
  * @doubted: The best whose task may be placed already; it wins only by default.
- * @refused: Some request has been too risky.
  * @probed_all: Rules are refused, which trees know nothing of, and no other was left out.
  */
 struct search {
@@ -40,8 +40,7 @@ struct search {
 	int steps, groups;
 	struct lm_choice choice;
 	struct lm_choice doubted;
-	bool refused;
-	bool probed_all;
+	bool probed_all, warm;
 };
 
 enum verdict {
@@ -85,7 +84,8 @@ static enum verdict judge(struct search *search, struct lm_request_state *req)
 	int locality;
 	double risk;
 
-	if (!lm_request_is_open(req) || !lm_request_allows(req, wanted))
+	if (!lm_request_is_open(req) || !lm_request_allows(req, wanted) ||
+	    req->group != app->group->index)
 		return DORMANT;
 	locality = lm_request_match(req, search->offer->node);
 	if (locality > wanted)
@@ -106,12 +106,10 @@ static enum verdict judge(struct search *search, struct lm_request_state *req)
 				       search->offer->node) :
 		       0;
 	if (risk && risk > lm_app_fair_risk(search->s, app)) {
-		search->refused = true;
-		if (lm_app_avoids_risk(search->s, app)) {
+		if (lm_app_avoids_risk(search->s, app))
 			app->passed_up = true;
-		} else if (beats(search, app, search->doubted)) {
+		else if (beats(search, app, search->doubted))
 			search->doubted = choice;
-		}
 		return NOT_NOW;
 	}
 	search->choice = choice;
@@ -324,6 +322,17 @@ static bool is_worth_a_look(const struct search *search,
 				       search->choice.req->app);
 }
 
+/* Where one group has nothing to offer, most of the others will be looked at too. */
+static void warm_trees(struct search *search)
+{
+	const struct lm_tree *tree;
+
+	search->warm = true;
+	if (search->place->trees.count <= 2 * LM_WARM_BATCH)
+		lm_hash_for_each(tree, &search->place->trees, group)
+			lm_prefetch_ref(search->s->base, tree->root.leftmost);
+}
+
 /* Return: whether to stop. */
 static bool search_in_order(struct search *search, struct lm_queue *q,
 			    u32 buckets)
@@ -336,9 +345,10 @@ static bool search_in_order(struct search *search, struct lm_queue *q,
 		if (!is_worth_a_look(search, q))
 			return true;
 		search_group(search, q, buckets);
-		/* Where one is too risky most are, and the place's own groups are the shorter way. */
-		return search->choice.req ? --search->groups <= 0 :
-					    search->refused;
+		if (!search->choice.req && !search->warm)
+			warm_trees(search);
+		search->steps += STEPS_PER_TREE;
+		return search->choice.req && --search->groups <= 0;
 	}
 	lm_for_each_child(ent, search->s->base, q, lm_filter_all(buckets))
 		if (--search->steps < 0 ||
@@ -376,14 +386,18 @@ struct lm_choice lm_search_place(struct lm_sched *s,
 {
 	struct search search = { s, offer, place, MAX_QUEUE_STEPS,
 				 .groups = s->tun.scan_depth };
+	const struct lm_request_state *before;
 
+	if (place == offer->node->host)
+		search.choice = offer->unfiled;
+	before = search.choice.req;
 	if (place->arriving)
 		lm_index_flush(s);
 	if (!place->trees.count)
 		return search.choice;
 	if (place->trees.count <= FEW_TREES ||
 	    (search_in_order(&search, s->root, offer->buckets) &&
-	     !search.choice.req))
+	     search.steps < 0 && search.choice.req == before))
 		search_own_groups(&search);
 	return search.choice.req ? search.choice : search.doubted;
 }

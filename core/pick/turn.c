@@ -46,6 +46,7 @@ void lm_offer_init(struct lm_sched *s, struct lm_offer *offer,
 	u32 bucket;
 
 	offer->node = node;
+	offer->unfiled.req = NULL;
 	offer->room = likely(!node->held) ? node->free :
 					    lm_node_room(node, asker, NULL);
 	offer->oversize = offer->accept = offer->refused = 0;

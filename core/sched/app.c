@@ -152,7 +152,6 @@ static void app_stop(struct lm_sched *s, struct lm_app *app, u32 flags)
 	lm_app_set_runnable(s, app, false);
 	lm_app_leave(s, app);
 	lm_list_del(&app->queue_link);
-	lm_list_del(&app->stale_link);
 	lm_list_del(&app->limit_link);
 	if (!lm_app_is_proxy(app))
 		lm_map_remove(&s->find.apps, app->id, app);

@@ -322,14 +322,12 @@ static void asked(struct lm_sched *s, const struct batch *b, struct lm_app *app,
 /* It drops the lock. A request may go meanwhile, and any that takes its place is unharmed. */
 static void file_deferred(struct lm_sched *s, const struct batch *b)
 {
+	while (lm_index_catch_up(s))
+		lm_lock_break(s);
 	for (size_t i = 0; i < b->nr; i++) {
 		struct lm_request_state *req = b->steps[i].req;
 
-		if (!req->app)
-			continue;
-		lm_for_each_twin(each, req)
-			lm_index_revive(lm_sched_of(s, each->app), each);
-		if (!req->app->partition)
+		if (req->app && !req->app->partition)
 			lm_request_lend(s, req);
 		lm_lock_break(s);
 	}

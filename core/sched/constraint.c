@@ -296,26 +296,22 @@ int lm_node_set_attributes(struct lm_sched *s, uint64_t id,
 
 	if (ret)
 		return ret;
-	attributes =
-		lm_malloc(sizeof(*attributes) + write_pairs(NULL, given, nr));
-	if (!attributes)
-		return lm_fail_errno(err, -ENOMEM);
-	attributes->nr = nr;
-	attributes->hash =
-		lm_hash_bytes(attributes->pairs,
-			      write_pairs(attributes->pairs, given, nr)) *
-		!!nr;
 	node = lm_node_lock(&s, id);
-	if (!node) {
-		lm_free(attributes);
+	if (!node)
 		return lm_fail(err, lm_not_found(s), "there is no such node");
+	attributes =
+		lm_zalloc(sizeof(*attributes) + write_pairs(NULL, given, nr));
+	if (attributes) {
+		attributes->size = write_pairs(attributes->pairs, given, nr);
+		attributes = lm_attributes_intern(s, attributes);
 	}
-	lm_free(node->attributes);
-	node->attributes = attributes;
-	node->rules_broken = 0;
-	lm_room_resized(s, node);
-	s->cluster.generation++;
-	s->cluster.room_generation++;
+	if (attributes) {
+		lm_attributes_put(s, node->attributes);
+		node->attributes = attributes;
+		lm_room_resized(s, node);
+		s->cluster.generation++;
+		s->cluster.room_generation++;
+	}
 	lm_unlock(s);
-	return 0;
+	return lm_fail_errno(err, attributes ? 0 : -ENOMEM);
 }

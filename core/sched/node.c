@@ -89,6 +89,7 @@ static struct lm_res leave(struct lm_sched *s, struct lm_node *node)
 static int node_add(struct lm_sched *s, u64 id, const struct lm_node_opts *opts)
 {
 	struct lm_pool *pool = &s->global->pools[LM_POOL_NODES];
+	struct lm_attributes *none;
 	struct lm_place *host, *rack;
 	struct lm_node *node;
 	int err;
@@ -104,8 +105,13 @@ static int node_add(struct lm_sched *s, u64 id, const struct lm_node_opts *opts)
 				   &rack);
 	if (err)
 		return err;
+	none = lm_zalloc(sizeof(*none));
+	none = none ? lm_attributes_intern(s, none) : NULL;
+	if (!none)
+		return -ENOMEM;
 
 	node = lm_pool_alloc(pool);
+	node->attributes = none;
 	node->host = host;
 	node->rack = rack;
 	lm_list_init(&node->containers);
@@ -113,6 +119,7 @@ static int node_add(struct lm_sched *s, u64 id, const struct lm_node_opts *opts)
 	node->partition = s->partition;
 	err = lm_containers_recover(s, node, opts->running, opts->nr_running);
 	if (err) {
+		lm_attributes_put(s, none);
 		lm_pool_free(pool, node);
 		return err;
 	}
@@ -168,7 +175,7 @@ int lm_node_remove(struct lm_sched *s, uint64_t id)
 	s->global->nr_places -= !--node->host->nr_nodes +
 				!--node->rack->nr_nodes;
 	lm_map_remove(&s->global->find.nodes, id, node);
-	lm_free(node->attributes);
+	lm_attributes_put(s, node->attributes);
 	lm_pool_free(&s->global->pools[LM_POOL_NODES], node);
 	lm_unlock(s);
 	return 0;

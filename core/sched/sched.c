@@ -56,11 +56,8 @@ static int init_shared(struct lm_sched *s, struct shared *shared,
 static void exit_shared(struct lm_sched *s)
 {
 	struct lm_global *global = s->global;
-	struct lm_node *node;
 
 	lm_victims_exit(s);
-	lm_pool_for_each(node, &global->pools[LM_POOL_NODES], attributes)
-		lm_free(node->attributes);
 	lm_places_exit(s);
 	lm_shapes_exit(&global->shapes);
 	lm_map_exit(&global->find.nodes);

@@ -83,6 +83,7 @@ static void reconfigure(struct lm_sched *s)
 	s->cluster.generation++;
 }
 
+/* It drops the lock, once the new settings are in force. */
 static void commit(struct lm_sched *s, struct lm_compiled *config,
 		   struct lm_knobs *knobs)
 {
@@ -93,9 +94,13 @@ static void commit(struct lm_sched *s, struct lm_compiled *config,
 			lm_res_define(s, config->resources[i]);
 	s->global->config = config;
 	lm_rcu_publish(s->global->knobs, knobs);
+	s->index->defers = true;
 	lm_for_each_partition(each, s)
 		reconfigure(each);
 	lm_admission_reconfigure(s);
+	s->index->defers = false;
+	while (lm_index_catch_up(s))
+		lm_lock_break(s);
 }
 
 /* Takes over @config, if it is new. Context: holds @s->global->config_lock. */

@@ -53,7 +53,9 @@ static s64 count_slots(struct lm_sched *s, struct lm_shape *shape, s64 enough)
 	    (!shape->partial || shape->slots >= enough))
 		return shape->slots;
 	shape->counted = now;
-	shape->slots = 0;
+	shape->slots = shape->partial = 0;
+	if (!lm_attributes_exist(s, form->constraint))
+		return 0;
 	lm_for_each_node_with_room(node, s, LM_ROOM_CAPACITY, &form->peak,
 				   LM_MOST_ROOM_FIRST) {
 		if (shape->slots >= enough)

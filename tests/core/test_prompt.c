@@ -166,3 +166,38 @@ SCENARIO(prompt, replicas_that_cannot_be_of_one_task_come_together)
 			  1);
 	}
 }
+
+/* Application 0 has two tasks with two replicas each, and its share after one grant. */
+static void pass_up_a_host(void)
+{
+	set("sched.slow_masters", "1");
+	start_with(5, 1);
+	place(1, 4, SLOTS(1));
+	ask(1, 100, .first_host = 4, .nr_hosts = 1, .strict = true);
+	beat_all();
+	set("queue.root.a.weight", "0.001");
+	ask_counts(0, { host(0), 1, 0 }, { host(1), 1, 0 }, { host(2), 1, 0 },
+		   { host(3), 1, 0 }, { rack(0), 2, 0 }, { LM_ANYWHERE, 2, 0 });
+	update();
+	expect_eq(grant_now(0), 1);
+	expect_eq(beat_all(), 0);
+}
+
+SCENARIO(prompt, a_master_that_passes_up_a_host_is_served_at_its_next_call)
+{
+	pass_up_a_host();
+	expect_eq(stats().entries, 1);
+	ask_counts(0, { host(task_of(0)->grant.node ^ 1), 0, 0 });
+	expect_eq(grant_now(0), 1);
+	expect_eq(last_grant()->locality, LM_NODE_LOCAL);
+}
+
+SCENARIO(prompt,
+	 heartbeats_serve_one_that_passed_up_a_host_and_never_calls_again)
+{
+	pass_up_a_host();
+	run(2);
+	expect_eq(stats().entries, 1 + 3);
+	run(5);
+	expect_eq(world.apps[0].by_locality[LM_NODE_LOCAL], 2);
+}

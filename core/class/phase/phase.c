@@ -32,9 +32,6 @@ static const struct lm_knob knobs[] = {
 /* At the start of a wait, a new task must be this many tolerances needier. */
 #define PROGRESS_BIAS 2
 
-/* One heartbeat from each node, at the usual rate. */
-#define ROUND_MS 1000
-
 /* It heeds only earmarks. Weaker holds could be waiting for this very task to end. */
 static bool has_room(struct lm_sched *s, const struct lm_growth *growth)
 {
@@ -202,7 +199,8 @@ static void update(struct lm_sched *s)
 	if (!phases->nr_growing)
 		return;
 	/* Until its patience is up, a growth weighs more at each heartbeat. */
-	if (lm_now(s) <= phases->last_asked_ms + phases->patience_ms + ROUND_MS)
+	if (lm_now(s) <=
+	    phases->last_asked_ms + phases->patience_ms + LM_ROUND_MS)
 		lm_wake_at(s, lm_now(s));
 	lm_for_each_node(node, s) {
 		lm_list_for_each(growth, lm_node_growths(node), link)

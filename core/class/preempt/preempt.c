@@ -320,6 +320,9 @@ static void configured(struct lm_sched *s, struct lm_queue *q)
 {
 	if (!lm_preempt_queue(q)->satisfied_ms)
 		lm_preempt_queue(q)->satisfied_ms = lm_now(s) + 1;
+	if (!lm_preemption(s)->masters &&
+	    !(q->conf.flags & LM_QUEUE_TAKE_MASTERS))
+		q->conf.flags |= LM_QUEUE_SPARE_MASTERS;
 	s->cluster.preempts = is_on(s) && !lm_preemption(s)->observe_only;
 	if (is_on(s))
 		lm_class_activate(s, lm_preempt_class);

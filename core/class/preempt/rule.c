@@ -154,15 +154,6 @@ static enum lm_round round_for(const struct lm_sched *s, struct branch b,
 		       LM_TAKE_ROUNDING;
 }
 
-static bool spares_masters(const struct lm_sched *s,
-			   const struct lm_queue *leaf)
-{
-	if (leaf->conf.flags & LM_QUEUE_SPARE_MASTERS)
-		return true;
-	return !lm_preemption(s)->masters &&
-	       !(leaf->conf.flags & LM_QUEUE_TAKE_MASTERS);
-}
-
 /* What a master's death would end in other partitions cannot be weighed in this. */
 static bool runs_elsewhere(const struct lm_app *app)
 {
@@ -191,7 +182,7 @@ static bool is_immune(const struct lm_sched *s, const struct lm_container *c,
 		return true;
 	if (c->flags & LM_CONTAINER_MASTER)
 		return round < LM_TAKE_MASTERS ||
-		       spares_masters(s, app->queue) ||
+		       (app->queue->conf.flags & LM_QUEUE_SPARE_MASTERS) ||
 		       app->home == beneficiary->home || runs_elsewhere(app);
 	return (c->flags & LM_CONTAINER_GANG) && round < LM_TAKE_ROUNDING;
 }

@@ -169,18 +169,20 @@ static bool choose_on_node(struct lm_search *search, struct lm_node *node,
 			   const struct lm_request_state *req,
 			   enum lm_round round)
 {
+	struct lm_res room = lm_node_room(node, LM_AS_PLAN, NULL);
 	struct lm_sched *s = search->s;
 
 	for (struct lm_list *at = node->containers.prev;
 	     at != &node->containers; at = at->prev) {
 		struct lm_container *c = container_of(at, struct lm_container,
 						      node_link);
-		struct lm_res room = lm_node_room(node, LM_AS_PLAN, NULL);
 
-		if (helps(s, lm_container_size(c), peak_of(req), &room) &&
-		    may_take(search, c, req, round) && !choose(search, c) &&
-		    will_take(s, node, req))
+		if (!helps(s, lm_container_size(c), peak_of(req), &room) ||
+		    !may_take(search, c, req, round) || choose(search, c))
+			continue;
+		if (will_take(s, node, req))
 			return true;
+		room = lm_node_room(node, LM_AS_PLAN, NULL);
 	}
 	return false;
 }
