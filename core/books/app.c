@@ -10,16 +10,23 @@ void lm_books_add_asked(struct lm_books *to, const struct lm_books *from,
 	lm_res_add(&to->asked_masters, &from->asked_masters, sign, nr_res);
 }
 
+typedef s64 __attribute__((may_alias)) member;
+
+/* Without a multiplication, this is compiled to vector instructions. */
+static void add_members(member *restrict to, const member *restrict from,
+			s64 negate)
+{
+	for (size_t i = 0; i < sizeof(struct lm_books) / sizeof(s64); i++)
+		to[i] += (from[i] ^ negate) - negate;
+}
+
 void lm_app_add_books(struct lm_sched *s, struct lm_app *app, int sign)
 {
-	typedef s64 __attribute__((may_alias)) member;
-
 	lm_for_each_ancestor(q, app->group) {
 		q->nr_apps += sign;
 		q->nr_running += sign * app->runnable;
-		for (size_t i = 0; i < sizeof(q->books) / sizeof(s64); i++)
-			((member *)&q->books)[i] += sign *
-						    ((member *)&app->books)[i];
+		add_members((member *)&q->books, (member *)&app->books,
+			    -(sign < 0));
 		if (!app->runnable)
 			lm_books_add_asked(&q->books, &app->books, -sign,
 					   s->nr_res);

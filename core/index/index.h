@@ -110,7 +110,10 @@ bool lm_queue_requeue(struct lm_sched *s, struct lm_queue *q);
 void lm_queue_requeue_up(struct lm_sched *s, struct lm_queue *first, bool all);
 void lm_queues_requeue(struct lm_sched *s);
 
-/* After a change to what masters hold. */
+/*
+ * After a change to what masters hold. Only queues that keep a master waiting are looked
+ * at. One that should now do so learns it at the next pass; the pick tests each master anyway.
+ */
 void lm_queues_requeue_masters(struct lm_sched *s);
 
 /* Brings the queues' limits up to date with the cluster's size. */

@@ -72,15 +72,15 @@ bool lm_queue_requeue(struct lm_sched *s, struct lm_queue *q)
 	u32 wanted = masks.mask[LM_MASK_ALL];
 
 	lm_assert_locked(s);
-	if (unlikely(wanted & s->global->shapes.masters) &&
-	    lm_queue_limits_masters(q) && !lm_list_linked(&q->master_link))
-		lm_list_add(&q->master_link, &s->master_queues);
 	/* A queue at its maximum leaves the timeline; its entries stay put. */
 	if (q->limited || (wanted & s->global->shapes.masters)) {
 		u32 fitting = lm_queue_fitting(s, q, wanted);
 
 		for (int i = LM_MASK_ALL; i <= LM_MASK_OFF_RACK; i++)
 			masks.mask[i] &= fitting;
+		if ((wanted & ~fitting & s->global->shapes.masters) &&
+		    !lm_list_linked(&q->master_link))
+			lm_list_add(&q->master_link, &s->master_queues);
 	}
 	/* Its guests have only what it leaves of its limits. */
 	if (unlikely(s->guests) && !q->guest && q->twin && q->twin->limited)
@@ -115,7 +115,7 @@ void lm_queues_requeue_masters(struct lm_sched *s)
 
 	lm_list_for_each_safe(q, &s->master_queues, master_link) {
 		if (lm_timeline_masks(s->base, &q->timeline).mask[LM_MASK_ALL] &
-		    s->global->shapes.masters)
+		    ~lm_entity_wants(&q->ent) & s->global->shapes.masters)
 			lm_queue_requeue_up(s, q, false);
 		else
 			lm_list_del(&q->master_link);

@@ -3,6 +3,8 @@
 
 #include "rbtree/update.h"
 
+#define PASSES_AFTER_SEARCH 64
+
 static struct lm_room_entry *entry_at(void *base, u32 ref)
 {
 	return (struct lm_room_entry *)lm_rb_at_or_null(base, ref);
@@ -173,17 +175,33 @@ static struct lm_node *first_from(const struct lm_sched *s, u32 tier,
 	return node_of(found, LM_ROOM_FREE);
 }
 
+static void refile_oldest(struct lm_sched *s)
+{
+	struct lm_node *node = container_of(s->rooms->stale.next,
+					    struct lm_node, stale_link);
+
+	lm_list_del(&node->stale_link);
+	node->room_stale = false;
+	file(s, node, LM_ROOM_FREE, room_of(node, LM_ROOM_FREE));
+}
+
+void lm_rooms_catch_up(struct lm_sched *s)
+{
+	if (!s->rooms->passes_left)
+		return;
+	s->rooms->passes_left--;
+	for (u32 left = s->cluster.nr_nodes;
+	     left-- && !lm_list_empty(&s->rooms->stale); lm_lock_break(s))
+		refile_oldest(s);
+}
+
 struct lm_node *lm_room_from_tier(struct lm_sched *s, u32 tier,
 				  const struct lm_res *size,
 				  enum lm_room_order order)
 {
-	struct lm_node *node;
-
-	lm_list_for_each_safe(node, &s->rooms->stale, stale_link) {
-		lm_list_del(&node->stale_link);
-		node->room_stale = false;
-		file(s, node, LM_ROOM_FREE, room_of(node, LM_ROOM_FREE));
-	}
+	s->rooms->passes_left = PASSES_AFTER_SEARCH;
+	while (!lm_list_empty(&s->rooms->stale))
+		refile_oldest(s);
 	return first_from(s, tier, size, order);
 }
 

@@ -23,6 +23,7 @@ enum lm_room_order {
 struct lm_rooms {
 	struct lm_rb_root by_capacity, by_free[LM_NR_TIERS];
 	struct lm_list stale;
+	u32 passes_left;
 };
 
 /* After a change to what is free on @node, or to whether it is silent. */
@@ -40,6 +41,12 @@ void lm_room_remove(struct lm_sched *s, struct lm_node *node);
 
 /* After a change to the mean node or the rules. It drops the lock. Return: whether any moved. */
 bool lm_room_set_tiers(struct lm_sched *s);
+
+/*
+ * For @passes_left after a search, each update pass moves the marked nodes, so that the
+ * next search does not find them all marked. It drops the lock.
+ */
+void lm_rooms_catch_up(struct lm_sched *s);
 
 /*
  * The nodes where @size fits, ignoring holds; by free room, tier after tier. A

@@ -111,8 +111,8 @@ static bool count_node(struct lm_sched *s, struct lm_node *node,
 		c->reach[at] += !c->partial || !c->reach[at];
 	/* What keeps a master off a whole node says most about its wait. */
 	if (bar != KEPT || !c->stopped[KEPT] ||
-	    !lm_master_may_use(s, node, req) ||
-	    lm_master_may_use(s, c->stopped[KEPT], req))
+	    (c->reach[KEPT] <= LM_MOST_COUNTED &&
+	     !lm_master_may_use(s, node, req)))
 		c->stopped[bar] = node;
 	return bar == OPEN;
 }

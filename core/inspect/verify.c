@@ -187,10 +187,12 @@ static int verify_queue(struct lm_sched *s, struct lm_queue *q, long *queued,
 	const char *name = q->name ?: q->parent->name;
 	long count = lm_timeline_check(s->base, &q->timeline);
 	u32 wanted = lm_timeline_masks(s->base, &q->timeline).mask[LM_MASK_ALL];
+	u32 fitting = lm_queue_fitting(s, q, wanted);
+	u32 may_lag = wanted & s->global->shapes.masters & ~fitting;
 
 	if (count < 0 || !is_in_order(q))
 		return FAULT(err, "queue %s: its timeline is broken", name);
-	if (lm_queue_fitting(s, q, wanted) != lm_entity_wants(&q->ent))
+	if (fitting != (lm_entity_wants(&q->ent) & ~may_lag))
 		return FAULT(err, "queue %s is not queued as its limits allow",
 			     name);
 	*queued += count - (q->parent && lm_entity_wants(&q->ent));

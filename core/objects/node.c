@@ -26,13 +26,16 @@ struct lm_res lm_node_firm_room(const struct lm_node *node,
 	struct lm_res room = lm_node_room(node, asker, app), own = room;
 	struct lm_container *c;
 
-	if (likely(!node->overcommitted))
+	if (likely(!node->overcommitted) || room.v[LM_MEMORY_MB] <= 0)
 		return room;
 	lm_res_add(&own, &node->extra, -1, LM_USUAL_RES);
-	lm_list_for_each(c, &node->containers, node_link)
+	lm_list_for_each(c, &node->containers, node_link) {
+		if (lm_res_fits(&room, &own, LM_USUAL_RES))
+			break;
 		if (c->app && !lm_container_is_firm(c) &&
 		    !(asker == LM_AS_PLAN && lm_container_is_evicting(c)))
 			lm_res_add(&own, lm_container_size(c), 1, LM_USUAL_RES);
+	}
 	lm_res_lower(&room, &own);
 	return room;
 }

@@ -204,6 +204,7 @@ static void update_partition(struct lm_sched *s, const struct lm_calc *calc,
 			lm_wake_at(s, pass->now);
 	}
 	lm_call_roll(s);
+	lm_rooms_catch_up(s);
 	apply(s, calc, pass);
 }
 

@@ -7,9 +7,10 @@
  */
 #include "core/class/gang/gang.h"
 
-#define WORK_PER_SLICE	   30000
+#define WORK_PER_SLICE	   10000
 #define WORK_WITHOUT_PAUSE 4096
 #define WORK_PER_HEARTBEAT 32
+#define WORK_PER_OFFER	   8
 #define MOST_OFFERS	   2048
 
 enum stage { RESTING, ASSESSING, TRYING };
@@ -112,7 +113,7 @@ static bool pick_has_room(struct lm_sched *s)
 					   LM_MOST_ROOM_FIRST) {
 			struct lm_offer offer;
 
-			lm_gangs_packing(s)->work++;
+			lm_gangs_packing(s)->work += WORK_PER_OFFER;
 			lm_offer_init(s, &offer, node,
 				      lm_gangs(s)->head ? LM_AS_PICK :
 							  LM_HOLD_GANG);

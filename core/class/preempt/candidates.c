@@ -43,8 +43,16 @@ static void list_containers(struct lm_search *search, struct lm_app *app,
 void lm_search_list_candidates(struct lm_search *search, bool thorough)
 {
 	struct lm_sched *s = search->s;
+	size_t most = s->root->books.containers;
 	struct lm_app *app;
 
+	/* To fault in megabytes of fresh memory is no work for the lock. */
+	lm_unlock(s);
+	if (most && !lm_array_reserve(&search->candidates,
+				      &search->candidates_capacity, most))
+		memset(search->candidates, 0,
+		       most * sizeof(*search->candidates));
+	lm_lock(s);
 	search->nr_candidates = 0;
 	search->last_round = thorough ? LM_TAKE_MASTERS : LM_TAKE_ROUNDING;
 	lm_for_each_app(app, s) {
