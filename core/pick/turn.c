@@ -3,7 +3,7 @@
 #include "core/pick/pick.h"
 
 /* Each costs a few microseconds, and leaves the room here to be offered again. */
-#define MAX_ELSEWHERE 1024
+#define MAX_ELSEWHERE 64
 
 int lm_grants_reserve(struct lm_sched *s, struct lm_beat *beat, size_t more)
 {

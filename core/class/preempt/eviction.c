@@ -31,18 +31,23 @@ static enum lm_cause take_cause(struct lm_search *search,
 	return cause;
 }
 
-/* Return: 0 or -ENOMEM. */
-static int announce(struct lm_search *search, struct lm_app *app,
-		    enum lm_cause cause)
+/* Return: false, with nothing changed, if it cannot. */
+static bool announce(struct lm_search *search, struct lm_app *app,
+		     enum lm_cause cause)
 {
 	struct lm_eviction *eviction = lm_eviction_for(app);
 	struct lm_sched *s = search->s;
+	struct lm_container *c;
 
-	if (lm_preemption(s)->observe_only)
-		return 0;
-	for (size_t i = 0; i < search->nr_chosen; i++)
-		if (lm_victim_reserve(search->chosen[i]))
-			return -ENOMEM;
+	if (search->observes)
+		return true;
+	/* One that has moved to another partition, with its node, spoils the plan. */
+	for (size_t i = 0; i < search->nr_chosen; i++) {
+		c = lm_candidate_of(search->chosen[i]);
+		if (c &&
+		    (c->app->partition != s->partition || lm_victim_reserve(c)))
+			return false;
+	}
 	if (!eviction->beneficiary) {
 		eviction->beneficiary = app;
 		eviction->kill_ms = search->now + lm_preemption(s)->grace_ms;
@@ -50,20 +55,22 @@ static int announce(struct lm_search *search, struct lm_app *app,
 		lm_list_add(&eviction->link, &lm_preemption(s)->evictions);
 	}
 	for (size_t i = 0; i < search->nr_chosen && !search->only; i++) {
-		struct lm_container *c = search->chosen[i];
-
+		c = lm_candidate_of(search->chosen[i]);
+		if (!c)
+			continue;
 		lm_victim_warn(s, c, app, cause_for(c, app, cause),
 			       &eviction->victims);
 		lm_pace_note_warning(search, c);
 	}
 	search->nr_chosen = 0;
-	return 0;
+	return true;
 }
 
 static void abandon(struct lm_search *search, struct lm_app *app, s64 keep)
 {
 	lm_search_undo(search, 0);
-	while (app->books.nr_earmarked > keep)
+	while (app->books.nr_earmarked > keep &&
+	       lm_app_last_hold(app, LM_HOLD_WARNED))
 		lm_hold_drop(search->s, lm_app_last_hold(app, LM_HOLD_WARNED));
 }
 
@@ -138,11 +145,11 @@ static bool plan_for_request(struct lm_search *search,
 					dead_end_of(search, req);
 			break;
 		}
-		if (announce(search, app, cause)) {
+		if (!announce(search, app, cause)) {
 			abandon(search, app, app->books.nr_earmarked - 1);
 			break;
 		}
-		if (!lm_preemption(search->s)->observe_only)
+		if (!search->observes)
 			lm_holds_trim(search->s, req);
 	}
 	return true;
@@ -176,7 +183,7 @@ static void plan_for_gang(struct lm_search *search, struct lm_app *app)
 	}
 	/* If no guest is in its way, it waits for its turn among the gangs. */
 	if ((search->guests_only && !search->only && !search->nr_chosen) ||
-	    announce(search, app, cause))
+	    !announce(search, app, cause))
 		abandon(search, app, 0);
 }
 
@@ -201,9 +208,8 @@ void lm_observe_for(struct lm_search *search, struct lm_app *app)
 
 	if (eviction->kill_ms > search->now)
 		return;
-	search->may_yield = false;
-	lm_plan_for(search, app);
-	if (search->nr_chosen) {
+	search->observes = true;
+	if (lm_plan_for(search, app) && search->nr_chosen) {
 		eviction->kill_ms = search->now + lm_preemption(s)->grace_ms;
 		lm_log(s, LM_LOG_WARNING,
 		       "preemption only observes, or it would kill %zu containers to start %" PRId64
@@ -211,6 +217,7 @@ void lm_observe_for(struct lm_search *search, struct lm_app *app)
 		       search->nr_chosen, app->books.nr_earmarked - keep,
 		       app->name, app->queue->name);
 	}
+	search->observes = false;
 	abandon(search, app, keep);
 }
 

@@ -8,9 +8,13 @@ static const struct lm_res *peak_of(const struct lm_request_state *req)
 
 void lm_search_undo(struct lm_search *search, size_t keep)
 {
-	while (search->nr_chosen > keep)
-		lm_container_set_evicting(
-			search->s, search->chosen[--search->nr_chosen], false);
+	while (search->nr_chosen > keep) {
+		struct lm_container *c =
+			lm_candidate_of(search->chosen[--search->nr_chosen]);
+
+		if (c)
+			lm_container_set_evicting(search->s, c, false);
+	}
 }
 
 static bool is_open_to(const struct lm_search *search,
@@ -38,7 +42,8 @@ static bool may_take(struct lm_search *search, const struct lm_container *c,
 static void choose_one(struct lm_search *search, struct lm_container *c)
 {
 	lm_container_set_evicting(search->s, c, true);
-	search->chosen[search->nr_chosen++] = c;
+	search->chosen[search->nr_chosen++] =
+		(struct lm_candidate){ c, c->serial };
 }
 
 /* A gang goes whole, and a master after all the rest. Return: 0 or -ENOMEM. */
@@ -148,10 +153,10 @@ static void spare_needless(struct lm_search *search, struct lm_node *node,
 	size_t kept = first;
 
 	for (size_t i = first; i < search->nr_chosen; i++)
-		if (search->chosen[i]->flags & LM_CONTAINER_MASTER)
+		if (search->chosen[i].c->flags & LM_CONTAINER_MASTER)
 			return;
 	for (size_t i = first; i < search->nr_chosen; i++) {
-		struct lm_container *c = search->chosen[i];
+		struct lm_container *c = search->chosen[i].c;
 
 		if (!(c->flags & LM_ENDS_ALL)) {
 			lm_container_set_evicting(search->s, c, false);
@@ -159,7 +164,7 @@ static void spare_needless(struct lm_search *search, struct lm_node *node,
 				continue;
 			lm_container_set_evicting(search->s, c, true);
 		}
-		search->chosen[kept++] = c;
+		search->chosen[kept++] = search->chosen[i];
 	}
 	search->nr_chosen = kept;
 }
@@ -257,9 +262,8 @@ static bool yield(struct lm_search *search, const struct lm_request_state *req)
 	bool gang = lm_request_is_gated_worker(req);
 	u32 stamp = req->stamp;
 
-	/* A gang's plan keeps the lock once it has found anything. */
-	if (!search->may_yield || search->nr_chosen ||
-	    (gang && (search->only || req->app->books.nr_earmarked)) ||
+	if (!search->may_yield ||
+	    (search->only && (gang || search->nr_chosen)) ||
 	    !lm_lock_break(search->s))
 		return true;
 	return req->stamp == stamp &&
@@ -383,11 +387,14 @@ static bool clear_queues(struct lm_search *search,
 
 static void note_vacating(struct lm_search *search, size_t first)
 {
-	for (size_t i = first; i < search->nr_chosen; i++)
-		if (i == first ||
-		    search->chosen[i]->node != search->chosen[i - 1]->node)
-			lm_search_note_vacating(search,
-						search->chosen[i]->node);
+	struct lm_node *last = NULL;
+
+	for (size_t i = first; i < search->nr_chosen; i++) {
+		struct lm_container *c = lm_candidate_of(search->chosen[i]);
+
+		if (c && c->node != last)
+			lm_search_note_vacating(search, last = c->node);
+	}
 }
 
 /* Whether its user's other applications will have passed the limit before it starts. */

@@ -32,12 +32,13 @@ struct lm_dead_end {
  * @candidates: In the order in which they should lose.
  * @last_round: How far it may go with them.
  * @vacating:   Nodes that containers are leaving.
- * @chosen:     By the plan in hand, and not yet announced.
+ * @chosen:     By the plan in hand, and not yet announced. Any may end meanwhile.
  * @only:       If set, only its victims may be taken.
  * @by_priority: Only those may be that the beneficiary outranks by priority.
  * @guests_only: The beneficiary is owed no more than what guests hold.
  * @looks:      What is left of the pass's budget.
- * @may_yield:  It may drop the lock while nothing is @chosen.
+ * @may_yield:  It may drop the lock, unless that could spoil a plan that is about to kill.
+ * @observes:   The plan in hand is only for the log.
  * @cursors:    How far the request in hand has got through @candidates, by round.
  *              The others are for free room, @vacating and room in its queues.
  * @choosy:     A node was passed over because the request may not use it.
@@ -51,12 +52,13 @@ struct lm_search {
 	enum lm_round last_round;
 	struct lm_node **vacating;
 	size_t nr_vacating, vacating_capacity;
-	struct lm_container **chosen;
+	struct lm_candidate *chosen;
 	size_t nr_chosen, chosen_capacity;
 	const struct lm_eviction *only;
 	bool by_priority;
 	bool guests_only;
 	bool may_yield;
+	bool observes;
 	s64 looks;
 
 	struct lm_node *free_cursor;
@@ -68,16 +70,21 @@ struct lm_search {
 	struct lm_dead_end dead_ends[LM_NR_BUCKETS];
 };
 
+/* Return: NULL if it has ended. */
+static inline struct lm_container *lm_candidate_of(
+	struct lm_candidate candidate)
+{
+	return candidate.c->serial == candidate.serial && candidate.c->app ?
+		       candidate.c :
+		       NULL;
+}
+
 static inline struct lm_container *lm_candidate_at(
 	const struct lm_search *search, size_t index)
 {
-	const struct lm_candidate *candidate = &search->candidates[index];
-	struct lm_container *c = candidate->c;
+	struct lm_container *c = lm_candidate_of(search->candidates[index]);
 
-	return c->serial == candidate->serial && c->node &&
-			       c->node->partition == search->s->partition ?
-		       c :
-		       NULL;
+	return c && c->app->partition == search->s->partition ? c : NULL;
 }
 
 /* Whether it asks for more than room is being made for, here or for a twin. */

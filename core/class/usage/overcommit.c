@@ -53,8 +53,8 @@ static s64 size_mb(const struct lm_container *c)
 
 static bool is_leaving(const struct lm_container *c)
 {
-	return !c->app ||
-	       (lm_container_is_evicting(c) && !c->victim->beneficiary);
+	return !c->app || (lm_container_is_evicting(c) &&
+			   !(c->victim && c->victim->beneficiary));
 }
 
 static double container_mb(const struct view *v, const struct lm_container *c,
