@@ -24,8 +24,11 @@ enum cover {
 	LIKE_NODE,
 };
 
-/* Nodes as large as a given one: with other attributes, with its own, and of those, no larger. */
-enum kin { UNLIKE, LIKE, SAME, NR_KINS };
+/*
+ * Nodes as large as a given one: with other attributes, and of those, with attributes
+ * that no other has; with its own, and of those, no larger.
+ */
+enum kin { UNLIKE, UNIQUE, LIKE, SAME, NR_KINS };
 
 struct census {
 	u32 nodes, whole;
@@ -50,6 +53,21 @@ static bool is_whole(const struct lm_sched *s, const struct lm_node *node,
 	return lm_res_fits(&need, &room, s->nr_res);
 }
 
+/* A master for which others have been killed will start there, whatever else has changed. */
+static struct lm_res beside_expected_masters(const struct lm_sched *s,
+					     const struct lm_node *node)
+{
+	struct lm_res room = lm_node_beside_masters(node);
+	struct lm_hold *hold;
+
+	if (unlikely(s->root->books.nr_expected_masters))
+		lm_list_for_each(hold, &node->holds, link)
+			if (lm_hold_is_earmark(hold) &&
+			    lm_request_is_master(hold->req))
+				lm_res_add(&room, &hold->amount, -1, s->nr_res);
+	return room;
+}
+
 static void take_census(const struct lm_sched *s, const struct lm_node *node,
 			struct census count[NR_KINS])
 {
@@ -64,7 +82,7 @@ static void take_census(const struct lm_sched *s, const struct lm_node *node,
 		     i++) {
 			bool like = at->attributes == node->attributes;
 			struct census *of = &count[like ? LIKE : UNLIKE];
-			struct lm_res room = lm_node_beside_masters(at);
+			struct lm_res room = beside_expected_masters(s, at);
 			bool whole = !at->silent &&
 				     lm_res_fits(&largest, &room, s->nr_res);
 			bool same = like && lm_res_equal(&at->capacity,
@@ -72,6 +90,8 @@ static void take_census(const struct lm_sched *s, const struct lm_node *node,
 
 			of->nodes++;
 			of->whole += whole;
+			count[UNIQUE].whole += whole &&
+					       at->attributes->refs == 1;
 			count[SAME].nodes += same;
 			count[SAME].whole += same && whole;
 		}
@@ -110,7 +130,8 @@ static enum cover stand_in(const struct lm_sched *s, const struct lm_node *node,
 	take_census(s, node, count);
 	if (count[SAME].nodes ? count[SAME].whole : count[LIKE].whole)
 		return LIKE_NODE;
-	if (count[UNLIKE].whole && !count[LIKE].nodes)
+	/* Attributes that differ on every node tell no kinds apart. A lone one of its kind is scarce. */
+	if (count[UNIQUE].whole && !count[LIKE].nodes)
 		return UNLIKE_NODE;
 	return is_whole(s, node, &(struct lm_res){ 0 }) ? NOTHING :
 							  OTHER_MASTERS;
@@ -173,7 +194,9 @@ bool lm_master_may_use(struct lm_sched *s, const struct lm_node *node,
 				   LM_LEAST_ROOM_FIRST) {
 		if (!lm_request_may_use(req, other))
 			continue;
-		if (cover_of(s, other, size) > cover)
+		/* A better node is worth waiting for, unless it is closed to masters. */
+		if (cover_of(s, other, size) > cover &&
+		    lm_classes_admit(s, other, &req->shape->form, LM_AS_PLAN))
 			return false;
 		if (++tries == MAX_TRIES)
 			break;

@@ -2,7 +2,8 @@
 # Many more traces: make test-outcomes TRACES=20000
 TRACES ?= 200
 # Each of these has shown a fault that the first 200 do not.
-RARE_SEEDS := 1006 1425 2345 2508 5029 5386 8186 10264 12764 13465 18350
+RARE_SEEDS := 1006 1425 2345 2508 5029 5386 8186 10264 12764 13465 18350 \
+	700822 704870 708825 711271 712367 713327 717421
 BENCH_GANGS := $(O)/tests/bench-gangs
 CHECKS += test-outcomes
 BENCHES += bench-gangs

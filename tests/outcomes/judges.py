@@ -69,7 +69,8 @@ def kills_have_a_use(replay: Replay) -> Fault | None:
     for kill in replay.kills:
         first = bisect_left(times, kill.ms)
         after = replay.events[first : bisect_right(times, kill.ms + HANDOVER_MS)]
-        freed = {e.node for e in after if e.what in ("preempt", "finish")}
+        # Nobody can foresee an end or a change of phase just after the kill.
+        freed = {e.node for e in after if e.what in ("preempt", "finish", "resize")}
         job = replay.jobs[kill.beneficiary]
         # Room under a limit can be used on any node.
         anywhere = bool(limits_on(replay, job))
@@ -293,8 +294,10 @@ def first_in_line(replay: Replay, job: Job) -> bool:
 def fifo_holds(replay: Replay) -> Fault | None:
     """In a fifo leaf, no task takes room that an earlier job was already asking for.
 
-    A later job may still take it as a gang, by backfilling, or for a master.
+    A later job may still take it as a gang, by backfilling, or for a master. With
+    preemption, room that a task will grow into is open only to those that can pause.
     """
+    preempts = "preempt.enabled" in replay.scenario.knobs
     for first in replay.scenario.jobs:
         if not first_in_line(replay, first):
             continue
@@ -314,6 +317,7 @@ def fifo_holds(replay: Replay) -> Fault | None:
                 and any(
                     tasks.size[0] == event.memory_mb
                     and fits(first.tasks[0].size, tasks.size)
+                    and not (preempts and tasks.phases[1:])
                     for tasks in later.tasks
                 )
             ):

@@ -86,7 +86,7 @@ bool lm_gang_explain(struct lm_sched *s, struct lm_app *app,
 	struct lm_gang *gang = lm_gang_of(app);
 
 	if (req && lm_gangs(s)->bars_masters && lm_gangs(s)->head &&
-	    lm_request_is_master(req) &&
+	    !lm_gangs(s)->nodes_to_spare && lm_request_is_master(req) &&
 	    lm_queues_admit(s, app->group, &req->shape->form, LM_AS_PICK))
 		return lm_because(
 			why, LM_WAIT_RESERVED,

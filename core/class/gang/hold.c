@@ -10,6 +10,9 @@
 /* Of a packing's work; past it, a start that is later than need be will do. */
 #define MOST_BISECTING 30000
 
+/* A gang with more requests than this that each name their nodes counts as running anywhere. */
+#define MOST_ASKED 32
+
 void lm_gang_let_go(struct lm_sched *s, struct lm_app *app, bool of_nodes)
 {
 	struct lm_hold *hold;
@@ -22,17 +25,20 @@ void lm_gang_let_go(struct lm_sched *s, struct lm_app *app, bool of_nodes)
 
 bool lm_head_could_use(const struct lm_sched *s, const struct lm_node *node)
 {
-	const struct lm_shape *tried = NULL;
+	const struct lm_shape *unfit = NULL;
+	int asked = 0;
 
 	lm_for_each_request(req, s, lm_gangs(s)->holder) {
-		/* Like workers are not each asked, and count as running anywhere. */
+		const struct lm_form *form = &req->shape->form;
+
 		if (!req->count || !lm_request_is_gated_worker(req) ||
-		    req->shape == tried)
+		    req->shape == unfit)
 			continue;
-		tried = req->shape;
-		if (lm_res_fits(&tried->form.peak, &node->capacity,
-				s->nr_res) &&
-		    lm_attributes_allow(&tried->form, node))
+		if (!lm_res_fits(&form->peak, &node->capacity, s->nr_res) ||
+		    !lm_attributes_allow(form, node))
+			unfit = req->shape;
+		else if (lm_request_match(req, node) != LM_NOWHERE ||
+			 ++asked == MOST_ASKED)
 			return true;
 	}
 	return false;

@@ -349,11 +349,21 @@ static bool could_peak(const struct fill *f, const struct lm_form *form,
 		       struct lm_node *node)
 {
 	const struct lm_bin *bin = lm_packing_bin(f->t, node);
+	struct lm_container *c;
 	struct lm_res room;
 
 	if (!(form->flags & LM_FORM_PHASED))
 		return true;
 	room = supplied(f->t, node, lm_max(f->supply, LM_SUPPLY_NO_GANGS));
+	/* A worker that starts now cannot count on a doomed master until that is being killed. */
+	if (f->supply <= LM_SUPPLY_FREE &&
+	    f->t->app == lm_gangs(f->t->s)->winner)
+		lm_list_for_each(c, &node->containers, node_link)
+			if (c->app && (c->flags & LM_CONTAINER_MASTER) &&
+			    !lm_container_is_evicting(c) &&
+			    !stays(f->t, c, LM_SUPPLY_NO_GANGS))
+				lm_res_add(&room, lm_container_size(c), -1,
+					   f->t->s->nr_res);
 	if (node->held && f->supply <= LM_SUPPLY_FREE) {
 		struct lm_res open = lm_node_room(node, LM_HOLD_GANG,
 						  f->t->app);

@@ -70,8 +70,11 @@ static void abandon(struct lm_search *search, struct lm_app *app, s64 keep)
 {
 	lm_search_undo(search, 0);
 	while (app->books.nr_earmarked > keep &&
-	       lm_app_last_hold(app, LM_HOLD_WARNED))
+	       lm_app_last_hold(app, LM_HOLD_WARNED)) {
 		lm_hold_drop(search->s, lm_app_last_hold(app, LM_HOLD_WARNED));
+		/* To have come and gone is no change, which gangs would have to look at. */
+		search->s->cluster.room_generation -= 2;
+	}
 }
 
 static struct lm_dead_end dead_end_of(const struct lm_search *search,

@@ -163,6 +163,15 @@ static bool runs_elsewhere(const struct lm_app *app)
 	return false;
 }
 
+/* While only its master is asked for, its gang may wait in another partition. */
+static bool has_waiting_gang(const struct lm_app *app)
+{
+	lm_for_each_presence(each, app)
+		if (lm_app_awaits_gang(each))
+			return true;
+	return false;
+}
+
 static bool is_immune(const struct lm_sched *s, const struct lm_container *c,
 		      const struct lm_app *beneficiary, enum lm_round round)
 {
@@ -178,7 +187,7 @@ static bool is_immune(const struct lm_sched *s, const struct lm_container *c,
 	     app->priority > beneficiary->priority))
 		return true;
 	/* To give a deadlock's winner up to a waiting gang would only start it over. */
-	if (app->gang && app->gang->won && lm_app_awaits_gang(beneficiary))
+	if (app->gang && app->gang->won && has_waiting_gang(beneficiary))
 		return true;
 	if (c->flags & LM_CONTAINER_MASTER)
 		return round < LM_TAKE_MASTERS ||
