@@ -46,6 +46,7 @@ static void book_master(struct lm_sched *s, struct lm_node *node,
 			const struct lm_res *size, int sign)
 {
 	lm_res_add(&node->masters, size, sign, s->nr_res);
+	s->cluster.master_ms = lm_now(s);
 	if (sign > 0 || lm_res_is_zero(&node->masters))
 		lm_list_del(&node->master_link);
 	if (sign > 0 && !lm_res_is_zero(&node->masters))
@@ -131,10 +132,8 @@ void lm_container_start(struct lm_sched *s, struct lm_container *c)
 	c->started_ms = app->granted_ms = lm_now(s);
 	if (unlikely(app->guest))
 		app->home->granted_ms = c->started_ms;
-	if (c->shape->form.flags & LM_FORM_MASTER) {
+	if (c->shape->form.flags & LM_FORM_MASTER)
 		c->flags |= LM_CONTAINER_MASTER;
-		s->cluster.master_ms = c->started_ms;
-	}
 	lm_classes_call(s, active, container_started, c);
 	lm_list_add(&c->node_link, &c->node->containers);
 	lm_container_book(s, c, 1);
