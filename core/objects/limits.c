@@ -82,6 +82,9 @@ struct lm_res lm_queue_master_limit(const struct lm_sched *s,
 				   lm_clamp(s->cluster.capacity.v[r] - others,
 					    0, named->max.v[r]);
 
+		for (const struct lm_queue *above = named->parent;
+		     above && !q->fair_share.v[r]; above = above->parent)
+			base = lm_min(base, above->max.v[r]);
 		limit.v[r] = (s64)ceil(share * (1 - 1e-7) *
 				       lm_min(base, lm_cluster_size(s, r)));
 	}

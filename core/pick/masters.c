@@ -194,9 +194,7 @@ bool lm_master_may_use(struct lm_sched *s, const struct lm_node *node,
 				   LM_LEAST_ROOM_FIRST) {
 		if (!lm_request_may_use(req, other))
 			continue;
-		/* A better node is worth waiting for, unless it is closed to masters. */
-		if (cover_of(s, other, size) > cover &&
-		    lm_classes_admit(s, other, &req->shape->form, LM_AS_PLAN))
+		if (cover_of(s, other, size) > cover)
 			return false;
 		if (++tries == MAX_TRIES)
 			break;

@@ -180,6 +180,11 @@ def names_a_hold(why: dict[str, str]) -> bool:
     return why["reason"] == "reserved"
 
 
+def growing(books: Books) -> list[Node]:
+    """The nodes whose free room may be promised to a later phase."""
+    return [c.node for c in books.running.values() if c.tasks and c.tasks.phases[1:]]
+
+
 def is_not_admitted(
     books: Books, job: Job, why: dict[str, str], leaving: Collection[Container] = ()
 ) -> bool:
@@ -189,10 +194,11 @@ def is_not_admitted(
         return why["reason"] in ADMISSION
     if why["reason"] in LIMITS:
         return bool(books.masters)
+    nodes = [node for node in open_to_masters(books) if node not in growing(books)]
     return (
         bool(books.running)
         and "sched.master_nodes" in why["text"]
-        and not books.has_room(job, group, leaving, open_to_masters(books))
+        and not books.has_room(job, group, leaving, nodes)
     )
 
 
@@ -201,7 +207,6 @@ def uncontested(books: Books, job: Job, at_ms: int) -> list[Node]:
     replay = books.replay
     if limits_on(replay, job):
         return []
-    growing = [c.node for c in books.running.values() if c.tasks and c.tasks.phases[1:]]
     rivals = [
         (other, tasks)
         for other in replay.scenario.jobs
@@ -211,7 +216,7 @@ def uncontested(books: Books, job: Job, at_ms: int) -> list[Node]:
     return [
         node
         for node in replay.scenario.nodes
-        if node not in growing
+        if node not in growing(books)
         and not any(may_run(other, [tasks], node) for other, tasks in rivals)
     ]
 
