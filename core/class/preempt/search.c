@@ -223,7 +223,7 @@ static bool needs_no_kill(struct lm_search *search, struct lm_node *node,
 	       will_take(search->s, node, req);
 }
 
-/* Room that is free, or will be. */
+/* Room that is free, and only then room that will be. */
 static struct lm_node *find_without_kills(struct lm_search *search,
 					  const struct lm_request_state *req)
 {
@@ -231,7 +231,8 @@ static struct lm_node *find_without_kills(struct lm_search *search,
 	struct lm_node *node;
 
 	while ((node = search->free_cursor)) {
-		if (needs_no_kill(search, node, req))
+		if (lm_res_is_zero(&node->leaving) &&
+		    needs_no_kill(search, node, req))
 			return node;
 		search->free_cursor = lm_room_next(search->s, LM_ROOM_FREE,
 						   node, peak_of(req),
