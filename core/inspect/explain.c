@@ -293,6 +293,14 @@ static const char *kept_for(struct lm_sched *s, const struct lm_node *node,
 			    "tasks that will grow";
 }
 
+static void add_whole_node(const struct survey *v, struct lm_why *why)
+{
+	if (!v->free.reach[OPEN] && v->all.stopped[KEPT])
+		lm_and(why,
+		       "Masters keep off %s, for tasks that need a whole node (sched.master_nodes).",
+		       v->all.stopped[KEPT]->host->name);
+}
+
 static bool explain_reservations(struct lm_sched *s,
 				 const struct lm_request_state *req,
 				 const struct survey *v, struct lm_why *why)
@@ -303,12 +311,16 @@ static bool explain_reservations(struct lm_sched *s,
 
 	if (v->free.reach[TOO_FAR])
 		return false;
-	lm_list_for_each(hold, &req->app->holds[LM_HOLD_GATHER], app_link)
-		if (hold->req == req)
-			return lm_because(
-				why, LM_WAIT_RESERVED,
-				"Node %s is reserved for it, and it starts there once %s is free.",
-				hold->node->host->name, size.text);
+	lm_list_for_each(hold, &req->app->holds[LM_HOLD_GATHER], app_link) {
+		if (hold->req != req)
+			continue;
+		lm_because(
+			why, LM_WAIT_RESERVED,
+			"Node %s is reserved for it, and it starts there once %s is free.",
+			hold->node->host->name, size.text);
+		add_whole_node(v, why);
+		return true;
+	}
 	if (kept && !lm_node_bears(kept, req, LM_HOLD_FIRM))
 		return lm_because(
 			why, LM_WAIT_NO_ROOM,
@@ -438,10 +450,7 @@ static bool explain_order(struct lm_sched *s,
 		lm_and(why,
 		       "The cluster has %s free, but in smaller pieces or on other nodes.",
 		       lm_res_text(s, &free));
-	if (!v->free.reach[OPEN] && v->all.stopped[KEPT])
-		lm_and(why,
-		       "Masters keep off %s, for tasks that need a whole node (sched.master_nodes).",
-		       v->all.stopped[KEPT]->host->name);
+	add_whole_node(v, why);
 	if (line.place == 1) {
 		lm_and(why, "It is first in line.");
 	} else if (line.place > LM_MOST_COUNTED) {

@@ -398,16 +398,15 @@ static void note_vacating(struct lm_search *search, size_t first)
 	}
 }
 
-/* Whether its user's other applications will have passed the limit before it starts. */
+/* Earmarks pay in any order, so none may take its user past the limit while others count on that. */
 static bool user_is_spoken_for(const struct lm_sched *s,
-			       const struct lm_app *app)
+			       const struct lm_request_state *req)
 {
-	const struct lm_queue *group = app->group;
-	struct lm_res load = group->books.used;
+	const struct lm_queue *group = req->app->group;
 
-	lm_res_add(&load, &group->books.earmarked, 1, s->nr_res);
-	lm_res_add(&load, &app->books.earmarked, -1, s->nr_res);
-	return group->user && !lm_res_fits(&load, &group->user_max, s->nr_res);
+	return group->books.nr_earmarked > req->app->books.nr_earmarked &&
+	       lm_queue_objection(s, group, &req->shape->form, LM_AS_PICK) ==
+		       LM_WAIT_USER_MAX;
 }
 
 bool lm_plan_room(struct lm_search *search, struct lm_request_state *req)
@@ -418,7 +417,7 @@ bool lm_plan_room(struct lm_search *search, struct lm_request_state *req)
 	if (!yield(search, req))
 		return false;
 	/* The queues have long since allowed for a container's growth. */
-	if (req->node || (!user_is_spoken_for(search->s, req->app) &&
+	if (req->node || (!user_is_spoken_for(search->s, req) &&
 			  clear_queues(search, req))) {
 		note_vacating(search, first);
 		on_node = search->nr_chosen;
