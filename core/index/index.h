@@ -36,10 +36,10 @@ struct lm_entry {
  * struct lm_index - shared by the partitions, as places are; guarded by lm_global.lock
  * @defers: Requests are not filed yet, while a large ask or new settings are entered.
  * @stale: Requests whose filing has been put off, by that or because memory ran out.
- *         Heartbeats catch up, so that filing never makes a call fail.
+ *         Heartbeats try again, so that filing never makes a call fail.
  */
 struct lm_index {
-	u32 nr_changes;
+	u32 nr_changes, nr_catching_up;
 	bool defers;
 	struct lm_list stale;
 	struct lm_change {
@@ -70,8 +70,9 @@ void lm_index_park(struct lm_sched *s, struct lm_request_state *req,
 void lm_index_park_all(struct lm_sched *s, struct lm_request_state *req);
 void lm_index_revive(struct lm_sched *s, struct lm_request_state *req);
 
-/* Files one stale request. Return: false if there was none, or it is stale still. */
-bool lm_index_catch_up(struct lm_sched *s);
+/* The first files all stale requests, and drops the lock. The second files one that it has left. */
+void lm_index_catch_up(struct lm_sched *s);
+void lm_index_retry(struct lm_sched *s);
 
 /* Puts @req in the trees of all its hosts, or keeps it out of them. */
 void lm_index_set_hosts(struct lm_sched *s, struct lm_request_state *req,

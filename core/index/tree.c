@@ -228,7 +228,8 @@ void lm_index_revive(struct lm_sched *s, struct lm_request_state *req)
 		lm_index_sync(s, req, pref);
 }
 
-bool lm_index_catch_up(struct lm_sched *s)
+/* Return: false if there was none, or it is stale still. */
+static bool file_oldest_stale(struct lm_sched *s)
 {
 	struct lm_request_state *req;
 
@@ -239,6 +240,20 @@ bool lm_index_catch_up(struct lm_sched *s)
 	lm_list_del(&req->stale_link);
 	lm_index_revive(s, req);
 	return !lm_list_linked(&req->stale_link);
+}
+
+void lm_index_catch_up(struct lm_sched *s)
+{
+	s->index->nr_catching_up++;
+	while (file_oldest_stale(s))
+		lm_lock_break(s);
+	s->index->nr_catching_up--;
+}
+
+void lm_index_retry(struct lm_sched *s)
+{
+	if (!s->index->nr_catching_up)
+		file_oldest_stale(s);
 }
 
 void lm_index_set_hosts(struct lm_sched *s, struct lm_request_state *req,

@@ -291,7 +291,7 @@ int lm_node_heartbeat(struct lm_sched *s, struct lm_node *node,
 
 	prefetch(node->host);
 	if (unlikely(!lm_list_empty(&s->index->stale)))
-		lm_index_catch_up(s);
+		lm_index_retry(s);
 	lm_node_heard(s, node);
 	node->quota = turn.quota;
 	if (node->draining)

@@ -322,8 +322,7 @@ static void asked(struct lm_sched *s, const struct batch *b, struct lm_app *app,
 /* It drops the lock. A request may go meanwhile, and any that takes its place is unharmed. */
 static void file_deferred(struct lm_sched *s, const struct batch *b)
 {
-	while (lm_index_catch_up(s))
-		lm_lock_break(s);
+	lm_index_catch_up(s);
 	for (size_t i = 0; i < b->nr; i++) {
 		struct lm_request_state *req = b->steps[i].req;
 

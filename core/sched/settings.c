@@ -99,8 +99,7 @@ static void commit(struct lm_sched *s, struct lm_compiled *config,
 		reconfigure(each);
 	lm_admission_reconfigure(s);
 	s->index->defers = false;
-	while (lm_index_catch_up(s))
-		lm_lock_break(s);
+	lm_index_catch_up(s);
 }
 
 /* Takes over @config, if it is new. Context: holds @s->global->config_lock. */
