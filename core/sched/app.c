@@ -8,6 +8,9 @@
 /* Requests and places; to remove fewer is no reason for the caller to rest. */
 #define QUICK_WORK 4096
 
+/* The end of more changes so many nodes that the next heartbeat should not pay for it. */
+#define MANY_CONTAINERS 32
+
 #define MAX_LIMIT_MS (INT64_C(1) << 40)
 
 void lm_app_reconfigure(struct lm_sched *s, struct lm_app *app)
@@ -324,14 +327,18 @@ static bool drop_requests(struct lm_sched *s, struct lm_app *app)
 int lm_app_remove(struct lm_sched *s, uint64_t id, uint32_t flags)
 {
 	struct lm_app *app;
+	bool large;
 
 	if (!s || (flags & ~LM_RELEASE_FLAGS))
 		return -EINVAL;
 	app = lm_app_lock(s, id);
 	if (!app)
 		return -ENOENT;
+	large = app->books.containers > MANY_CONTAINERS;
 	if (drop_requests(s, lm_app_in(app, app->own_partition, false)))
 		app_remove(s, app, flags);
+	if (large)
+		lm_rooms_catch_up(s);
 	lm_unlock(s);
 	return 0;
 }
