@@ -119,6 +119,20 @@ static bool tell_those_ahead(struct lm_sched *s, const struct lm_app *app)
 	return true;
 }
 
+/* Whether @app would overtake one that is owed more, and cannot plan for it before its grace ends. */
+static bool is_behind_graced(struct lm_search *search, const struct lm_app *app)
+{
+	const struct lm_queue *line = lm_group_line(app->group);
+	u64 rank = line->order->rank ? line->order->rank(app) + 1 : 0;
+	u64 *first = lm_preempt_queue(line)->graced_rank;
+
+	if (lm_eviction_for(app)->beneficiary && rank - 1 < first[0] - 1 &&
+	    app->books.nr_pending > app->books.nr_earmarked &&
+	    lm_starvation(search, app))
+		first[0] = rank;
+	return (first[0] && first[0] < rank) || (first[1] && first[1] < rank);
+}
+
 enum lm_cause lm_starvation(struct lm_search *search, const struct lm_app *app)
 {
 	struct lm_sched *s = search->s;
@@ -191,6 +205,7 @@ static void look_at_app(struct lm_search *search, struct lm_app *app)
 	if (lm_eviction_for(app)->beneficiary)
 		tell_those_ahead(s, app);
 	if (lm_res_is_zero(&app->books.pending) ||
+	    is_behind_graced(search, app) ||
 	    lm_eviction_for(app)->beneficiary || search->looks <= 0)
 		return;
 	/* A gang that has lost some of its room starts again. */
@@ -224,9 +239,11 @@ static bool look_at_queues(struct lm_search *search)
 
 	lm_list_for_each(q, &s->queues, link) {
 		u64 *starved = lm_preempt_queue(q)->starved_rank;
+		u64 *graced = lm_preempt_queue(q)->graced_rank;
 
 		starved[1] = starved[0];
-		starved[0] = 0;
+		graced[1] = graced[0];
+		starved[0] = graced[0] = 0;
 		if (!q->name || !q->parent)
 			continue;
 		if (!q->has_min ||

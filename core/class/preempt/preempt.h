@@ -50,12 +50,13 @@ struct lm_eviction {
  *                until one of its containers ends or is killed for an outsider.
  * @starved_rank: In a leaf with a strict order, the last rank that this pass, and
  *                the one before, has found to be short of its share.
+ * @graced_rank:  Likewise one more than the first that must wait out a grace to plan more, or 0.
  * @kills:        In it and below it: a ring, by the second, up to @last_second.
  */
 struct lm_preempt_queue {
 	s64 satisfied_ms;
 	double high_water;
-	u64 starved_rank[2];
+	u64 starved_rank[2], graced_rank[2];
 	s64 last_second;
 	u32 kills[LM_KILL_SECONDS];
 };
