@@ -159,8 +159,8 @@ struct lm_sched {
 	} find;
 	struct lm_cluster cluster;
 	struct lm_list queues; /* with groups; parents first */
-	struct lm_list
-		master_queues; /* at least those that keep a master waiting */
+	/* At least those that keep a master waiting. */
+	struct lm_list master_queues;
 	struct lm_list master_nodes; /* by when a master last started there */
 	struct lm_queue *guests; /* the root of their queues, or NULL */
 	u64 *awake; /* a bit for each application; see lm_app_wake() */

@@ -32,6 +32,7 @@
  * @choice:  The best so far.
  * @doubted: The best whose task may be placed already; it wins only by default.
  * @probed_all: Rules are refused, which trees know nothing of, and no other was left out.
+ * @warm:    The place's trees have been prefetched.
  */
 struct search {
 	struct lm_sched *s;

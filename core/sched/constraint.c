@@ -296,15 +296,17 @@ int lm_node_set_attributes(struct lm_sched *s, uint64_t id,
 
 	if (ret)
 		return ret;
-	node = lm_node_lock(&s, id);
-	if (!node)
-		return lm_fail(err, lm_not_found(s), "there is no such node");
 	attributes =
 		lm_zalloc(sizeof(*attributes) + write_pairs(NULL, given, nr));
-	if (attributes) {
-		attributes->size = write_pairs(attributes->pairs, given, nr);
-		attributes = lm_attributes_intern(s, attributes);
+	if (!attributes)
+		return lm_fail_errno(err, -ENOMEM);
+	attributes->size = write_pairs(attributes->pairs, given, nr);
+	node = lm_node_lock(&s, id);
+	if (!node) {
+		lm_free(attributes);
+		return lm_fail(err, lm_not_found(s), "there is no such node");
 	}
+	attributes = lm_attributes_intern(s, attributes);
 	if (attributes) {
 		lm_attributes_put(s, node->attributes);
 		node->attributes = attributes;

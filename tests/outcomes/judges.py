@@ -194,7 +194,8 @@ def is_not_admitted(
         return why["reason"] in ADMISSION
     if why["reason"] in LIMITS:
         return bool(books.masters)
-    nodes = [node for node in open_to_masters(books) if node not in growing(books)]
+    promised = growing(books)
+    nodes = [node for node in open_to_masters(books) if node not in promised]
     return (
         bool(books.running)
         and "sched.master_nodes" in why["text"]
@@ -207,6 +208,7 @@ def uncontested(books: Books, job: Job, at_ms: int) -> list[Node]:
     replay = books.replay
     if limits_on(replay, job):
         return []
+    promised = growing(books)
     rivals = [
         (other, tasks)
         for other in replay.scenario.jobs
@@ -216,7 +218,7 @@ def uncontested(books: Books, job: Job, at_ms: int) -> list[Node]:
     return [
         node
         for node in replay.scenario.nodes
-        if node not in growing(books)
+        if node not in promised
         and not any(may_run(other, [tasks], node) for other, tasks in rivals)
     ]
 

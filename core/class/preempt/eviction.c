@@ -68,10 +68,12 @@ static bool announce(struct lm_search *search, struct lm_app *app,
 
 static void abandon(struct lm_search *search, struct lm_app *app, s64 keep)
 {
+	struct lm_hold *hold;
+
 	lm_search_undo(search, 0);
 	while (app->books.nr_earmarked > keep &&
-	       lm_app_last_hold(app, LM_HOLD_WARNED)) {
-		lm_hold_drop(search->s, lm_app_last_hold(app, LM_HOLD_WARNED));
+	       (hold = lm_app_last_hold(app, LM_HOLD_WARNED))) {
+		lm_hold_drop(search->s, hold);
 		/* To have come and gone is no change, which gangs would have to look at. */
 		search->s->cluster.room_generation -= 2;
 	}
