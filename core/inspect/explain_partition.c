@@ -85,7 +85,7 @@ void lm_explain_partition(struct lm_sched *s, const struct lm_app *app,
 	lm_and(why,
 	       "It asks for no node label, and the default partition has %u node%s.",
 	       nodes, lm_plural(nodes));
-	while (!req->count)
+	while (!req->count || req->node)
 		req = lm_request_next(s, req);
 	add_room_elsewhere(s, req, why);
 }

@@ -245,6 +245,24 @@ SCENARIO(lending, why_names_only_partitions_whose_nodes_would_do)
 		    "It may also borrow room in partition gpu");
 }
 
+SCENARIO(lending, why_speaks_of_the_request_and_not_of_a_task_that_grows)
+{
+	start(0);
+	set("preempt.enabled", "1");
+	add_app(PLAIN, .queue = "a");
+	ask(PLAIN, 1, .peak = SLOTS(4));
+	run(1);
+	add_app(OTHER, .queue = "b");
+	place(OTHER, 0, SLOTS(3));
+	place(OTHER, 1, SLOTS(3));
+	expect_eq(lm_resize(world.s, task_of(PLAIN)->grant.container, &SLOTS(4),
+			    LM_RESIZE_PAUSE, NULL),
+		  1);
+	ask(PLAIN, 1, .size = SLOTS(2), .priority = 1);
+	run(10);
+	expect_text(why(PLAIN).text, "Partition gpu has room");
+}
+
 static int keep_warning(void *text, const struct lm_knob_info *knob)
 {
 	snprintf(text, LM_MAX_NAME, "%s", knob->warning ?: "");
