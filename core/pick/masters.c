@@ -121,15 +121,19 @@ void lm_app_mark_awaited(struct lm_sched *s, struct lm_app *app)
 }
 
 static enum cover stand_in(const struct lm_sched *s, const struct lm_node *node,
-			   const struct lm_res *size)
+			   const struct lm_request_state *req)
 {
+	const struct lm_res *size = lm_request_size(req);
 	struct census count[NR_KINS] = { 0 };
 
 	if (is_whole(s, node, size))
 		return LIKE_NODE;
 	take_census(s, node, count);
-	if (count[SAME].nodes ? count[SAME].whole : count[LIKE].whole)
+	if (count[SAME].whole)
 		return LIKE_NODE;
+	/* A gang's workers may need the larger node too, and their own master never makes way. */
+	if (!count[SAME].nodes && count[LIKE].whole)
+		return lm_app_awaits_gang(req->app) ? UNLIKE_NODE : LIKE_NODE;
 	/* Attributes that differ on every node tell no kinds apart. A lone one of its kind is scarce. */
 	if (count[UNIQUE].whole && !count[LIKE].nodes)
 		return UNLIKE_NODE;
@@ -138,12 +142,12 @@ static enum cover stand_in(const struct lm_sched *s, const struct lm_node *node,
 }
 
 static enum cover cover_of(const struct lm_sched *s, const struct lm_node *node,
-			   const struct lm_res *size)
+			   const struct lm_request_state *req)
 {
 	struct lm_res left = lm_node_beside_masters(node);
-	enum cover cover = stand_in(s, node, size);
+	enum cover cover = stand_in(s, node, req);
 
-	lm_res_add(&left, size, -1, s->nr_res);
+	lm_res_add(&left, lm_request_size(req), -1, s->nr_res);
 	if (node->awaited_pass &&
 	    node->awaited_pass >= s->global->counts.updates &&
 	    !lm_res_fits(&node->awaited, &left, s->nr_res))
@@ -182,7 +186,7 @@ bool lm_master_may_use(struct lm_sched *s, const struct lm_node *node,
 	const struct lm_res *size = lm_request_size(req);
 	enum cover cover = lm_request_is_master(req) &&
 					   s->tun.master_nodes < 1 ?
-				   cover_of(s, node, size) :
+				   cover_of(s, node, req) :
 				   LIKE_NODE;
 	struct lm_node *other;
 	int tries = 0;
@@ -194,7 +198,7 @@ bool lm_master_may_use(struct lm_sched *s, const struct lm_node *node,
 				   LM_LEAST_ROOM_FIRST) {
 		if (!lm_request_may_use(req, other))
 			continue;
-		if (cover_of(s, other, size) > cover)
+		if (cover_of(s, other, req) > cover)
 			return false;
 		if (++tries == MAX_TRIES)
 			break;

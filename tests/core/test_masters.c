@@ -65,3 +65,33 @@ SCENARIO(masters, none_shuts_out_a_task_that_is_bound_to_a_host)
 	expect_eq(beat_all(), 1);
 	expect_eq(node_stats(0).containers, 1);
 }
+
+static void set_disk(int node, const char *kind)
+{
+	struct lm_attribute disk = { "disk", kind };
+
+	ok(lm_node_set_attributes(world.s, node, &disk, 1, &world.err));
+}
+
+/* Its workers may need both nodes at once, and it would never make way for them. */
+SCENARIO(masters, a_larger_node_is_no_stand_in_for_a_gangs_own)
+{
+	for (int gang_size = 0; gang_size <= 2; gang_size += 2) {
+		note("gang of %d", gang_size);
+		restart();
+		add_nodes(3, SLOTS(4));
+		add_nodes(1, SLOTS(6));
+		set_disk(2, "ssd");
+		set_disk(3, "ssd");
+		add_app(0, .queue = "q");
+		place(0, 0, SLOTS(4));
+		place(0, 1, SLOTS(4));
+		add_app(1, .queue = "q", .gang_size = gang_size);
+		ask(1, 1, .flags = LM_REQUEST_MASTER);
+		run(5);
+		expect_eq(holds(1), !gang_size);
+		remove_app(0);
+		run(2);
+		expect_eq(holds(1), 1);
+	}
+}
