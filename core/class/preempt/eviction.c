@@ -74,8 +74,9 @@ static void abandon(struct lm_search *search, struct lm_app *app, s64 keep)
 	while (app->books.nr_earmarked > keep &&
 	       (hold = lm_app_last_hold(app, LM_HOLD_WARNED))) {
 		lm_hold_drop(search->s, hold);
-		/* To have come and gone is no change, which gangs would have to look at. */
-		search->s->cluster.room_generation -= 2;
+		/* A hold that came and went unseen is no change for gangs to look at. */
+		if (!search->has_yielded)
+			search->s->cluster.room_generation -= 2;
 	}
 }
 

@@ -267,6 +267,7 @@ static bool yield(struct lm_search *search, const struct lm_request_state *req)
 	    (search->only && (gang || search->nr_chosen)) ||
 	    !lm_lock_break(search->s))
 		return true;
+	search->has_yielded = true;
 	return req->stamp == stamp &&
 	       (gang ? !!lm_gang_need(req->app) : lm_request_is_open(req)) &&
 	       lm_request_lacks_room(req);

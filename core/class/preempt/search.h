@@ -57,7 +57,7 @@ struct lm_search {
 	const struct lm_eviction *only;
 	bool by_priority;
 	bool guests_only;
-	bool may_yield;
+	bool may_yield, has_yielded;
 	bool observes;
 	s64 looks;
 
