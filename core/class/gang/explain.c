@@ -29,6 +29,9 @@ static void add_obstacle(struct lm_sched *s, struct lm_app *app,
 		       lm_res_text(s, &full->books.used),
 		       lm_res_text(s,
 				   full->user ? &full->user_max : &full->max));
+	else if (lm_gang_of(app)->lapsed && gangs->head != app)
+		lm_and(why,
+		       "Room was held for it in vain. None is held again until the containers that were in its way have ended.");
 	else if (!gangs->head)
 		lm_and(why,
 		       "No room is held for it: other work is ahead, or the masters of waiting gangs are in its way.");

@@ -29,6 +29,8 @@ enum lm_fate { LM_MASTER_STAYS, LM_MASTER_ENDS, LM_MASTER_DOOMED };
  * @least:    What its workers need on the nodes to start, summed.
  * @asking_ms: Since when it has asked for workers, being runnable; or never.
  * @ready_ms: Since when it has been ready.
+ * @term_end_ms: Until when it may hold room, or 0 if it has not tried; see lapse.c.
+ * @lapsed:   That time has passed, and it holds none.
  * @ending_ms: When its first member finished, or 0. The rest should follow.
  * @broken:   The host has been told of a lost member, or need not be.
  * @nagged:   The host has been told that it is incomplete.
@@ -42,6 +44,7 @@ struct lm_gang {
 	bool changed;
 	bool broken;
 	bool nagged;
+	bool lapsed;
 	enum lm_gang_verdict verdict;
 	enum lm_fate fate;
 	s64 nr_asked;
@@ -49,6 +52,7 @@ struct lm_gang {
 	const struct lm_queue *limiter;
 	s64 asking_ms;
 	s64 ready_ms;
+	s64 term_start_ms, term_end_ms;
 	s64 ending_ms;
 	struct lm_posted refusal;
 	struct lm_posted breakage;
@@ -75,8 +79,7 @@ struct lm_ending {
  * @next_look:   The waiting gangs are not tried again until there have been so many heartbeats.
  * @stage:       How far the look in progress has got; 0 if there is none.
  * @out_of_turn: A gang was passed over for ordinary work.
- * @lapsed:      The first in line has let go for a while, and no later gang may
- *               hold the room in its stead.
+ * @lapsed:      A gang has just let go, and no later one may hold the room in its stead yet.
  * @bars_masters: @head needs room that masters have, so none may start on its nodes.
  * @bars_gangs:  Its patience is up, so no later gang may start there.
  * @nodes_to_spare: With that, some node that has room is not one of its nodes.
@@ -205,6 +208,9 @@ bool lm_gang_fits_beside_masters(const struct lm_sched *s,
 				 const struct lm_app *app, struct lm_queue *q,
 				 enum lm_supply supply);
 void lm_gangs_break_deadlock(struct lm_sched *s);
+
+/* lapse.c. Return: whether it may hold no room now. Its packing must have been started. */
+bool lm_gang_hold_lapses(struct lm_sched *s, struct lm_gang *gang);
 
 /* timeout.c */
 

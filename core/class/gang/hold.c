@@ -4,9 +4,6 @@
 
 #include "core/class/gang/gang.h"
 
-#define FIRST_TERM     10 /* times gang.patience_ms */
-#define LEAST_LAPSE_MS 10000
-
 /* Of a packing's work; past it, a start that is later than need be will do. */
 #define MOST_BISECTING 30000
 
@@ -214,26 +211,6 @@ static bool hold_by_limits(struct lm_sched *s, struct lm_app *app)
 	return true;
 }
 
-/*
- * What a gang waits for may never end, or only with the help of the room that
- * is held. So a hold lapses for one patience now and then. Each lasts twice as
- * long as the one before, and in the end outlasts any task that does end.
- */
-static bool has_lapsed(struct lm_sched *s, const struct lm_gang *gang)
-{
-	s64 pause = lm_max(lm_gangs(s)->patience_ms, LEAST_LAPSE_MS);
-	s64 until = gang->ready_ms, now = lm_now(s);
-
-	for (s64 term = FIRST_TERM * pause;; term *= 2) {
-		until += term + pause;
-		if (now < until)
-			break;
-	}
-	lm_gangs_look_at(s, now < until - pause ? until - pause : until);
-	lm_gangs(s)->lapsed |= now >= until - pause;
-	return lm_gangs(s)->lapsed;
-}
-
 static void hold_bins(struct lm_sched *s, struct lm_app *app, double cap_mb)
 {
 	const struct lm_packing *t = lm_gangs_packing(s);
@@ -263,7 +240,7 @@ static bool hold_as_it_comes(struct lm_sched *s, struct lm_app *app)
 	bool masters_too = !lm_packing_refill(t, LM_SUPPLY_NO_GANGS, 0);
 
 	if ((masters_too && !lm_packing_refill(t, LM_SUPPLY_NO_MASTERS, 0)) ||
-	    has_lapsed(s, lm_gang_of(app)))
+	    lm_gang_hold_lapses(s, lm_gang_of(app)))
 		return false;
 	lm_gangs_look_at(s, patience_ms);
 	lm_gangs(s)->bars_masters = masters_too && !patient;
@@ -348,7 +325,8 @@ int lm_gang_hold(struct lm_sched *s, struct lm_app *app)
 	    lm_pool_reserve(&s->global->pools[LM_POOL_HOLDS],
 			    s->cluster.nr_nodes + LM_MAX_QUEUE_DEPTH))
 		return -ENOMEM;
-	if (needs_nodes && !hold_nodes(s, app))
+	if (needs_nodes ? !hold_nodes(s, app) :
+			  lm_gang_hold_lapses(s, lm_gang_of(app)))
 		return 0;
 	hold_queues(s, app);
 	return needs_nodes;
