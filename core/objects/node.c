@@ -12,10 +12,17 @@ struct lm_res lm_node_room(const struct lm_node *node, enum lm_strength asker,
 	lm_list_for_each(hold, &node->holds, link)
 		if (hold->app == app && hold->strength > asker)
 			asker = hold->strength;
-	lm_list_for_each(hold, &node->holds, link)
+	lm_list_for_each(hold, &node->holds, link) {
+		const struct lm_res *amount = &hold->amount;
+
+		/* A task that is about to start will hold only its first phase. */
+		if (asker == LM_AS_PLAN && hold->strength == LM_HOLD_FIRM &&
+		    !lm_request_is_gated(hold->req))
+			amount = lm_request_size(hold->req);
 		if (hold->strength > asker)
 			lm_for_each_res(r, LM_MAX_RESOURCES)
-				room.v[r] -= lm_max(hold->amount.v[r], 0);
+				room.v[r] -= lm_max(amount->v[r], 0);
+	}
 	return room;
 }
 

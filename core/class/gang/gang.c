@@ -297,10 +297,8 @@ int lm_gang_assess(struct lm_sched *s, struct lm_app *app)
 	gang->asking_ms = gang->nr_asked && app->runnable ?
 				  lm_min(gang->asking_ms, lm_now(s)) :
 				  LM_UNLIMITED;
-	if (gang->verdict != before) {
+	if (gang->verdict != before)
 		gang->ready_ms = lm_now(s);
-		gang->term_end_ms = gang->lapsed = 0;
-	}
 	if (is_refused(gang) == was_refused)
 		return 0;
 	if (was_refused)
