@@ -2,9 +2,6 @@
 /* Entering holds in the books. Others decide who gets one. */
 #include "core/books/books.h"
 
-/* A firm hold outlives the kill by this long, for the host to carry it out. */
-#define KILL_SLACK_MS 60000
-
 void lm_books_enter_hold(struct lm_books *books, const struct lm_hold *hold,
 			 int sign, u32 nr_res)
 {
@@ -55,6 +52,7 @@ int lm_hold_add(struct lm_sched *s, struct lm_hold terms)
 		return err;
 	hold = lm_pool_alloc(pool);
 	*hold = terms;
+	hold->since_ms = lm_now(s);
 	lm_list_add(&hold->link,
 		    hold->node ? &hold->node->holds : &hold->queue->holds);
 	lm_list_add(&hold->app_link, &hold->app->holds[hold->strength]);
@@ -90,7 +88,6 @@ bool lm_app_recast_hold(struct lm_sched *s, struct lm_app *app,
 	terms = *hold;
 	terms.strength = to;
 	terms.req = lm_hold_is_earmark(&terms) ? terms.req : NULL;
-	terms.expires_ms = lm_now(s) + KILL_SLACK_MS;
 	lm_hold_drop(s, hold);
 	if (to) /* it cannot fail, as one was just freed */
 		lm_hold_add(s, terms);
@@ -141,6 +138,9 @@ void lm_hold_redeem(struct lm_sched *s, struct lm_node *node,
 		if (hold->req == req &&
 		    (!best || hold->strength > best->strength))
 			best = hold;
-	if (best)
-		lm_hold_drop(s, best);
+	if (!best)
+		return;
+	req->app->gathered_ms = lm_max(req->app->gathered_ms,
+				       lm_now(s) - best->since_ms);
+	lm_hold_drop(s, best);
 }

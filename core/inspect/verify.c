@@ -53,7 +53,7 @@ static bool request_is_true(struct lm_sched *s, struct lm_request_state *req)
 			return false;
 	}
 	return nr_prefs == req->prefs.count && req->count >= 0 &&
-	       req->nr_held <= req->count &&
+	       req->nr_held - !!req->count <= req->count &&
 	       (req->group == req->app->group->index ||
 		lm_list_linked(&req->stale_link)) &&
 	       (req->filed[LM_HOST] == s->node_trees ||

@@ -52,6 +52,7 @@ struct lm_gang_terms {
  * @blacklist:    Sorted places.
  * @guest:        It is the proxy that borrows in its partition; see sched/lend.c.
  * @holds:        By strength, oldest first.
+ * @gathered_ms:  The longest that one of them has taken to pay.
  * @gang:         NULL unless it has one in this partition. It starts an allocation.
  * @priority:     @asked_priority, within its queue's limit.
  * @held:         LM_APP_HELD.
@@ -97,6 +98,7 @@ struct lm_app {
 	struct lm_books books;
 
 	struct lm_list holds[LM_NR_STRENGTHS];
+	s64 gathered_ms;
 	struct lm_gang_terms *gang;
 	s64 limit_ms;
 

@@ -25,7 +25,7 @@ enum lm_strength {
  * @req:        Set if the hold is for one container of this request, on @node.
  * @queue:      Set in place of @node, if the room is kept under that queue's limits.
  * @count:      The containers that @amount stands for under those limits.
- * @expires_ms: When a firm hold is given up.
+ * @since_ms:   When it was placed, or last given another strength.
  * @link:       In the list of @node or of @queue.
  *
  * An earmark is a hold that is warned or firm. It is on a node, and counts
@@ -39,7 +39,7 @@ struct lm_hold {
 	struct lm_queue *queue;
 	struct lm_res amount;
 	s64 count;
-	s64 expires_ms;
+	s64 since_ms;
 	enum lm_strength strength;
 	struct lm_list link, app_link;
 };

@@ -85,6 +85,7 @@ enum lm_grouping {
  * @transparent: A group that only limits. It has its first application's key,
  *               so the leaf's order is what it would be with no groups.
  * @holds:       On room under its limits.
+ * @lasting:     What containers that started by @ms held in update pass @pass.
  * @master_part: Of each of its limits, what masters may take.
  * @guest:       It is, or lies below, lm_sched.guests.
  * @twin:        The queue of the same name that differs in @guest, or NULL.
@@ -142,6 +143,11 @@ struct lm_queue {
 	struct lm_list apps;
 	struct lm_queue_conf conf;
 	u32 unsorted[128];
+	struct {
+		u64 pass;
+		s64 ms;
+		struct lm_res held;
+	} lasting;
 	u64 slots[];
 };
 

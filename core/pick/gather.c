@@ -2,6 +2,10 @@
 /*
  * Gathering room for a container, which operators know as reserving. Without it,
  * smaller containers would take each piece of room as it came free.
+ *
+ * A hold on a node is stale once it has stood for a term. It may yet pay, so an
+ * application keeps a few of those. It may then hold one node more than it needs, and
+ * passes over nodes on which containers that are a term old would be in its way.
  */
 #include <math.h>
 
@@ -9,6 +13,11 @@
 
 /* Requests that may not gather room, which one pick passes over. */
 #define MAX_REFUSALS 8
+
+#define FIRST_TERM_MS 600000
+
+/* Of the nodes. FairScheduler reserves as many for one application. */
+#define STALE_PART 0.05
 
 const struct lm_knob lm_reserve_knobs[] = {
 	{
@@ -64,26 +73,80 @@ static bool is_large(const struct lm_sched *s, const struct lm_res *size)
 	       size->v[LM_VCORES] >= s->tun.reserve_min_vcores;
 }
 
+static s64 term_ms(const struct lm_app *app)
+{
+	return FIRST_TERM_MS + 2 * app->gathered_ms;
+}
+
+static bool is_stale(const struct lm_sched *s, const struct lm_hold *hold)
+{
+	return lm_now(s) >= hold->since_ms + term_ms(hold->app);
+}
+
+/* Return: its oldest hold on a node if that is stale, or else NULL. */
+static const struct lm_hold *stale_hold(const struct lm_sched *s,
+					const struct lm_app *app)
+{
+	struct lm_hold *hold;
+
+	lm_list_for_each(hold, &app->holds[LM_HOLD_GATHER], app_link)
+		if (hold->node)
+			return is_stale(s, hold) ? hold : NULL;
+	return NULL;
+}
+
 u32 lm_app_gatherable(const struct lm_sched *s, const struct lm_app *app,
 		      double share)
 {
 	const struct lm_shapes *shapes = &s->global->shapes;
 	u32 buckets = lm_entity_wants(&app->ent), bucket;
+	const struct lm_hold *stale = stale_hold(s, app);
 	struct lm_res held = app->books.gathering;
 
 	lm_for_each_bit(bucket, buckets & ~shapes->mixed)
 		if (!is_large(s, &shapes->floor[bucket].size))
 			buckets &= ~(1U << bucket);
 	lm_res_add(&held, &app->books.earmarked, 1, s->nr_res);
+	if (stale)
+		lm_res_add(&held, &stale->amount, -1, s->nr_res);
 	if (lack(s, app, share, held) <= 0 ||
-	    app->books.nr_gathering >= most_nodes(s, s->cluster.nr_nodes))
+	    app->books.nr_gathering - !!stale >=
+		    most_nodes(s, s->cluster.nr_nodes))
 		return 0;
 	return buckets;
 }
 
+static bool fits_under_max(const struct lm_sched *s, const struct lm_queue *q,
+			   struct lm_res held,
+			   const struct lm_request_state *req)
+{
+	lm_res_add(&held, lm_request_size(req), 1, s->nr_res);
+	return lm_res_fits(&held, &q->max, s->nr_res);
+}
+
+/* Many may ask in one pass, so what an earlier count has settled is not counted again. */
+static bool fits_beside_lasting(struct lm_sched *s, struct lm_queue *q,
+				const struct lm_request_state *req)
+{
+	struct lm_term term = lm_term_of(s, lm_app_waiting_since(req->app),
+					 FIRST_TERM_MS);
+
+	lm_wake_at(s, term.end_ms);
+	if (term.lasting_ms < 0)
+		return true;
+	if (q->lasting.pass != s->global->counts.updates ||
+	    q->lasting.ms > term.lasting_ms ||
+	    fits_under_max(s, q, q->lasting.held, req)) {
+		q->lasting.pass = s->global->counts.updates;
+		q->lasting.ms = term.lasting_ms;
+		lm_queue_lasting(s, q, term.lasting_ms, &q->lasting.held);
+	}
+	return fits_under_max(s, q, q->lasting.held, req);
+}
+
 /* Under a maximum there is room for one container, of whoever lacks most. */
-void lm_gather_in_queues(struct lm_sched *s, struct lm_app *app, u32 buckets,
-			 double share)
+static void gather_in_queues(struct lm_sched *s, struct lm_app *app,
+			     u32 buckets, double share)
 {
 	struct lm_request_state *req = lm_request_of(lm_timeline_first(
 		s->base, &app->requests, lm_filter_all(buckets)));
@@ -92,17 +155,15 @@ void lm_gather_in_queues(struct lm_sched *s, struct lm_app *app, u32 buckets,
 
 	lm_for_each_ancestor(q, app->group) {
 		struct lm_hold *hold = lm_hold_find(&q->holds, LM_HOLD_GATHER);
-		struct lm_res least = q->books.masters;
 		/* A gang's hold and this one would each keep the other's owner out. */
 		bool may = wants && q->limited &&
 			   !lm_hold_find(&q->holds, LM_HOLD_GANG);
 
-		if (may)
-			lm_res_add(&least, lm_request_size(req), 1, s->nr_res);
-		may = may && lm_res_fits(&least, &q->max, s->nr_res) &&
+		may = may && fits_under_max(s, q, q->books.masters, req) &&
 		      (!hold || hold->app == app ||
 		       lack_now(s, app) > lack_now(s, hold->app)) &&
-		      lm_request_could_fit(s, req, true);
+		      lm_request_could_fit(s, req, true) &&
+		      fits_beside_lasting(s, q, req);
 		if (hold && may && hold->app == app &&
 		    lm_res_equal(&hold->amount, lm_request_size(req)))
 			continue;
@@ -113,6 +174,23 @@ void lm_gather_in_queues(struct lm_sched *s, struct lm_app *app, u32 buckets,
 					       app, .queue = q,
 					       .amount = *lm_request_size(req),
 					       .strength = LM_HOLD_GATHER });
+	}
+}
+
+void lm_gather_update(struct lm_sched *s, struct lm_app *app, u32 buckets,
+		      double share)
+{
+	struct lm_hold *hold;
+
+	gather_in_queues(s, app, buckets, share);
+	/* Every node must beat once after a hold has gone stale. */
+	lm_list_for_each(hold, &app->holds[LM_HOLD_GATHER], app_link) {
+		s64 stale_ms = hold->since_ms + term_ms(app);
+
+		if (hold->node && stale_ms + LM_ROUND_MS > lm_now(s)) {
+			lm_wake_at(s, stale_ms);
+			break;
+		}
 	}
 }
 
@@ -150,7 +228,13 @@ static bool would_gain(const struct lm_sched *s, struct lm_node *node,
 bool lm_may_gather(struct lm_sched *s, struct lm_node *node,
 		   const struct lm_request_state *req)
 {
-	return req->nr_held < req->count && is_large(s, lm_request_size(req)) &&
+	bool stale = stale_hold(s, req->app);
+	struct lm_res room = lm_node_beside_lasting(
+		s, node, stale ? lm_now(s) - term_ms(req->app) : -1);
+
+	return req->nr_held - stale < req->count &&
+	       is_large(s, lm_request_size(req)) &&
+	       lm_res_fits(lm_request_size(req), &room, s->nr_res) &&
 	       lm_app_gatherable(s, req->app, lm_app_share(s, req->app)) &&
 	       would_gain(s, node, req) &&
 	       (lm_request_match(req, node) != LM_RACK_LOCAL ||
@@ -192,6 +276,23 @@ static bool is_in_the_way(struct lm_sched *s, const struct lm_hold *hold)
 	return front && !front->guest;
 }
 
+/* The oldest stay. But the newest makes way if its owner could try no other node. */
+static bool may_stay_stale(const struct lm_sched *s, const struct lm_hold *hold)
+{
+	s64 left = (s64)ceil(STALE_PART * s->cluster.nr_nodes);
+	const struct lm_app *app = hold->app;
+	struct lm_hold *older;
+
+	if (hold == lm_app_last_hold(app, LM_HOLD_GATHER) &&
+	    (hold->req->nr_held > hold->req->count ||
+	     !lm_app_gatherable(s, app, lm_app_share(s, app))))
+		left = 1;
+	lm_list_for_each(older, &app->holds[LM_HOLD_GATHER], app_link)
+		if (older == hold || (older->node && !--left))
+			return older == hold;
+	return false;
+}
+
 bool lm_gathering_stands(struct lm_sched *s, const struct lm_hold *hold)
 {
 	const struct lm_request_state *req = hold->req;
@@ -203,7 +304,8 @@ bool lm_gathering_stands(struct lm_sched *s, const struct lm_hold *hold)
 	       lm_queues_admit(s, hold->app->group, &req->shape->form,
 			       LM_HOLD_GATHER) &&
 	       lm_request_allows(req, lm_request_match(req, hold->node)) &&
-	       !is_in_the_way(s, hold);
+	       !is_in_the_way(s, hold) &&
+	       (!is_stale(s, hold) || may_stay_stale(s, hold));
 }
 
 struct lm_choice lm_pick_oversize(struct lm_sched *s,

@@ -2,6 +2,9 @@
 /* One heartbeat: those that hold room here, the classes, and then the pick. */
 #include "core/pick/pick.h"
 
+/* A firm hold outlives the kill by this long, for the host to carry it out. */
+#define KILL_SLACK_MS 60000
+
 const struct lm_knob lm_heartbeat_knobs[] = {
 	{
 		LM_TUNABLE("sched.", max_assign),
@@ -90,7 +93,7 @@ static bool hold_stands(struct lm_sched *s, const struct lm_hold *hold)
 		       lm_gathering_stands(s, hold);
 	return (!lm_request_is_gated(req) || lm_request_is_gated_worker(req)) &&
 	       (hold->strength != LM_HOLD_FIRM ||
-		lm_now(s) <= hold->expires_ms);
+		lm_now(s) <= hold->since_ms + KILL_SLACK_MS);
 }
 
 /* A gang's workers, and a container that grows, are granted by their classes. */

@@ -204,6 +204,23 @@ void lm_grant(struct lm_sched *s, struct lm_beat *beat, struct lm_node *node,
 int lm_node_heartbeat(struct lm_sched *s, struct lm_node *node,
 		      struct lm_beat *beat);
 
+/* lasting.c */
+
+/* A stretch of a wait. In it, containers that started by @lasting_ms are lasting. */
+struct lm_term {
+	s64 lasting_ms, start_ms, end_ms;
+};
+
+/* The present one. In the first, which is @first_ms long, @lasting_ms is -1. */
+struct lm_term lm_term_of(const struct lm_sched *s, s64 since_ms, s64 first_ms);
+struct lm_res lm_node_beside_lasting(const struct lm_sched *s,
+				     const struct lm_node *node,
+				     s64 lasting_ms);
+
+/* Return: how many there are in and below @q. It visits every application. */
+s64 lm_queue_lasting(const struct lm_sched *s, const struct lm_queue *q,
+		     s64 lasting_ms, struct lm_res *held);
+
 /* gather.c */
 
 /* The buckets for which @app, with this @share, may gather room on another node. */
@@ -211,8 +228,8 @@ u32 lm_app_gatherable(const struct lm_sched *s, const struct lm_app *app,
 		      double share);
 
 /* Places or drops @app's holds under its queues' limits. Context: the update pass. */
-void lm_gather_in_queues(struct lm_sched *s, struct lm_app *app, u32 buckets,
-			 double share);
+void lm_gather_update(struct lm_sched *s, struct lm_app *app, u32 buckets,
+		      double share);
 
 /* Whether @req may hold @node; the second also places the hold. */
 bool lm_may_gather(struct lm_sched *s, struct lm_node *node,

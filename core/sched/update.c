@@ -101,7 +101,7 @@ static void update_app(struct lm_sched *s, struct pass *pass,
 					     0;
 	pass->gatherable |= large;
 	if (large || !lm_list_empty(&app->holds[LM_HOLD_GATHER]))
-		lm_gather_in_queues(s, app, large, share);
+		lm_gather_update(s, app, large, share);
 	if (unlikely(s->global->lenders) && !lm_app_is_proxy(app))
 		lm_app_lend(s, app);
 	if ((lm_entity_wants(&app->ent) & s->global->shapes.masters) &&

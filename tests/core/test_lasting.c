@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
-/* A gang that waits for something long-lived shuts nobody out, and still starts. */
+/* Whoever waits for something long-lived shuts nobody out, and still starts if it can. */
 #include "tests/core/world.h"
 
-enum { SERVICE, GANG, STREAM, FIRST_JOB };
+enum { SERVICE, GANG, STREAM, LARGE, FIRST_JOB };
 
 enum obstacle { MASTER, TASK, TASK_UNDER_MAXIMUM, NR_OBSTACLES };
 
@@ -36,7 +36,7 @@ static bool job_starts(int app)
 	return started;
 }
 
-SCENARIO(gang_lapse, others_wait_only_once_for_a_service_that_never_ends)
+SCENARIO(lasting, a_gang_keeps_others_out_only_once_for_a_service)
 {
 	for (int obstacle = 0; obstacle < NR_OBSTACLES; obstacle++) {
 		int started = 0;
@@ -52,7 +52,7 @@ SCENARIO(gang_lapse, others_wait_only_once_for_a_service_that_never_ends)
 	}
 }
 
-SCENARIO(gang_lapse, it_holds_room_again_once_the_service_has_gone)
+SCENARIO(lasting, a_gang_holds_room_again_once_the_service_has_gone)
 {
 	for (int obstacle = 0; obstacle < NR_OBSTACLES; obstacle++) {
 		note("obstacle %d", obstacle);
@@ -68,7 +68,7 @@ SCENARIO(gang_lapse, it_holds_room_again_once_the_service_has_gone)
 	}
 }
 
-SCENARIO(gang_lapse, a_stream_of_long_tasks_delays_it_by_two_of_them)
+SCENARIO(lasting, a_stream_of_long_tasks_delays_a_gang_by_two_of_them)
 {
 	const int longest_s = 5400;
 
@@ -80,4 +80,91 @@ SCENARIO(gang_lapse, a_stream_of_long_tasks_delays_it_by_two_of_them)
 	ask(GANG, 16);
 	run(2 * longest_s + 5);
 	expect_eq(holds(GANG), 16);
+}
+
+/* Nodes of eight slots, on some of which a service keeps five. Small tasks fill the rest. */
+static void crowd_nodes(int nodes, int with_service, int64_t task_ms)
+{
+	world.jitter = true;
+	add_nodes(nodes, SLOTS(8));
+	add_app(SERVICE, .queue = "s");
+	for (int node = 0; node < with_service; node++)
+		place(SERVICE, node, SLOTS(5));
+	add_busy_app(STREAM, "a", task_ms);
+	run(30);
+	add_app(LARGE, .queue = "b");
+}
+
+SCENARIO(lasting, a_large_task_finds_the_node_that_has_no_service)
+{
+	crowd_nodes(40, 39, 20000);
+	ask(LARGE, 1, .size = GB(6));
+	run(590);
+	expect_eq(holds(LARGE), 0);
+	run(50);
+	expect_eq(holds(LARGE), 1);
+	expect_eq(stats().reservations, 0);
+}
+
+SCENARIO(lasting, a_second_node_that_is_held_in_vain_is_given_up_for_a_third)
+{
+	crowd_nodes(40, 38, 20000);
+	world_nodes[39].silent = true;
+	ask(LARGE, 1, .size = GB(6));
+	run(590);
+	place(SERVICE, 38, SLOTS(5));
+	run(60);
+	expect_eq(stats().reservations, 2);
+	world_nodes[39].silent = false;
+	run(620);
+	expect_eq(holds(LARGE), 1);
+}
+
+SCENARIO(lasting, large_tasks_that_services_keep_out_idle_few_nodes)
+{
+	crowd_nodes(20, 20, 20000);
+	ask(LARGE, 100, .size = GB(6));
+	run(300);
+	expect(stats().reservations > 5);
+	run(1000);
+	expect_eq(stats().reservations, 1);
+	expect_eq(holds(STREAM), 19 * 3);
+}
+
+SCENARIO(lasting, a_large_task_keeps_its_node_among_long_tasks)
+{
+	crowd_nodes(20, 0, 3600000);
+	run(5400);
+	ask(LARGE, 1, .size = GB(8));
+	run(5400 + 60);
+	expect_eq(holds(LARGE), 1);
+}
+
+SCENARIO(lasting, large_tasks_reach_their_share_among_long_tasks)
+{
+	crowd_nodes(20, 0, 3600000);
+	ask(LARGE, ENDLESS, .size = GB(4));
+	world.apps[LARGE].task_ms = 3600000;
+	run(3 * 3600);
+	expect_near(gb(app_stats(LARGE).used), 80, 16);
+}
+
+SCENARIO(lasting, room_under_a_maximum_is_not_kept_for_a_service_to_end)
+{
+	world.jitter = true;
+	add_nodes(4, SLOTS(16));
+	set("queue.root.q.max_mb", "20480");
+	add_app(SERVICE, .queue = "q");
+	place(SERVICE, 0, SLOTS(16));
+	add_busy_app(STREAM, "q", 20000);
+	add_app(LARGE, .queue = "q");
+	ask(LARGE, 1, .size = GB(6));
+	run(300);
+	expect_eq(holds(STREAM), 0);
+	run(310);
+	expect_eq(holds(STREAM), 4);
+
+	remove_app(SERVICE);
+	run(40);
+	expect_eq(holds(LARGE), 1);
 }

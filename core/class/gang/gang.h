@@ -29,8 +29,7 @@ enum lm_fate { LM_MASTER_STAYS, LM_MASTER_ENDS, LM_MASTER_DOOMED };
  * @least:    What its workers need on the nodes to start, summed.
  * @asking_ms: Since when it has asked for workers, being runnable; or never.
  * @ready_ms: Since when it has been ready.
- * @term_end_ms: Until when it may hold room, or 0 if it has not tried; see lapse.c.
- * @lapsed:   That time has passed, and it holds none.
+ * @lapsed:   It last held no room, because lasting containers were in its way.
  * @ending_ms: When its first member finished, or 0. The rest should follow.
  * @broken:   The host has been told of a lost member, or need not be.
  * @nagged:   The host has been told that it is incomplete.
@@ -52,7 +51,6 @@ struct lm_gang {
 	const struct lm_queue *limiter;
 	s64 asking_ms;
 	s64 ready_ms;
-	s64 term_start_ms, term_end_ms;
 	s64 ending_ms;
 	struct lm_posted refusal;
 	struct lm_posted breakage;
@@ -208,9 +206,6 @@ bool lm_gang_fits_beside_masters(const struct lm_sched *s,
 				 const struct lm_app *app, struct lm_queue *q,
 				 enum lm_supply supply);
 void lm_gangs_break_deadlock(struct lm_sched *s);
-
-/* lapse.c. Return: whether it may hold no room now. Its packing must have been started. */
-bool lm_gang_hold_lapses(struct lm_sched *s, struct lm_gang *gang);
 
 /* timeout.c */
 

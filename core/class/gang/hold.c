@@ -4,6 +4,9 @@
 
 #include "core/class/gang/gang.h"
 
+#define FIRST_TERM     10 /* times gang.patience_ms */
+#define LEAST_PAUSE_MS 10000
+
 /* Of a packing's work; past it, a start that is later than need be will do. */
 #define MOST_BISECTING 30000
 
@@ -211,6 +214,41 @@ static bool hold_by_limits(struct lm_sched *s, struct lm_app *app)
 	return true;
 }
 
+static bool fits_beside_lasting(struct lm_sched *s, const struct lm_app *app,
+				s64 lasting_ms)
+{
+	struct lm_packing *t = lm_gangs_packing(s);
+	struct lm_res held;
+
+	lm_for_each_ancestor(q, app->group) {
+		s64 nr = q->limited ?
+				 lm_queue_lasting(s, q, lasting_ms, &held) :
+				 0;
+
+		t->work += q->limited * (s->counts.nr_apps + nr);
+		if (nr && !lm_gang_fits_beside(s, app, q, held, nr))
+			return false;
+	}
+	t->lasting_ms = lasting_ms;
+	return lm_packing_refill(t, LM_SUPPLY_LASTING, 0);
+}
+
+/* The room that it lets go is kept from later gangs for a pause, so that others get it. */
+static bool has_lapsed(struct lm_sched *s, struct lm_gang *gang)
+{
+	s64 pause = lm_max(lm_gangs(s)->patience_ms, LEAST_PAUSE_MS);
+	struct lm_term term = lm_term_of(s, gang->ready_ms, FIRST_TERM * pause);
+
+	gang->lapsed = term.lasting_ms >= 0 &&
+		       !fits_beside_lasting(s, gang->app, term.lasting_ms);
+	if (gang->lapsed && lm_now(s) < term.start_ms + pause) {
+		lm_gangs(s)->lapsed = true;
+		lm_gangs_look_at(s, term.start_ms + pause);
+	}
+	lm_gangs_look_at(s, term.end_ms);
+	return gang->lapsed || lm_gangs(s)->lapsed;
+}
+
 static void hold_bins(struct lm_sched *s, struct lm_app *app, double cap_mb)
 {
 	const struct lm_packing *t = lm_gangs_packing(s);
@@ -240,7 +278,7 @@ static bool hold_as_it_comes(struct lm_sched *s, struct lm_app *app)
 	bool masters_too = !lm_packing_refill(t, LM_SUPPLY_NO_GANGS, 0);
 
 	if ((masters_too && !lm_packing_refill(t, LM_SUPPLY_NO_MASTERS, 0)) ||
-	    lm_gang_hold_lapses(s, lm_gang_of(app)))
+	    has_lapsed(s, lm_gang_of(app)))
 		return false;
 	lm_gangs_look_at(s, patience_ms);
 	lm_gangs(s)->bars_masters = masters_too && !patient;
@@ -325,8 +363,7 @@ int lm_gang_hold(struct lm_sched *s, struct lm_app *app)
 	    lm_pool_reserve(&s->global->pools[LM_POOL_HOLDS],
 			    s->cluster.nr_nodes + LM_MAX_QUEUE_DEPTH))
 		return -ENOMEM;
-	if (needs_nodes ? !hold_nodes(s, app) :
-			  lm_gang_hold_lapses(s, lm_gang_of(app)))
+	if (needs_nodes ? !hold_nodes(s, app) : has_lapsed(s, lm_gang_of(app)))
 		return 0;
 	hold_queues(s, app);
 	return needs_nodes;

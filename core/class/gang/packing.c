@@ -181,6 +181,8 @@ static struct lm_res supplied(struct lm_packing *t, struct lm_node *node,
 	    (supply == LM_SUPPLY_NO_MASTERS && lm_res_is_zero(&node->masters)))
 		return room;
 	t->work += node->nr_containers;
+	if (supply == LM_SUPPLY_LASTING)
+		return lm_node_beside_lasting(t->s, node, t->lasting_ms);
 	lm_list_for_each(c, &node->containers, node_link)
 		if (stays(t, c, supply))
 			lm_res_add(&room, lm_container_size(c), -1,

@@ -8,13 +8,14 @@
 
 #include "core/pick/pick.h"
 
-/* The room that a packing may use. Each has more than the one before. */
+/* The room that a packing may use. Each is likely to have more than the one before. */
 enum lm_supply {
 	LM_SUPPLY_SPARE, /* what the first gang in line does not hold */
 	LM_SUPPLY_FREE, /* what is not held for another's request */
 	LM_SUPPLY_NO_TASKS, /* were only masters and gangs left */
 	LM_SUPPLY_NO_GANGS, /* were only masters left */
 	LM_SUPPLY_NO_MASTERS, /* were only those of waiting gangs left */
+	LM_SUPPLY_LASTING, /* were only those from before lm_packing.lasting_ms left */
 	LM_SUPPLY_EMPTY,
 };
 
@@ -71,7 +72,7 @@ struct lm_packing {
 	size_t bins_capacity, assignments_capacity, sets_capacity,
 		racks_capacity;
 	u64 fills;
-	s64 work;
+	s64 work, lasting_ms;
 };
 
 /* Lists @app's workers. After it, nothing below can fail. Return: 0 or -ENOMEM. */
