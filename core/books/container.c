@@ -46,7 +46,6 @@ static void book_master(struct lm_sched *s, struct lm_node *node,
 			const struct lm_res *size, int sign)
 {
 	lm_res_add(&node->masters, size, sign, s->nr_res);
-	s->cluster.master_ms = lm_now(s);
 	if (sign > 0 || lm_res_is_zero(&node->masters))
 		lm_list_del(&node->master_link);
 	if (sign > 0 && !lm_res_is_zero(&node->masters))
@@ -129,7 +128,7 @@ void lm_container_start(struct lm_sched *s, struct lm_container *c)
 	c->host = c->node->host;
 	if (c->host->trees.size)
 		c->tree_hint = lm_place_home(c->host, app->group->index);
-	c->started_ms = app->granted_ms = lm_now(s);
+	c->started_ms = app->granted_ms = s->cluster.started_ms = lm_now(s);
 	if (unlikely(app->guest))
 		app->home->granted_ms = c->started_ms;
 	if (c->shape->form.flags & LM_FORM_MASTER)

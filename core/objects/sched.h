@@ -42,7 +42,7 @@ enum lm_pool_id {
  * @nr_scarce:       Nodes above the ordinary tier.
  * @places_changed:  Since the last pass, a node has come, gone or changed.
  * @rules_generation: lm_shapes.rules_generation, when the nodes' tiers were set.
- * @master_ms:       When a master last started or ended.
+ * @started_ms:      When a container last started.
  * @unapplied:       Changes in size that the queues' limits do not show yet.
  * @generation:      Rises with each change to the nodes or the settings.
  * @room_generation: Rises with each change to the free room, other than a grant.
@@ -63,7 +63,7 @@ struct lm_cluster {
 	u64 room_generation;
 	u64 rules_generation;
 	s64 roll_call_ms;
-	s64 master_ms;
+	s64 started_ms;
 	bool places_changed;
 	bool preempts;
 	bool order_moves;

@@ -18,6 +18,8 @@ struct lm_term lm_term_of(const struct lm_sched *s, s64 since_ms, s64 first_ms)
 		term = (struct lm_term){ term.start_ms, term.end_ms,
 					 since_ms + TERM_GROWTH * (term.end_ms -
 								   since_ms) };
+	if (term.lasting_ms >= s->cluster.started_ms)
+		term.end_ms = LM_UNLIMITED;
 	return term;
 }
 

@@ -12,8 +12,9 @@
 #define NEIGHBOURS 8 /* on each side */
 #define MAX_TRIES  32
 
-/* Masters that never end must not keep others from the last whole node for good. */
-#define PATIENCE_MS 600000
+/* A master does not wait for containers this old. Their age is taken once in each step. */
+#define SERVICE_MS 3600000
+#define STEP_MS	   600000
 
 /* What would stand in for a node that took a master. */
 enum cover {
@@ -170,14 +171,52 @@ bool lm_master_is_welcome(const struct lm_sched *s, const struct lm_node *node,
 	return of->whole >= (1 - s->tun.master_nodes) * (of->nodes + 1);
 }
 
-s64 lm_master_patience_ends(const struct lm_sched *s, const struct lm_app *app)
+/* Whether a master of @size would shut a size that is asked for out of @node. */
+static bool shuts_out_a_task(const struct lm_sched *s,
+			     const struct lm_node *node,
+			     const struct lm_res *size)
 {
-	struct lm_res pending;
+	const struct lm_shapes *shapes = &s->global->shapes;
+	struct lm_res room = lm_node_beside_masters(node), left = room;
+	u32 bucket;
+
+	lm_res_add(&left, size, -1, s->nr_res);
+	lm_for_each_bit(bucket, shapes->used & ~shapes->masters)
+		if (lm_res_fits(&shapes->floor[bucket].peak, &room,
+				s->nr_res) &&
+		    !lm_res_fits(&shapes->floor[bucket].peak, &left, s->nr_res))
+			return true;
+	return false;
+}
+
+static s64 lasting_ms(const struct lm_sched *s)
+{
+	return lm_now(s) / STEP_MS * STEP_MS - SERVICE_MS;
+}
+
+void lm_masters_set_timer(struct lm_sched *s, s64 elapsed_ms)
+{
+	s64 step_ms = lasting_ms(s) + SERVICE_MS;
+
+	if ((lm_entity_wants(&s->root->ent) & s->global->shapes.masters) &&
+	    lasting_ms(s) - STEP_MS < s->cluster.started_ms)
+		lm_wake_at(s, step_ms + STEP_MS * (step_ms <=
+						   lm_now(s) - elapsed_ms));
+}
+
+/* Masters that fill it may themselves be waiting, for tasks that need the other nodes. */
+static bool is_worth_the_wait(const struct lm_sched *s,
+			      const struct lm_node *node,
+			      const struct lm_res *size)
+{
+	struct lm_res pending, room = lm_node_beside_masters(node);
 
 	lm_own_pending(s, &pending);
-	if (!lm_res_equal(&pending, &s->root->books.asked_masters))
-		return LM_UNLIMITED;
-	return lm_max(app->asking_ms, s->cluster.master_ms) + PATIENCE_MS;
+	if (!lm_res_fits(size, &room, s->nr_res) &&
+	    !lm_res_equal(&pending, &s->root->books.asked_masters))
+		return true;
+	room = lm_node_beside_lasting(s, node, lasting_ms(s));
+	return lm_res_fits(size, &room, s->nr_res);
 }
 
 bool lm_master_may_use(struct lm_sched *s, const struct lm_node *node,
@@ -191,14 +230,15 @@ bool lm_master_may_use(struct lm_sched *s, const struct lm_node *node,
 	struct lm_node *other;
 	int tries = 0;
 
-	if (cover == LIKE_NODE ||
-	    lm_now(s) >= lm_master_patience_ends(s, req->app))
+	if (cover == LIKE_NODE)
 		return true;
 	lm_for_each_node_with_room(other, s, LM_ROOM_CAPACITY, size,
 				   LM_LEAST_ROOM_FIRST) {
 		if (!lm_request_may_use(req, other))
 			continue;
-		if (cover_of(s, other, req) > cover)
+		if (cover_of(s, other, req) > cover &&
+		    (is_worth_the_wait(s, other, size) ||
+		     shuts_out_a_task(s, node, size)))
 			return false;
 		if (++tries == MAX_TRIES)
 			break;

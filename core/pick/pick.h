@@ -206,7 +206,10 @@ int lm_node_heartbeat(struct lm_sched *s, struct lm_node *node,
 
 /* lasting.c */
 
-/* A stretch of a wait. In it, containers that started by @lasting_ms are lasting. */
+/*
+ * A stretch of a wait. In it, containers that started by @lasting_ms are lasting.
+ * While all are, it has no end.
+ */
 struct lm_term {
 	s64 lasting_ms, start_ms, end_ms;
 };
@@ -271,8 +274,8 @@ bool lm_master_may_use(struct lm_sched *s, const struct lm_node *node,
 /* Keeps masters off the few nodes to which @app is bound. Context: the update pass. */
 void lm_app_mark_awaited(struct lm_sched *s, struct lm_app *app);
 
-/* When the master of @app may have any node, as things stand. */
-s64 lm_master_patience_ends(const struct lm_sched *s, const struct lm_app *app);
+/* Context: the update pass, @elapsed_ms after the last. */
+void lm_masters_set_timer(struct lm_sched *s, s64 elapsed_ms);
 
 /* place.c */
 

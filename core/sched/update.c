@@ -104,9 +104,6 @@ static void update_app(struct lm_sched *s, struct pass *pass,
 		lm_gather_update(s, app, large, share);
 	if (unlikely(s->global->lenders) && !lm_app_is_proxy(app))
 		lm_app_lend(s, app);
-	if ((lm_entity_wants(&app->ent) & s->global->shapes.masters) &&
-	    lm_master_patience_ends(s, app) > pass->now - pass->elapsed)
-		lm_wake_at(s, lm_master_patience_ends(s, app));
 	if (unlikely(app->ever_strict) && app->runnable)
 		lm_app_mark_awaited(s, app);
 	if (unlikely(app->nr_blacklisted))
@@ -206,6 +203,7 @@ static void update_partition(struct lm_sched *s, const struct lm_calc *calc,
 	lm_call_roll(s);
 	lm_rooms_catch_up(s);
 	apply(s, calc, pass);
+	lm_masters_set_timer(s, pass->elapsed);
 }
 
 /*

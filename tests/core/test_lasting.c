@@ -168,3 +168,43 @@ SCENARIO(lasting, room_under_a_maximum_is_not_kept_for_a_service_to_end)
 	run(40);
 	expect_eq(holds(LARGE), 1);
 }
+
+/* A service and its master fill the first of two nodes, and the second is idle. */
+static void fill_first_node(void)
+{
+	add_nodes(1, SLOTS(4));
+	add_app(SERVICE, .queue = "s");
+	ask(SERVICE, 1, .flags = LM_REQUEST_MASTER);
+	ask(SERVICE, 3, .priority = 1);
+	run(3);
+	expect_eq(holds(SERVICE), 4);
+	add_nodes(1, SLOTS(4));
+}
+
+SCENARIO(lasting, masters_take_the_last_whole_node_beside_a_service)
+{
+	fill_first_node();
+	expect(!job_starts(FIRST_JOB));
+	run(4200);
+	for (int job = 0; job < 5; job++)
+		expect(job_starts(FIRST_JOB + job));
+}
+
+SCENARIO(lasting, a_master_waits_for_it_only_while_a_task_needs_it_whole)
+{
+	for (int slots = 1; slots <= 4; slots += 3) {
+		note("tasks of %d slots", slots);
+		restart();
+		fill_first_node();
+		add_app(STREAM, .queue = "a");
+		world.apps[STREAM].task_ms = 20000;
+		ask(STREAM, ENDLESS, .size = SLOTS(slots));
+		add_app(FIRST_JOB, .queue = "q");
+		ask(FIRST_JOB, 1, .flags = LM_REQUEST_MASTER);
+		run(4230);
+		expect_eq(holds(FIRST_JOB), slots == 1);
+		ask(STREAM, 0);
+		run(25);
+		expect_eq(holds(FIRST_JOB), 1);
+	}
+}
