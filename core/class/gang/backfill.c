@@ -49,8 +49,12 @@ static bool pack(struct lm_sched *s, struct lm_app *app, bool backfills)
 	if (app->books.nr_earmarked == app->gang->size &&
 	    !app->books.nr_expected_masters && lm_packing_follow_earmarks(t))
 		return true;
+	/* Workers of several sizes may fit in one order of the nodes, and not in another. */
 	if (!lm_packing_refill(t, supply, 0))
-		return false;
+		return t->sets->req->shape !=
+			       t->sets[t->nr_sets - 1].req->shape &&
+		       (lm_packing_refill(t, supply, LM_FILL_ROOMY) ||
+			lm_packing_refill(t, supply, LM_FILL_BY_SIZE));
 	lm_packing_clear(t, true);
 	lm_packing_arrange(t, supply, placement);
 	/* Workers of several sizes may fit only when packed as they come. */

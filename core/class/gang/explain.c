@@ -29,7 +29,7 @@ static void add_obstacle(struct lm_sched *s, struct lm_app *app,
 		       lm_res_text(s, &full->books.used),
 		       lm_res_text(s,
 				   full->user ? &full->user_max : &full->max));
-	else if (lm_gang_of(app)->lapsed && gangs->head != app)
+	else if (lm_gang_of(app)->lapsed && !gangs->head)
 		lm_and(why,
 		       "Room was held for it in vain. None is held again until the containers that were in its way have ended.");
 	else if (!gangs->head)

@@ -334,10 +334,13 @@ static void hold_queues(struct lm_sched *s, struct lm_app *app)
 	bool limited = false;
 
 	lm_for_each_ancestor(q, app->group) {
-		if (q->limited && (lm_hold_find(&q->holds, LM_HOLD_GANG) ||
-				   lm_gang_passes_user_max(s, app, q) ||
-				   !lm_gang_fits_beside_masters(
-					   s, app, q, LM_SUPPLY_NO_GANGS)))
+		/* With no share, it must not displace a container for which room is gathered. */
+		if (q->limited &&
+		    (lm_hold_find(&q->holds, LM_HOLD_GANG) ||
+		     (!lm_list_empty(&q->holds) && lm_app_share(s, app) <= 0) ||
+		     lm_gang_passes_user_max(s, app, q) ||
+		     !lm_gang_fits_beside_masters(s, app, q,
+						  LM_SUPPLY_NO_GANGS)))
 			return;
 		limited |= q->limited;
 	}

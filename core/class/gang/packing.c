@@ -317,6 +317,14 @@ static bool may_use(const struct fill *f, const struct lm_request_state *req,
 	return lm_request_could_use(req, node);
 }
 
+static bool has_lasting(const struct lm_packing *t, const struct lm_node *node)
+{
+	return node->nr_containers &&
+	       container_of(node->containers.next, struct lm_container,
+			    node_link)
+			       ->started_ms <= t->lasting_ms;
+}
+
 /* The gang's own workers count; and what runs, unless that is supposed gone. */
 static s64 count_tagged(void *fill, struct lm_node *node, const char *tag,
 			const struct lm_app *app)
@@ -331,7 +339,8 @@ static s64 count_tagged(void *fill, struct lm_node *node, const char *tag,
 		count += lm_constraint_has_tag(
 			f->t->assignments[at - 1].req->shape->form.constraint,
 			tag);
-	if (f->supply > LM_SUPPLY_FREE && !f->needs_company)
+	if (f->supply > LM_SUPPLY_FREE && !f->needs_company &&
+	    !(f->supply == LM_SUPPLY_LASTING && has_lasting(f->t, node)))
 		return count;
 	return count + lm_count_tagged((void *)f->t->app, node, tag, app);
 }
@@ -483,7 +492,9 @@ static void fill_onward(struct fill *f, struct lm_worker_set *set)
 	enum lm_room_order order = f->flags & LM_FILL_ROOMY ?
 					   LM_MOST_ROOM_FIRST :
 					   LM_LEAST_ROOM_FIRST;
-	bool by_free = f->supply <= LM_SUPPLY_FREE || f->flags & LM_FILL_ROOMY;
+	bool by_free = (f->supply <= LM_SUPPLY_FREE &&
+			!(f->flags & LM_FILL_BY_SIZE)) ||
+		       f->flags & LM_FILL_ROOMY;
 	enum lm_room_kind kind = by_free ? LM_ROOM_FREE : LM_ROOM_CAPACITY;
 	struct lm_res size = lm_worker_size(set->req);
 	struct lm_packing *t = f->t;

@@ -101,6 +101,8 @@ void lm_packing_arrange(struct lm_packing *t, enum lm_supply supply,
 #define LM_FILL_SPREAD	(1U << 1) /* one to each bin in turn */
 #define LM_FILL_PARTIAL (1U << 2) /* go on past a worker that has no room */
 #define LM_FILL_ROOMY	(1U << 3) /* the nodes with most free first */
+#define LM_FILL_BY_SIZE \
+	(1U << 4) /* the smallest first, as in a larger supply */
 
 /* Places the workers that are left. Return: whether all have nodes. */
 bool lm_packing_fill(struct lm_packing *t, enum lm_supply supply, u32 flags);
