@@ -143,7 +143,7 @@ static bool explain_masters(struct lm_sched *s, const struct lm_queue *q,
 			    const struct lm_res *size, struct lm_why *why)
 {
 	const struct lm_queue *named = lm_queue_named(q);
-	struct lm_res limit = lm_queue_master_limit(s, q);
+	struct lm_res limit = lm_queue_master_limit(s, q, false);
 	u32 r = lm_res_first_over(s, &q->books.masters, size, &limit);
 	struct lm_text whose = q->user ? lm_format("user %s", q->user->name) :
 					 lm_format("queue %s", named->name);

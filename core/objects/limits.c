@@ -63,9 +63,21 @@ static struct lm_res capacity_limit(const struct lm_sched *s,
 	return limit;
 }
 
+static s64 nr_masters(const struct lm_books *books, bool with_earmarked)
+{
+	return books->nr_masters + with_earmarked * books->nr_expected_masters;
+}
+
+static s64 masters(const struct lm_books *books, u32 r, bool with_earmarked)
+{
+	return books->masters.v[r] +
+	       with_earmarked * books->expected_masters.v[r];
+}
+
 /* Before a pass gives @q a fair share, what others' masters leave stands in. */
 struct lm_res lm_queue_master_limit(const struct lm_sched *s,
-				    const struct lm_queue *q)
+				    const struct lm_queue *q,
+				    bool with_earmarked)
 {
 	const struct lm_queue *named = lm_queue_named(q);
 	double share = named->conf.max_master_share;
@@ -76,8 +88,8 @@ struct lm_res lm_queue_master_limit(const struct lm_sched *s,
 	if (masters_of_max(q))
 		return capacity_limit(s, q);
 	lm_for_each_res(r, s->nr_res) {
-		s64 others = s->root->books.masters.v[r] -
-			     q->books.masters.v[r];
+		s64 others = masters(&s->root->books, r, with_earmarked) -
+			     masters(&q->books, r, with_earmarked);
 		s64 base = q->fair_share.v[r] ?:
 				   lm_clamp(s->cluster.capacity.v[r] - others,
 					    0, named->max.v[r]);
@@ -89,17 +101,6 @@ struct lm_res lm_queue_master_limit(const struct lm_sched *s,
 				       lm_min(base, lm_cluster_size(s, r)));
 	}
 	return limit;
-}
-
-static s64 nr_masters(const struct lm_books *books, bool with_earmarked)
-{
-	return books->nr_masters + with_earmarked * books->nr_expected_masters;
-}
-
-static s64 masters(const struct lm_books *books, u32 r, bool with_earmarked)
-{
-	return books->masters.v[r] +
-	       with_earmarked * books->expected_masters.v[r];
 }
 
 /*
@@ -118,7 +119,7 @@ static bool admits_master(const struct lm_sched *s, const struct lm_queue *q,
 
 	if (share < 0 || (first && !nr_masters(all, with_earmarked)))
 		return true;
-	limit = lm_queue_master_limit(s, q);
+	limit = lm_queue_master_limit(s, q, with_earmarked);
 	lm_for_each_res(r, s->nr_res) {
 		s64 total = masters(all, r, with_earmarked) + size->v[r];
 

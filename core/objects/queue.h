@@ -221,7 +221,8 @@ void lm_queue_set_limits(struct lm_sched *s, struct lm_queue *q);
 void lm_queue_note_others(struct lm_sched *s, struct lm_queue *named);
 
 struct lm_res lm_queue_master_limit(const struct lm_sched *s,
-				    const struct lm_queue *q);
+				    const struct lm_queue *q,
+				    bool with_earmarked);
 
 /* Masters are limited by leaf, also where a reload has made the leaf a parent. */
 static inline bool lm_queue_limits_masters(const struct lm_queue *q)

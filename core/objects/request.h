@@ -60,7 +60,8 @@ struct lm_replicas {
  * @group:     The index of the group in whose trees its entries are. It lags after a move.
  * @served:    About how many of its tasks have been placed, and still have replicas in its counts.
  * @nr_held:   Its holds, which are one more than @count at most; @nr_earmarked are among them.
- * @node:      Set in the request of a container that waits to grow there.
+ * @node:      Set in the request of a container that waits to grow there, whose id is
+ *             then @allocation_id.
  * @replicas:  NULL until @prefs has slots.
  * @original:  Itself, unless it is a guest's. Its twins follow by @next_twin.
  */

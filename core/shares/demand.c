@@ -23,7 +23,7 @@ double lm_masters_served(const struct lm_sched *s, const struct lm_queue *q)
 
 	if (!asked || !lm_queue_limits_masters(q))
 		return 1;
-	room = lm_queue_master_limit(s, q).v[LM_MEMORY_MB] -
+	room = lm_queue_master_limit(s, q, false).v[LM_MEMORY_MB] -
 	       q->books.masters.v[LM_MEMORY_MB];
 	/* A queue's first master may exceed its limit. */
 	return room > 0 ? lm_fmin((double)room / asked, 1) : 1;

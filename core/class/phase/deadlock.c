@@ -12,7 +12,7 @@ static const struct lm_form *form_of(const struct lm_trial *trial,
 	    (trial->asker == LM_AS_PLAN && (c->flags & LM_CONTAINER_EVICTING)))
 		return NULL;
 	/* A new task must not spoil the growth for which others are killed. */
-	if (!trial->replaced && growth && growth->req && growth->req->nr_held)
+	if (!trial->replaced && growth && lm_growth_is_held(growth))
 		return &growth->want->form;
 	return &c->shape->form;
 }

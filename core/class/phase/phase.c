@@ -39,7 +39,7 @@ static bool has_room(struct lm_sched *s, const struct lm_growth *growth)
 	bool firm = lm_container_is_firm(c) || growth->want->form.flags;
 	struct lm_res room = (firm ? lm_node_firm_room : lm_node_room)(
 		c->node, LM_HOLD_GATHER,
-		growth->req && growth->req->nr_held ? c->app : NULL);
+		lm_growth_is_held(growth) ? c->app : NULL);
 
 	lm_res_add(&room, lm_container_size(c), 1, s->nr_res);
 	return lm_res_fits(&growth->want->form.size, &room, s->nr_res);
@@ -53,7 +53,9 @@ static bool may_grow(struct lm_sched *s, const struct lm_growth *growth)
 
 	if (lm_queue_in_the_way(s, c, want))
 		return false;
-	for (int wary = s->cluster.preempts; wary >= 0; wary--)
+	/* Once room is being made for it, that must not be in vain. */
+	for (int wary = s->cluster.preempts && !lm_growth_is_held(growth);
+	     wary >= 0; wary--)
 		if (lm_safe_as(s, c, &c->shape->form, wary))
 			return lm_safe_as(s, c, want, wary);
 	return true;
@@ -114,7 +116,7 @@ static bool admits(struct lm_sched *s, struct lm_node *node,
 		return false;
 	if ((form->flags & LM_FORM_PHASED) &&
 	    (!lm_res_fits(&form->peak, &node->capacity, s->nr_res) ||
-	     lm_trial_overcommits(s, &trial)))
+	     (asker != LM_HOLD_FIRM && lm_trial_overcommits(s, &trial))))
 		return false;
 	return !(form->flags || trial.wary) || lm_trial_is_safe(s, &trial);
 }
@@ -178,7 +180,7 @@ static bool waits_for_others(struct lm_sched *s, const struct lm_growth *growth)
 	const struct lm_container *own = growth->container, *c;
 	struct lm_res room = own->node->capacity;
 
-	if (patience_used(s, growth) < 1 ||
+	if (patience_used(s, growth) < 1 || lm_container_is_evicting(own) ||
 	    lm_queue_in_the_way(s, own, &growth->want->form))
 		return false;
 	lm_list_for_each(c, &own->node->containers, node_link)
@@ -187,7 +189,7 @@ static bool waits_for_others(struct lm_sched *s, const struct lm_growth *growth)
 				   s->nr_res);
 	/* Once room is being made, it stays asked for until it has grown. */
 	return !lm_res_fits(&growth->want->form.size, &room, s->nr_res) ||
-	       (growth->req && growth->req->nr_held);
+	       lm_growth_is_held(growth);
 }
 
 static void update(struct lm_sched *s)

@@ -29,6 +29,11 @@ struct lm_growth {
 	struct lm_list link;
 };
 
+static inline bool lm_growth_is_held(const struct lm_growth *growth)
+{
+	return growth->req && growth->req->nr_held;
+}
+
 /* The knobs, and a count. Guarded by lm_global.lock. */
 struct lm_phases {
 	s64 enabled, patience_ms;

@@ -172,6 +172,20 @@ static bool has_waiting_gang(const struct lm_app *app)
 	return false;
 }
 
+/* Whether its death would end a growth for which room is being made. Growths come first. */
+static bool others_make_way_for(const struct lm_sched *s,
+				const struct lm_container *c)
+{
+	if (!c->app->books.nr_earmarked)
+		return false;
+	for (const struct lm_request_state *req = lm_request_first(s, c->app);
+	     req && req->node; req = lm_request_next(s, req))
+		if (req->nr_earmarked && ((c->flags & LM_ENDS_ALL) ||
+					  (u64)req->allocation_id == c->id))
+			return true;
+	return false;
+}
+
 static bool is_immune(const struct lm_sched *s, const struct lm_container *c,
 		      const struct lm_app *beneficiary, enum lm_round round)
 {
@@ -179,7 +193,7 @@ static bool is_immune(const struct lm_sched *s, const struct lm_container *c,
 
 	/* One that the last pass did not see has no share yet to be over. */
 	if (!app || app == beneficiary || !lm_app_shares(s, app) ||
-	    lm_container_is_evicting(c) ||
+	    lm_container_is_evicting(c) || others_make_way_for(s, c) ||
 	    (app->queue->conf.flags & LM_QUEUE_NO_PREEMPT))
 		return true;
 	if (app->queue == beneficiary->queue &&
