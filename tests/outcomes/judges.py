@@ -230,7 +230,7 @@ def room_is_used(replay: Replay) -> Fault | None:
     That the hold ends is for jobs_finish() to say.
     """
     questions = 0
-    for ms, books, waiting in lulls(replay, IDLE_MS):
+    for ms, books, waiting in lulls(replay, IDLE_MS + HANDOVER_MS):
         could_run = [job for job in waiting if books.has_room(job, books.wanted(job))]
         if not could_run:
             continue
