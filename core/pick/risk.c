@@ -122,14 +122,55 @@ static struct suspects find_suspects(const struct lm_replicas *seen, u8 nr,
 				  in_pairs };
 }
 
+static u32 nr_suspects(struct suspects of)
+{
+	return of.local[0] + of.local[1] + of.remote[0] + of.remote[1];
+}
+
+/**
+ * struct odds - of a replica on one host
+ * @near: The chance that any one suspect in its rack has served its task.
+ * @far:  How many of the local suspects in other racks could have.
+ */
+struct odds {
+	double near, far;
+};
+
+/* Replicas in two racks are of one task only if just one of them is in a pair. */
+static struct odds odds_by_pairs(struct lm_replicas *seen,
+				 const struct lm_node *node, struct suspects of)
+{
+	const struct lm_tally *rack = tally_of(seen,
+					       lm_place_mark(node->rack->id));
+	double here = paired(rack), there = of.paired / (double)UINT8_MAX;
+
+	return (struct odds){ here / lm_max(rack->replicas - 1, 1),
+			      2 * (here * (of.local[0] - there) +
+				   there * (1 - here)) };
+}
+
+/* For any other layout, where a task has @in_rack replicas in each of its racks. */
+static struct odds odds_by_sums(const struct lm_request_state *req,
+				const struct lm_node *node, struct suspects of,
+				double in_rack)
+{
+	const struct lm_pref *rack = lm_prefs_find(&req->prefs, node->rack->id);
+	double replicas = (rack ? rack->count : 0) * in_rack +
+			  nr_suspects(of) * (in_rack - 1);
+
+	return (struct odds){ (in_rack - 1) / lm_fmax(replicas, 1),
+			      of.local[0] };
+}
+
 double lm_request_risk(const struct lm_sched *s,
 		       const struct lm_request_state *req,
 		       const struct lm_node *node)
 {
 	struct lm_replicas *seen = req->replicas;
-	u32 served = req->served, nr = lm_min(served, LM_GRANTS_KEPT), all;
-	double in_rack, chance, risk = 1, near, far, weight = 1;
+	u32 served = req->served, nr = lm_min(served, LM_GRANTS_KEPT);
+	double in_rack, chance, risk = 1, weight = 1;
 	const struct lm_pref *host;
+	struct odds odds;
 	struct suspects of;
 	bool pairs;
 
@@ -140,8 +181,7 @@ double lm_request_risk(const struct lm_sched *s,
 		return 0;
 	pairs = find_pairs(s, req);
 	of = find_suspects(seen, nr, node, host->batch);
-	all = of.local[0] + of.local[1] + of.remote[0] + of.remote[1];
-	if (served == nr && host->count > all)
+	if (served == nr && host->count > nr_suspects(of))
 		return 0;
 	if (seen->sizes[host->batch] < UINT8_MAX)
 		weight =
@@ -149,29 +189,12 @@ double lm_request_risk(const struct lm_sched *s,
 					lm_max(seen->sizes[host->batch] - 1, 1),
 				1);
 	in_rack = lm_fmax(seen->each / lm_fmax(seen->in_racks, 1), 1);
-	far = of.local[0];
-	if (pairs) {
-		const struct lm_tally *rack =
-			tally_of(seen, lm_place_mark(node->rack->id));
-		double here = paired(rack),
-		       there = of.paired / (double)UINT8_MAX;
-
-		/* Replicas in two racks are of one task only if just one of them is in a pair. */
-		far = 2 * (here * (far - there) + there * (1 - here));
-		near = here / lm_max(rack->replicas - 1, 1);
-	} else {
-		const struct lm_pref *rack = lm_prefs_find(&req->prefs,
-							   node->rack->id);
-
-		near = (in_rack - 1) /
-		       lm_fmax((rack ? rack->count : 0) * in_rack +
-				       all * (in_rack - 1),
-			       1);
-	}
-	near *= weight * of.local[1] + of.remote[1];
-	far = (weight * far + of.remote[0]) * (seen->each - in_rack) /
-	      seen->sums[LM_HOST];
-	chance = lm_fmin((near + far) * served / nr, 1);
+	odds = pairs ? odds_by_pairs(seen, node, of) :
+		       odds_by_sums(req, node, of, in_rack);
+	odds.near *= weight * of.local[1] + of.remote[1];
+	odds.far = (weight * odds.far + of.remote[0]) * (seen->each - in_rack) /
+		   seen->sums[LM_HOST];
+	chance = lm_fmin((odds.near + odds.far) * served / nr, 1);
 	/* The grant is wasted only if every task that wants the host has been served. */
 	for (u32 count = host->count; count-- && risk > NO_RISK;)
 		risk *= chance;
