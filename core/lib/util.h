@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <leftmost/leftmost.h>
 #include <string.h>
+#include <time.h>
 
 #include "core/lib/alloc.h"
 
@@ -72,6 +73,14 @@ static inline double lm_fmax(double a, double b)
 static inline double lm_fclamp(double value, double low, double high)
 {
 	return lm_fmin(lm_fmax(value, low), high);
+}
+
+static inline s64 lm_clock_ns(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
 
 /* For times, which are not negative and may be LM_UNLIMITED. */

@@ -22,17 +22,9 @@ bool __lm_lock_spin(struct lm_sched *s)
 	return spins;
 }
 
-static s64 now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
-
 void __lm_lock_contended(struct lm_sched *s)
 {
-	s->global->wanted_ns = now_ns();
+	s->global->wanted_ns = lm_clock_ns(CLOCK_MONOTONIC);
 	atomic_fetch_add(&s->global->lock_waiters, 1);
 	if (!__lm_lock_spin(s))
 		pthread_mutex_lock(&s->global->lock);
@@ -42,7 +34,7 @@ void __lm_lock_contended(struct lm_sched *s)
 /* A mutex is not fair, and heartbeats come in batches. So all long jobs sleep through a rest. */
 bool __lm_lock_yield(struct lm_sched *s)
 {
-	s64 now = now_ns();
+	s64 now = lm_clock_ns(CLOCK_MONOTONIC);
 	s64 waited = lm_clamp(now - s->global->wanted_ns, LEAST_REST_NS,
 			      MOST_REST_NS);
 
@@ -50,10 +42,11 @@ bool __lm_lock_yield(struct lm_sched *s)
 		return false;
 	s->global->rest_ends_ns = now + waited;
 	lm_unlock(s);
-	while ((waited = s->global->rest_ends_ns - now_ns()) > 0)
+	while ((waited = s->global->rest_ends_ns -
+			 lm_clock_ns(CLOCK_MONOTONIC)) > 0)
 		nanosleep(&(struct timespec){ .tv_nsec = waited }, NULL);
 	lm_lock(s);
-	s->global->resumed_ns = now_ns();
+	s->global->resumed_ns = lm_clock_ns(CLOCK_MONOTONIC);
 	return true;
 }
 

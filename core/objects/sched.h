@@ -14,7 +14,6 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <time.h>
 
 #include "core/lib/pool.h"
 #include "core/lib/rcu.h"
@@ -256,20 +255,12 @@ static inline bool lm_lock_break(struct lm_sched *s)
 	       __lm_lock_yield(s);
 }
 
-static inline s64 lm_monotonic_ms(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return now.tv_sec * INT64_C(1000) + now.tv_nsec / 1000000;
-}
-
 static inline s64 lm_now(const struct lm_sched *s)
 {
 	if (s->global->opts.flags & LM_SCHED_MANUAL_CLOCK)
 		return atomic_load_explicit(&s->global->manual_ms,
 					    memory_order_relaxed);
-	return lm_monotonic_ms(CLOCK_MONOTONIC_COARSE);
+	return lm_clock_ns(CLOCK_MONOTONIC_COARSE) / 1000000;
 }
 
 /* Context: the update pass. The next must come by @time, even if nothing else changes. */

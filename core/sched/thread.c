@@ -8,7 +8,7 @@
 static bool await_pass(struct lm_sched *s)
 {
 	struct lm_thread *thread = &s->updater->thread;
-	s64 since = lm_monotonic_ms(CLOCK_MONOTONIC);
+	s64 since = lm_clock_ns(CLOCK_MONOTONIC) / 1000000;
 	bool stop;
 
 	pthread_mutex_lock(&thread->lock);

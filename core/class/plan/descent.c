@@ -20,7 +20,6 @@
  * pairs of task and machine.
  */
 #include <math.h>
-#include <string.h>
 
 #include "core/class/plan/solver.h"
 

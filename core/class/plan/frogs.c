@@ -8,9 +8,6 @@
  *
  * Nothing ever replaces frogs[0] but a better plan, so it is always the answer.
  */
-#include <errno.h>
-#include <string.h>
-
 #include "core/class/plan/solver.h"
 
 #define MEMEPLEXES 4

@@ -8,9 +8,7 @@
  * holds until its machine gets a task, and after that it is still a lower
  * bound. A row is searched again only if its bounds say that it could win.
  */
-#include <errno.h>
 #include <math.h>
-#include <string.h>
 
 #include "core/class/plan/solver.h"
 

@@ -2,20 +2,8 @@
 /* The planner's entry point: checks a problem, and keeps its time budget. */
 #include "core/class/plan/solver.h"
 
-#include <errno.h>
-#include <string.h>
-#include <time.h>
-
 #define DEFAULT_ITERATIONS 100
 #define WORK_PER_CLOCK	   32768 /* some tens of microseconds */
-
-static double now_seconds(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec + now.tv_nsec * 1e-9;
-}
 
 void lm_solver_allow(struct lm_solver *sv, double seconds)
 {
@@ -28,7 +16,7 @@ bool lm_solver_spend(struct lm_solver *sv, size_t work)
 	sv->unclocked += work;
 	if (sv->deadline && sv->unclocked >= WORK_PER_CLOCK) {
 		sv->unclocked = 0;
-		sv->late = now_seconds() >= sv->deadline;
+		sv->late = lm_clock_ns(CLOCK_MONOTONIC) * 1e-9 >= sv->deadline;
 	}
 	return !sv->late;
 }
@@ -116,7 +104,7 @@ int lm_problem_solve(const struct lm_problem *problem,
 				 .rows = p.rows,
 				 .etc = p.etc,
 				 .random = opts.seed,
-				 .start = now_seconds() };
+				 .start = lm_clock_ns(CLOCK_MONOTONIC) * 1e-9 };
 	err = check_problem(&p) ?: run(&sv, &p, &opts);
 	if (!err && p.tasks)
 		memcpy(assignment, sv.plan, p.tasks * sizeof(*sv.plan));
