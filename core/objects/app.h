@@ -156,6 +156,12 @@ static inline bool lm_sibling_before(const struct lm_app *a,
 	return lm_key_before(a->key, a->ent.seq, b->key, b->ent.seq);
 }
 
+/* Under an order that has no ranks, all are equal. */
+static inline u64 lm_app_rank(const struct lm_app *app)
+{
+	return app->group->order->rank ? app->group->order->rank(app) : 0;
+}
+
 static inline struct lm_app *lm_app_of(struct lm_entity *ent)
 {
 	return container_of(ent, struct lm_app, ent);

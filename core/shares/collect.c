@@ -51,7 +51,6 @@ static __always_inline void copy_app(struct lm_sched *s, struct lm_calc *calc,
 				     u32 nr_res)
 {
 	double used[LM_MAX_RESOURCES], demand[LM_MAX_RESOURCES] = { 0 }, part;
-	const struct lm_order *order = app->group->order;
 	bool asks = app->runnable && !(app->gates & LM_GATE_MASTER);
 	u32 slot = app->group->index;
 	struct lm_queue_row *parent;
@@ -72,7 +71,7 @@ static __always_inline void copy_app(struct lm_sched *s, struct lm_calc *calc,
 	row->parent = parent - calc->queues;
 	row->sibling.weight = LM_KEY_SCALE / app->standing.scale;
 	row->sibling.min = 0;
-	row->sibling.rank = order->rank ? order->rank(app) : 0;
+	row->sibling.rank = lm_app_rank(app);
 	row->boost = unlikely(app->priority) ? lm_app_boost(app) : 0;
 	parent->boosted |= row->boost;
 	parent->nr_children++;

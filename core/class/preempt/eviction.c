@@ -89,7 +89,7 @@ static struct lm_dead_end dead_end_of(const struct lm_search *search,
 	return (struct lm_dead_end){ req->shape,
 				     app->group,
 				     app->priority,
-				     order->rank ? order->rank(app) : 0,
+				     lm_app_rank(app),
 				     lm_expected_usage(search->s, order,
 						       &app->books),
 				     search->guests_only };

@@ -62,6 +62,8 @@ static const struct lm_knob knobs[] = {
 	{ 0 },
 };
 
+static const struct lm_ranks_seen none_seen = { 0, UINT64_MAX };
+
 static double share_of(const struct lm_sched *s, const struct lm_app *app)
 {
 	return lm_fmin(lm_app_share(s, app), lm_app_plain_share(s, app));
@@ -90,47 +92,49 @@ static bool timed_out(struct lm_search *search, s64 since, s64 timeout)
 	return due <= search->now;
 }
 
+static struct lm_preempt_queue *line_of(const struct lm_app *app)
+{
+	return lm_preempt_queue(lm_group_line(app->group));
+}
+
 /*
  * In a strict order, those that are ahead of a starved application are starved with
  * it. Otherwise it would overtake them.
  */
 static bool is_ahead_of_starved(const struct lm_app *app)
 {
-	const struct lm_order *order = app->group->order;
-	const u64 *last =
-		lm_preempt_queue(lm_group_line(app->group))->starved_rank;
-
-	return order->rank &&
-	       (order->rank(app) < last[0] || order->rank(app) < last[1]);
+	return lm_app_rank(app) < line_of(app)->seen.last_starved ||
+	       lm_app_rank(app) < line_of(app)->seen_before.last_starved;
 }
 
 /* Notes that @app is starved. Return: whether it must wait a pass for those ahead to learn of that. */
 static bool tell_those_ahead(struct lm_sched *s, const struct lm_app *app)
 {
-	const struct lm_queue *line = lm_group_line(app->group);
-	u64 rank = line->order->rank ? line->order->rank(app) : 0;
-	u64 *last = lm_preempt_queue(line)->starved_rank;
-
-	if (rank > last[0])
-		last[0] = rank;
-	if (rank <= last[1] || line->books.nr_pending == app->books.nr_pending)
+	if (lm_app_rank(app) > line_of(app)->seen.last_starved)
+		line_of(app)->seen.last_starved = lm_app_rank(app);
+	if (lm_app_rank(app) <= line_of(app)->seen_before.last_starved ||
+	    lm_group_line(app->group)->books.nr_pending ==
+		    app->books.nr_pending)
 		return false;
 	lm_wake_at(s, lm_now(s));
 	return true;
 }
 
-/* Whether @app would overtake one that is owed more, and cannot plan for it before its grace ends. */
-static bool is_behind_graced(struct lm_search *search, const struct lm_app *app)
+/* For one whose grace is running. If it is owed more, nobody behind it may plan meanwhile. */
+static void tell_those_behind(struct lm_search *search,
+			      const struct lm_app *app)
 {
-	const struct lm_queue *line = lm_group_line(app->group);
-	u64 rank = line->order->rank ? line->order->rank(app) + 1 : 0;
-	u64 *first = lm_preempt_queue(line)->graced_rank;
-
-	if (lm_eviction_for(app)->beneficiary && rank - 1 < first[0] - 1 &&
+	if (app->group->order->rank &&
+	    lm_app_rank(app) < line_of(app)->seen.first_graced &&
 	    app->books.nr_pending > app->books.nr_earmarked &&
 	    lm_starvation(search, app))
-		first[0] = rank;
-	return (first[0] && first[0] < rank) || (first[1] && first[1] < rank);
+		line_of(app)->seen.first_graced = lm_app_rank(app);
+}
+
+static bool is_behind_graced(const struct lm_app *app)
+{
+	return lm_app_rank(app) > line_of(app)->seen.first_graced ||
+	       lm_app_rank(app) > line_of(app)->seen_before.first_graced;
 }
 
 enum lm_cause lm_starvation(struct lm_search *search, const struct lm_app *app)
@@ -202,11 +206,13 @@ static void look_at_app(struct lm_search *search, struct lm_app *app)
 	if (lm_usage_at_peak(s, app->group->order, &app->books) >=
 	    share_due(s, app))
 		lm_eviction_for(app)->satisfied_ms = search->now;
-	if (lm_eviction_for(app)->beneficiary)
+	if (lm_eviction_for(app)->beneficiary) {
 		tell_those_ahead(s, app);
-	if (lm_res_is_zero(&app->books.pending) ||
-	    is_behind_graced(search, app) ||
-	    lm_eviction_for(app)->beneficiary || search->looks <= 0)
+		tell_those_behind(search, app);
+		return;
+	}
+	if (lm_res_is_zero(&app->books.pending) || is_behind_graced(app) ||
+	    search->looks <= 0)
 		return;
 	/* A gang that has lost some of its room starts again. */
 	if (lm_app_awaits_gang(app) &&
@@ -238,12 +244,8 @@ static bool look_at_queues(struct lm_search *search)
 	struct lm_queue *q;
 
 	lm_list_for_each(q, &s->queues, link) {
-		u64 *starved = lm_preempt_queue(q)->starved_rank;
-		u64 *graced = lm_preempt_queue(q)->graced_rank;
-
-		starved[1] = starved[0];
-		graced[1] = graced[0];
-		starved[0] = graced[0] = 0;
+		lm_preempt_queue(q)->seen_before = lm_preempt_queue(q)->seen;
+		lm_preempt_queue(q)->seen = none_seen;
 		if (!q->name || !q->parent)
 			continue;
 		if (!q->has_min ||
@@ -336,7 +338,10 @@ static bool explain(struct lm_sched *s, struct lm_app *app,
 static void configured(struct lm_sched *s, struct lm_queue *q)
 {
 	if (!lm_preempt_queue(q)->satisfied_ms)
-		lm_preempt_queue(q)->satisfied_ms = lm_now(s) + 1;
+		*lm_preempt_queue(q) =
+			(struct lm_preempt_queue){ lm_now(s) + 1,
+						   .seen = none_seen,
+						   .seen_before = none_seen };
 	if (!lm_preemption(s)->masters &&
 	    !(q->conf.flags & LM_QUEUE_TAKE_MASTERS))
 		q->conf.flags |= LM_QUEUE_SPARE_MASTERS;

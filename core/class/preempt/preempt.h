@@ -40,6 +40,15 @@ struct lm_eviction {
 	struct lm_list link;
 };
 
+/**
+ * struct lm_ranks_seen - in a leaf with a strict order, so that no kill breaks it
+ * @last_starved: The last that is short of its share; 0 if none is.
+ * @first_graced: The first that must wait out a grace to plan more; UINT64_MAX if none must.
+ */
+struct lm_ranks_seen {
+	u64 last_starved, first_graced;
+};
+
 #define LM_KILL_SECONDS 64
 
 /**
@@ -48,15 +57,13 @@ struct lm_eviction {
  * @high_water:   What it held before the last kill by one of its applications of
  *                another of them, or 0. Its place in line goes by no less than this,
  *                until one of its containers ends or is killed for an outsider.
- * @starved_rank: In a leaf with a strict order, the last rank that this pass, and
- *                the one before, has found to be short of its share.
- * @graced_rank:  Likewise one more than the first that must wait out a grace to plan more, or 0.
+ * @seen:         By this pass so far, and @seen_before, by the last.
  * @kills:        In it and below it: a ring, by the second, up to @last_second.
  */
 struct lm_preempt_queue {
 	s64 satisfied_ms;
 	double high_water;
-	u64 starved_rank[2], graced_rank[2];
+	struct lm_ranks_seen seen, seen_before;
 	s64 last_second;
 	u32 kills[LM_KILL_SECONDS];
 };

@@ -39,9 +39,8 @@ static struct place_in_line place_of(const struct lm_sched *s, struct branch b,
 
 	if (b.app)
 		return (struct place_in_line){
-			order->rank ? order->rank(b.app) : 0,
-			ldexp(usage * b.app->standing.scale,
-			      lm_app_boost(b.app))
+			lm_app_rank(b.app), ldexp(usage * b.app->standing.scale,
+						  lm_app_boost(b.app))
 		};
 	/* The tiers and weights of users in line follow their demand, which kills change. */
 	if (b.queue->user && order->rank)

@@ -114,7 +114,7 @@ static struct lm_queue *list_groups(struct lm_queue *leaf)
 	lm_list_for_each(app, &leaf->apps, queue_link) {
 		struct user_group *user = user_of(app->group);
 		bool asks = app->runnable && app->books.nr_pending;
-		u64 rank = leaf->order->rank ? leaf->order->rank(app) : 0;
+		u64 rank = lm_app_rank(app);
 
 		if (!user->listed) {
 			*user = (struct user_group){ user->weight, UINT64_MAX,
