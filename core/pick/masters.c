@@ -12,9 +12,8 @@
 #define NEIGHBOURS 8 /* on each side */
 #define MAX_TRIES  32
 
-/* A master does not wait for containers this old. Their age is taken once in each step. */
-#define SERVICE_MS 3600000
-#define STEP_MS	   600000
+/* The ages of containers are taken once in each step. */
+#define STEP_MS 600000
 
 /* What would stand in for a node that took a master. */
 enum cover {
@@ -191,12 +190,12 @@ static bool shuts_out_a_task(const struct lm_sched *s,
 
 static s64 lasting_ms(const struct lm_sched *s)
 {
-	return lm_now(s) / STEP_MS * STEP_MS - SERVICE_MS;
+	return lm_now(s) / STEP_MS * STEP_MS - LM_SERVICE_MS;
 }
 
 void lm_masters_set_timer(struct lm_sched *s, s64 elapsed_ms)
 {
-	s64 step_ms = lasting_ms(s) + SERVICE_MS;
+	s64 step_ms = lasting_ms(s) + LM_SERVICE_MS;
 
 	if ((lm_entity_wants(&s->root->ent) & s->global->shapes.masters) &&
 	    lasting_ms(s) - STEP_MS < s->cluster.started_ms)

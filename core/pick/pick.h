@@ -206,6 +206,9 @@ int lm_node_heartbeat(struct lm_sched *s, struct lm_node *node,
 
 /* lasting.c */
 
+/* Where a wrong guess cannot be undone, a container is lasting once it is this old. */
+#define LM_SERVICE_MS 3600000
+
 /*
  * A stretch of a wait. In it, containers that started by @lasting_ms are lasting.
  * While all are, it has no end.

@@ -208,3 +208,15 @@ SCENARIO(lasting, a_master_waits_for_it_only_while_a_task_needs_it_whole)
 		expect_eq(holds(FIRST_JOB), 1);
 	}
 }
+
+SCENARIO(lasting, no_task_starts_where_a_service_would_keep_it_from_its_peak)
+{
+	add_nodes(2, SLOTS(8));
+	add_app(SERVICE, .queue = "s");
+	place(SERVICE, 0, SLOTS(3));
+	run(3600);
+	add_app(LARGE, .queue = "q");
+	ask(LARGE, 1, .peak = SLOTS(6));
+	expect_eq(beat(0), 0);
+	expect_eq(beat(1), 1);
+}

@@ -33,14 +33,14 @@ struct ledger {
 	u32 stuck;
 };
 
-static void enter(struct ledger *l, const struct lm_form *form)
+static void enter(struct ledger *l, const struct lm_form *form, s64 age_ms)
 {
 	s64 held = form->size.v[LM_MEMORY_MB];
 
 	lm_res_add(&l->peaks, &form->peak, 1, l->nr_res);
 	/* A master ends only after its tasks have. */
 	if (form->flags != LM_FORM_PHASED) {
-		if (form->flags || l->trial->wary)
+		if (form->flags || l->trial->wary || age_ms >= LM_SERVICE_MS)
 			lm_res_add(&l->lasting, &form->size, 1, l->nr_res);
 		return;
 	}
@@ -59,14 +59,17 @@ static struct ledger sum_up(const struct lm_sched *s,
 	struct lm_container *c;
 	struct lm_hold *hold;
 
-	enter(&l, trial->form);
+	enter(&l, trial->form, 0);
 	lm_list_for_each(c, &trial->node->containers, node_link)
 		if (form_of(trial, c))
-			enter(&l, form_of(trial, c));
+			enter(&l, form_of(trial, c),
+			      trial->asker == LM_HOLD_FIRM ?
+				      0 :
+				      lm_now(s) - c->started_ms);
 	lm_list_for_each(hold, &trial->node->holds, link)
 		if (lm_hold_is_earmark(hold) && hold->strength > trial->asker &&
 		    !hold->req->node)
-			enter(&l, &hold->req->shape->form);
+			enter(&l, &hold->req->shape->form, 0);
 	return l;
 }
 
