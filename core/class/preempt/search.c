@@ -137,11 +137,13 @@ static bool has_use_for(struct lm_search *search, const struct lm_node *node,
 	rack = lm_prefs_find(&req->prefs, node->rack->id);
 	host_binds = rack && rack->strict;
 	if (lm_request_may_use(req, node) && !is_held_from(search, node, req) &&
-	    lm_master_may_use(search->s, node, req) &&
 	    (!host_binds || wants_more_at(req, node->host)) &&
 	    (!(host_binds || req->strict) || req->node ||
-	     wants_more_at(req, node->rack)))
-		return true;
+	     wants_more_at(req, node->rack))) {
+		if (lm_master_may_use(search->s, node, req))
+			return true;
+		search->spares_masters |= will_take(search->s, node, req);
+	}
 	search->choosy = true;
 	return false;
 }
@@ -203,7 +205,8 @@ static bool clear_node(struct lm_search *search, struct lm_node *node,
 {
 	size_t first = search->nr_chosen;
 
-	if (!has_use_for(search, node, req))
+	if ((last == LM_TAKE_MASTERS && search->spares_masters) ||
+	    !has_use_for(search, node, req))
 		return false;
 	for (enum lm_round round = first_round(search); round <= last;
 	     round++) {
@@ -447,6 +450,6 @@ void lm_search_rewind(struct lm_search *search,
 	search->vacating_cursor = 0;
 	memset(search->cursors, 0, sizeof(search->cursors));
 	search->relieved = NULL;
-	search->choosy = false;
+	search->choosy = search->spares_masters = false;
 	lm_preemption(search->s)->attempt += LM_NR_ROUNDS;
 }

@@ -42,6 +42,7 @@ struct lm_dead_end {
  * @cursors:    How far the request in hand has got through @candidates, by round.
  *              The others are for free room, @vacating and room in its queues.
  * @choosy:     A node was passed over because the request may not use it.
+ * @spares_masters: One with room was, only to keep it whole. That is worth no master's death.
  */
 struct lm_search {
 	struct lm_sched *s;
@@ -66,7 +67,7 @@ struct lm_search {
 	size_t cursors[LM_NR_ROUNDS];
 	size_t queue_cursors[LM_NR_ROUNDS];
 	const struct lm_queue *relieved;
-	bool choosy;
+	bool choosy, spares_masters;
 	struct lm_dead_end dead_ends[LM_NR_BUCKETS];
 };
 
