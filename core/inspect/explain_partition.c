@@ -31,7 +31,7 @@ static const char *obstacle(struct lm_sched *other,
 		if (twin->app->partition != other->partition)
 			continue;
 		if (!lm_queues_admit(other, twin->app->group,
-				     &twin->shape->form, LM_HOLD_FIRM))
+				     &twin->shape->form, LM_HOLD_WARNED))
 			return "its queue or its user is at a limit there";
 		return lm_queues_admit(other, twin->app->group,
 				       &twin->shape->form, LM_AS_PICK) &&

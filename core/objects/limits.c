@@ -179,7 +179,7 @@ s64 lm_queue_room(const struct lm_sched *s, const struct lm_queue *q,
 		lm_res_add(&load, &books->evicting_peak, -1, s->nr_res);
 		count -= books->nr_evicting;
 	}
-	if (unlikely(q->guest) && q->twin) {
+	if (unlikely(q->guest) && q->twin && asker != LM_HOLD_FIRM) {
 		lm_res_add(&load, &q->twin->books.used, 1, s->nr_res);
 		count += q->twin->books.containers;
 	}

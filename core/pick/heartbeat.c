@@ -101,11 +101,14 @@ static bool hold_has_paid(struct lm_sched *s, const struct lm_hold *hold)
 {
 	struct lm_res room = lm_node_room(hold->node, hold->strength, NULL);
 	const struct lm_request_state *req = hold->req;
+	struct lm_form form = req->shape->form;
 
+	/* The masters' part moves with the shares, and had room when the kills were made. */
+	if (hold->strength == LM_HOLD_FIRM && hold->app->killed_for)
+		form.flags &= ~(u64)LM_FORM_MASTER;
 	return lm_entity_wants(&req->ent) &&
 	       lm_res_fits(lm_request_size(req), &room, s->nr_res) &&
-	       lm_queues_admit(s, hold->app->group, &req->shape->form,
-			       hold->strength) &&
+	       lm_queues_admit(s, hold->app->group, &form, hold->strength) &&
 	       lm_node_bears(hold->node, req, hold->strength) &&
 	       lm_node_suits(s, hold->node, req, hold->strength);
 }

@@ -82,6 +82,7 @@ struct m_app {
 	int user;
 	int gang;
 	bool has_limit;
+	bool killed_for; /* since its last master started */
 	bool refuses[M_PLACES];
 	struct m_request requests[M_REQUESTS];
 	struct lm_res used;

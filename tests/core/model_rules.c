@@ -278,12 +278,14 @@ static void judge_grant(const struct lm_grant *grant)
 	expect_eq(c.locality, locality_on(r, c.node));
 	expect_eq(!!(c.flags & LM_CONTAINER_MASTER), r->master);
 	expect_eq(!!(c.flags & LM_CONTAINER_GANG), app->gang && !r->master);
-	if (r->master && !role_error(app->queue) &&
+	/* The limit moves with the shares, and for such a one held at the kill. */
+	if (r->master && !app->killed_for && !role_error(app->queue) &&
 	    !same(&m.queues[app->queue].masters, &nothing))
 		expect(fits(&r->size, &m.queues[app->queue].masters,
 			    &m.queues[app->queue].max_masters));
 	judge_order_within_app(&c);
 
+	m.apps[c.app].killed_for &= !r->master;
 	m.apps[c.app].requests[key].served = true;
 	c.peak = c.promise = r->peak;
 	add_container(&c);

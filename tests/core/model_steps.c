@@ -230,12 +230,16 @@ void step_reload(void)
 
 void pass_time(int ms)
 {
+	struct lm_notice_ext ext = LM_INIT(lm_notice_ext, .cause = 0);
 	struct lm_notice notice;
 
 	ok(lm_set_time(world.s, world.now_ms += ms));
 	ok(call(lm_update(world.s)));
-	while (call(lm_poll(world.s, &notice, 1)) == 1)
+	while (call(lm_poll_ext(world.s, &notice, &ext, 1)) == 1) {
 		judge_notice(&notice);
+		if (notice.type == LM_NOTICE_KILL)
+			m.apps[ext.beneficiary].killed_for = true;
+	}
 }
 
 void step_update(void)

@@ -16,6 +16,8 @@ from scenario import Job, Node, Tasks
 SETTLED_MS = 200_000
 # The kill, and a heartbeat of each node.
 HANDOVER_MS = 2_500
+# Both delays, and a heartbeat.
+LOCALITY_MS = 7_000
 # Far longer than any wait for locality.
 IDLE_MS = 30_000
 # Each costs a run of the simulator.
@@ -232,7 +234,11 @@ def room_is_used(replay: Replay) -> Fault | None:
     questions = 0
     for ms, books, waiting in lulls(replay, IDLE_MS + HANDOVER_MS):
         could_run = [job for job in waiting if books.has_room(job, books.wanted(job))]
-        if not could_run:
+        arrivals = (job.start_ms for job in replay.scenario.jobs)
+        # An arrival may end a hold, and then those who were kept out wait for locality.
+        if not could_run or any(
+            0 <= ms + IDLE_MS - at < LOCALITY_MS for at in arrivals
+        ):
             continue
         whys = replay.whys(ms + IDLE_MS)
         for job in could_run:
@@ -248,6 +254,16 @@ def room_is_used(replay: Replay) -> Fault | None:
         if questions == MOST_QUESTIONS:
             break
     return None
+
+
+def spoils_a_peak(
+    books: Books, tasks: Tasks, node: Node, leaving: Collection[Container]
+) -> bool:
+    """Whether a task with phases could not reach its peak beside one more of these."""
+    there = [c for c in books.running.values() if c.node is node and c not in leaving]
+    phased = [c for c in there if c.tasks and c.tasks.phases[1:]]
+    plain = total([tasks.size, *(c.size for c in there if c not in phased)])
+    return any(not fits(total([plain, c.tasks.peak]), node.size) for c in phased)
 
 
 def lent_room_comes_back(replay: Replay) -> Fault | None:
@@ -270,7 +286,12 @@ def lent_room_comes_back(replay: Replay) -> Fault | None:
         # Where several wait, shares decide between them.
         for job in waiting if len(waiting) == 1 else ():
             group = books.wanted(job)
-            if books.has_room(job, group, guests) and not books.has_room(job, group):
+            nodes = [
+                node
+                for node in scenario.nodes
+                if job.gang or not spoils_a_peak(books, group[0], node, guests)
+            ]
+            if books.has_room(job, group, guests, nodes) > books.has_room(job, group):
                 why = replay.whys(ms + 2 * IDLE_MS)[job.name]
                 if not is_not_admitted(books, job, why, guests):
                     return Fault("guests", f"from {ms} ms they keep out {told(why)}")

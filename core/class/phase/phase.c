@@ -174,7 +174,10 @@ static int heartbeat(struct lm_sched *s, struct lm_turn *turn)
 	return 0;
 }
 
-/* Whether it is out of patience, and would go on waiting if its application's other tasks ended. */
+/*
+ * Whether it is out of patience, and either has guests beside it or would go on waiting
+ * if its application's other tasks ended.
+ */
 static bool waits_for_others(struct lm_sched *s, const struct lm_growth *growth)
 {
 	const struct lm_container *own = growth->container, *c;
@@ -183,10 +186,13 @@ static bool waits_for_others(struct lm_sched *s, const struct lm_growth *growth)
 	if (patience_used(s, growth) < 1 || lm_container_is_evicting(own) ||
 	    lm_queue_in_the_way(s, own, &growth->want->form))
 		return false;
-	lm_list_for_each(c, &own->node->containers, node_link)
+	lm_list_for_each(c, &own->node->containers, node_link) {
+		if (c->app && c->app->guest > own->app->guest)
+			return true;
 		if (c->app != own->app || (c->flags & LM_CONTAINER_MASTER))
 			lm_res_add(&room, lm_container_size(c), -(c != own),
 				   s->nr_res);
+	}
 	/* Once room is being made, it stays asked for until it has grown. */
 	return !lm_res_fits(&growth->want->form.size, &room, s->nr_res) ||
 	       lm_growth_is_held(growth);

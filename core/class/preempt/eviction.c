@@ -50,6 +50,7 @@ static bool announce(struct lm_search *search, struct lm_app *app,
 	}
 	if (!eviction->beneficiary) {
 		eviction->beneficiary = app;
+		eviction->put_off = false;
 		eviction->kill_ms = search->now + lm_preemption(s)->grace_ms;
 		lm_list_init(&eviction->victims);
 		lm_list_add(&eviction->link, &lm_preemption(s)->evictions);
@@ -240,7 +241,8 @@ static void kill_for(struct lm_search *search, struct lm_victim *victim,
 		*mark = lm_queue_within(app->group, q) ? lm_fmax(*mark, held) :
 							 0;
 	}
-	lm_preemption(s)->has_killed = true;
+	lm_preemption(s)->settles_ms = search->now + LM_ROUND_MS;
+	app->killed_for = true;
 	lm_pace_note_kill(search, victim->container);
 	lm_victim_kill(s, victim->container, app, victim->cause);
 }
@@ -332,6 +334,22 @@ static struct lm_eviction *shift(struct lm_list *from, struct lm_list *to)
 	return container_of(link, struct lm_eviction, link);
 }
 
+/* A kill where it also asks may leave room over, which no plan here can see. */
+static bool is_due(const struct lm_search *search, struct lm_eviction *eviction)
+{
+	lm_for_each_presence(each, eviction->beneficiary) {
+		const struct lm_sched *in = lm_sched_of(search->s, each);
+
+		if (in != search->s && each->books.nr_pending &&
+		    !eviction->put_off && eviction->kill_ms <= search->now &&
+		    lm_preemption(in)->settles_ms > search->now) {
+			eviction->kill_ms = lm_preemption(in)->settles_ms;
+			eviction->put_off = true;
+		}
+	}
+	return eviction->kill_ms <= search->now;
+}
+
 /*
  * Oldest first, and each without those that are newer, so that no kill counts
  * on another that may never be made. It drops the lock.
@@ -343,7 +361,7 @@ void lm_end_graces(struct lm_search *search)
 	bool any_due = false;
 
 	lm_list_for_each(eviction, all, link)
-		any_due |= eviction->kill_ms <= search->now;
+		any_due |= is_due(search, eviction);
 	if (!any_due)
 		return;
 	lm_list_init(&due);

@@ -312,7 +312,7 @@ static void container_ending(struct lm_sched *s, struct lm_container *c,
 			     u32 flags)
 {
 	(void)flags;
-	if (lm_preemption(s)->has_killed && !c->app->books.nr_evicting)
+	if (lm_preemption(s)->settles_ms && !c->app->books.nr_evicting)
 		lm_for_each_ancestor(q, c->app->group)
 			lm_preempt_queue(q)->high_water = 0;
 }

@@ -11,6 +11,7 @@
  * @warned:      In the round that lasts until @round_end_ms.
  * @evictions:   Those whose grace is running, oldest first.
  * @thorough_ms: When a large cluster may next have every container considered.
+ * @settles_ms:  When the room of the last kill will have been given out; 0 before any.
  * @next_app:    Where the next pass starts to look for the starved.
  * @attempt:     A node whose slot holds this was tried in vain for this request.
  */
@@ -20,9 +21,8 @@ struct lm_preemption {
 	struct lm_res warned;
 	s64 round_end_ms;
 	struct lm_list evictions;
-	s64 thorough_ms;
+	s64 thorough_ms, settles_ms;
 	u32 next_app, attempt;
-	bool has_killed;
 };
 
 /**
@@ -30,12 +30,14 @@ struct lm_preemption {
  * @satisfied_ms: When it last held enough of its share not to preempt.
  * @beneficiary:  The application, while its grace is running; else NULL.
  * @kill_ms:      The end of that grace, or of the last one that was only observed.
+ * @put_off:      It has been moved once, for a kill in another partition.
  * @victims:      In the order in which they were chosen.
  */
 struct lm_eviction {
 	s64 satisfied_ms;
 	struct lm_app *beneficiary;
 	s64 kill_ms;
+	bool put_off;
 	struct lm_list victims;
 	struct lm_list link;
 };

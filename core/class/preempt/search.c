@@ -65,14 +65,24 @@ static int choose(struct lm_search *search, struct lm_container *c)
 	return 0;
 }
 
+/* Kills make room for a task's peak. Without any, it starts where the pick would start it. */
+static const struct lm_res *least_of(const struct lm_request_state *req)
+{
+	return lm_request_is_gated_worker(req) ? peak_of(req) :
+						 lm_request_size(req);
+}
+
 static bool will_take(struct lm_sched *s, struct lm_node *node,
-		      const struct lm_request_state *req)
+		      const struct lm_request_state *req,
+		      const struct lm_res *size)
 {
 	struct lm_res room = lm_node_room(node, LM_AS_PLAN, NULL);
 
-	return lm_res_fits(peak_of(req), &room, s->nr_res) &&
+	/* A gang's plain workers start wherever they fit. */
+	return lm_res_fits(size, &room, s->nr_res) &&
 	       lm_node_bears(node, req, LM_AS_PLAN) &&
-	       lm_classes_admit(s, node, &req->shape->form, LM_AS_PLAN);
+	       ((lm_request_is_gated_worker(req) && !req->shape->form.flags) ||
+		lm_classes_admit(s, node, &req->shape->form, LM_AS_PLAN));
 }
 
 /* Whether @c holds any of what @room lacks; or, if it lacks nothing, true. */
@@ -123,7 +133,7 @@ static bool is_held_from(const struct lm_search *search,
 }
 
 /* A strict request can use no more of a place than it has asked for there. */
-static bool has_use_for(struct lm_search *search, const struct lm_node *node,
+static bool has_use_for(struct lm_search *search, struct lm_node *node,
 			const struct lm_request_state *req)
 {
 	const struct lm_pref *rack;
@@ -142,7 +152,8 @@ static bool has_use_for(struct lm_search *search, const struct lm_node *node,
 	     wants_more_at(req, node->rack))) {
 		if (lm_master_may_use(search->s, node, req))
 			return true;
-		search->spares_masters |= will_take(search->s, node, req);
+		search->spares_masters |= will_take(search->s, node, req,
+						    peak_of(req));
 	}
 	search->choosy = true;
 	return false;
@@ -162,7 +173,7 @@ static void spare_needless(struct lm_search *search, struct lm_node *node,
 
 		if (!(c->flags & LM_ENDS_ALL)) {
 			lm_container_set_evicting(search->s, c, false);
-			if (will_take(search->s, node, req))
+			if (will_take(search->s, node, req, peak_of(req)))
 				continue;
 			lm_container_set_evicting(search->s, c, true);
 		}
@@ -187,7 +198,7 @@ static bool choose_on_node(struct lm_search *search, struct lm_node *node,
 		if (!helps(s, lm_container_size(c), peak_of(req), &room) ||
 		    !may_take(search, c, req, round) || choose(search, c))
 			continue;
-		if (will_take(s, node, req))
+		if (will_take(s, node, req, peak_of(req)))
 			return true;
 		room = lm_node_room(node, LM_AS_PLAN, NULL);
 	}
@@ -223,7 +234,7 @@ static bool needs_no_kill(struct lm_search *search, struct lm_node *node,
 			  const struct lm_request_state *req)
 {
 	return has_use_for(search, node, req) &&
-	       will_take(search->s, node, req);
+	       will_take(search->s, node, req, least_of(req));
 }
 
 /* Room that is free, and only then room that will be. */
@@ -238,7 +249,7 @@ static struct lm_node *find_without_kills(struct lm_search *search,
 		    needs_no_kill(search, node, req))
 			return node;
 		search->free_cursor = lm_room_next(search->s, LM_ROOM_FREE,
-						   node, peak_of(req),
+						   node, least_of(req),
 						   LM_LEAST_ROOM_FIRST);
 	}
 	while (search->vacating_cursor < search->nr_vacating) {
@@ -445,7 +456,7 @@ void lm_search_rewind(struct lm_search *search,
 	search->free_cursor = req->strict ?
 				      NULL :
 				      lm_room_first(search->s, LM_ROOM_FREE,
-						    peak_of(req),
+						    least_of(req),
 						    LM_LEAST_ROOM_FIRST);
 	search->vacating_cursor = 0;
 	memset(search->cursors, 0, sizeof(search->cursors));
