@@ -82,6 +82,7 @@ struct m_app {
 	int user;
 	int gang;
 	bool has_limit;
+	bool planned; /* a plan may outlast a move, or a change of policy */
 	bool killed_for; /* since its last master started */
 	bool refuses[M_PLACES];
 	struct m_request requests[M_REQUESTS];
@@ -122,6 +123,7 @@ struct model {
 	int step;
 	int nr_apps;
 	int nr_queues;
+	enum lm_picker picker;
 	bool exhaustive;
 	bool at_rest;
 	bool masters_go_anywhere;

@@ -163,12 +163,11 @@ static bool may_be_outranked(const struct m_app *app, const struct m_request *r,
 static bool must_run(const struct m_app *app, const struct m_request *r,
 		     int node, bool waited)
 {
-	bool planned = m.queues[app->queue].opts.policy == LM_POLICY_PLAN;
 	int locality = locality_on(r, node);
 
 	return is_welcome(app, r, node) && fits_node(&r->size, node) &&
 	       (waited || (locality == LM_NODE_LOCAL && !r->served) ||
-		(locality == LM_NO_PREFERENCE && !planned)) &&
+		(locality == LM_NO_PREFERENCE && !app->planned)) &&
 	       (r->master ?
 			!is_whole_gang(app) &&
 				master_must_run(app->queue, &r->size, node) :
@@ -249,9 +248,9 @@ static void judge_order_within_app(const struct m_container *c)
 		return;
 	for (int key = 0; PRIORITY_OF(key) < PRIORITY_OF(c->key); key++)
 		expect(!must_run(app, &app->requests[key], c->node,
-				 m.queues[app->queue].opts.policy !=
-						 LM_POLICY_PLAN ||
-					 !with(DELAYS)));
+				 !with(DELAYS) ||
+					 (!app->planned &&
+					  m.picker == LM_PICKER_LEFTMOST)));
 }
 
 static void judge_grant(const struct lm_grant *grant)

@@ -187,6 +187,7 @@ void model_start(unsigned int features, int seed, enum lm_picker picker)
 	m.features = features;
 	m.nr_apps = with(CROWDS) ? M_APPS : 12;
 	m.nr_queues = with(CROWDS) && seed % 2 ? M_QUEUES : Q_MORE;
+	m.picker = picker;
 	world_start(picker);
 	world.random = (uint64_t)seed << 8 | features;
 	expect_eq(FALLIBLE(world.s, lm_resource_define(world.s, "gpu")), 2);

@@ -235,6 +235,9 @@ void pass_time(int ms)
 
 	ok(lm_set_time(world.s, world.now_ms += ms));
 	ok(call(lm_update(world.s)));
+	for (struct m_app *app = m.apps; app < m.apps + m.nr_apps; app++)
+		app->planned |= m.queues[app->queue].opts.policy ==
+				LM_POLICY_PLAN;
 	while (call(lm_poll_ext(world.s, &notice, &ext, 1)) == 1) {
 		judge_notice(&notice);
 		if (notice.type == LM_NOTICE_KILL)
