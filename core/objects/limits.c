@@ -260,17 +260,25 @@ bool lm_queues_admit(const struct lm_sched *s, struct lm_queue *group,
 	return true;
 }
 
+/* In a mixed bucket, the container for which room is held may be larger than the floor. */
 u32 lm_queue_fitting(const struct lm_sched *s, const struct lm_queue *q,
 		     u32 buckets)
 {
+	const struct lm_shapes *shapes = &s->global->shapes;
 	u32 bucket;
 
-	lm_for_each_bit(bucket, q->limited ?
-					buckets :
-					buckets & s->global->shapes.masters)
-		if (lm_queue_objection(s, q, &s->global->shapes.floor[bucket],
-				       LM_AS_PICK) != LM_WAIT_NOTHING)
+	lm_for_each_bit(bucket,
+			q->limited ? buckets : buckets & shapes->masters) {
+		const struct lm_hold *hold =
+			shapes->mixed >> bucket & 1 ?
+				lm_hold_find(&q->holds, LM_HOLD_GATHER) :
+				NULL;
+
+		if (lm_queue_objection(s, q, &shapes->floor[bucket],
+				       hold ? LM_HOLD_GATHER : LM_AS_PICK) !=
+		    LM_WAIT_NOTHING)
 			buckets &= ~(1U << bucket);
+	}
 	return buckets;
 }
 

@@ -103,7 +103,7 @@ bool lm_shape_join(struct lm_sched *s, struct lm_shape *shape)
 	struct lm_shapes *shapes = &s->global->shapes;
 	struct lm_form *floor, before;
 	int shared;
-	u32 bit;
+	u32 bit, mixed = shapes->mixed;
 
 	if (shape->requests++)
 		return false;
@@ -127,7 +127,8 @@ bool lm_shape_join(struct lm_sched *s, struct lm_shape *shape)
 	shapes->masters &= ~bit;
 	if (floor->flags & LM_FORM_MASTER)
 		shapes->masters |= bit;
-	return memcmp(&before, floor, sizeof(before)) != 0;
+	return mixed != shapes->mixed ||
+	       memcmp(&before, floor, sizeof(before)) != 0;
 }
 
 void lm_shape_leave(struct lm_sched *s, struct lm_shape *shape)

@@ -81,7 +81,7 @@ static inline void lm_shape_put(struct lm_sched *s, struct lm_shape *shape)
 		__lm_shape_free(s, shape);
 }
 
-/* Counts one more request of this shape. Return: whether a floor has fallen. */
+/* Counts one more request of this shape. Return: whether a floor has fallen, or become mixed. */
 bool lm_shape_join(struct lm_sched *s, struct lm_shape *shape);
 void lm_shape_leave(struct lm_sched *s, struct lm_shape *shape);
 

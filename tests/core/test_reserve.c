@@ -230,6 +230,22 @@ SCENARIO(reserve, room_is_kept_under_a_maximum_too)
 	expect_eq(holds(SMALL), 8);
 }
 
+SCENARIO(reserve, room_under_a_maximum_goes_to_its_owner_among_many_sizes)
+{
+	queue("root")->max.amount = SLOTS(16);
+	configure();
+	crowd_node(16);
+	add_nodes(1, SLOTS(16));
+	add_app(LARGE + 1, .queue = "c", .flags = LM_APP_HELD);
+	for (int i = 0; i < 24; i++)
+		ask(LARGE + 1, 1, .priority = i, .size = LM_RES(6000 + i, 1));
+	ask(LARGE, 1, .size = GB(7));
+	run(1);
+	for (int i = 0; i < 7; i++)
+		end_small_task();
+	expect_eq(holds(LARGE), 1);
+}
+
 SCENARIO(reserve, a_queue_keeps_room_though_only_its_last_node_is_large_enough)
 {
 	queue("p")->max.amount = SLOTS(8);
