@@ -179,6 +179,16 @@ SCENARIO(phases, paused_tasks_never_wait_for_each_other)
 	}
 }
 
+SCENARIO(phases, masters_share_a_node_only_if_their_peaks_do)
+{
+	start(8);
+	queue("a")->max_master_share = queue("b")->max_master_share = -1;
+	configure();
+	for (int app = PHASED; app <= OTHER; app++)
+		ask(app, 1, .peak = GB(8), .flags = LM_REQUEST_MASTER);
+	expect_eq(fill(), 1);
+}
+
 SCENARIO(phases, an_undeclared_growth_that_could_deadlock_is_refused)
 {
 	uint64_t first, second;

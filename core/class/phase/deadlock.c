@@ -19,7 +19,7 @@ static const struct lm_form *form_of(const struct lm_trial *trial,
 
 /**
  * struct ledger - a node's tenants, summed
- * @lasting: What those hold that cannot be counted on to end.
+ * @lasting: The peaks of those that cannot be counted on to end.
  * @widest:  The most that one phased task needs of each resource.
  * @held_mb: What phased tasks hold, which they keep while they are paused.
  * @free_mb: For the banker: what a task may grow by.
@@ -31,6 +31,7 @@ struct ledger {
 	struct lm_res peaks, lasting, widest;
 	s64 held_mb, free_mb, freed_mb;
 	u32 stuck;
+	bool any_phased;
 };
 
 static void enter(struct ledger *l, const struct lm_form *form, s64 age_ms)
@@ -38,10 +39,11 @@ static void enter(struct ledger *l, const struct lm_form *form, s64 age_ms)
 	s64 held = form->size.v[LM_MEMORY_MB];
 
 	lm_res_add(&l->peaks, &form->peak, 1, l->nr_res);
+	l->any_phased |= form->flags & LM_FORM_PHASED;
 	/* A master ends only after its tasks have. */
 	if (form->flags != LM_FORM_PHASED) {
 		if (form->flags || l->trial->wary || age_ms >= LM_SERVICE_MS)
-			lm_res_add(&l->lasting, &form->size, 1, l->nr_res);
+			lm_res_add(&l->lasting, &form->peak, 1, l->nr_res);
 		return;
 	}
 	lm_res_raise(&l->widest, &form->peak);
@@ -80,7 +82,7 @@ bool lm_trial_is_safe(const struct lm_sched *s, const struct lm_trial *trial)
 	s64 free_mb;
 
 	lm_res_add(&room, &l.lasting, -1, s->nr_res);
-	if (lm_res_is_zero(&l.widest))
+	if (!l.any_phased)
 		return true;
 	if (!lm_res_fits(&l.widest, &room, s->nr_res))
 		return false;
