@@ -74,6 +74,19 @@ static enum verdict judge_absent(const struct search *search,
 	return node->host->straddles ? NOT_NOW : DORMANT;
 }
 
+static inline bool is_too_risky(const struct search *search,
+				struct lm_choice choice)
+{
+	const struct lm_request_state *req = choice.req;
+	double risk;
+
+	if (choice.locality != LM_NODE_LOCAL || !req->served ||
+	    req->app->prompt)
+		return false;
+	risk = lm_request_risk(search->s, req, search->offer->node);
+	return risk && risk > lm_app_fair_risk(search->s, req->app);
+}
+
 /* @req has a count at this place. */
 static enum verdict judge(struct search *search, struct lm_request_state *req)
 {
@@ -83,7 +96,7 @@ static enum verdict judge(struct search *search, struct lm_request_state *req)
 	struct lm_app *app = req->app;
 	struct lm_choice choice;
 	int locality;
-	double risk;
+	bool risky;
 
 	if (!lm_request_is_open(req) || !lm_request_allows(req, wanted) ||
 	    req->group != app->group->index)
@@ -101,12 +114,13 @@ static enum verdict judge(struct search *search, struct lm_request_state *req)
 				       choice);
 	if (!choice.req)
 		return NOT_NOW;
-	risk = choice.locality == LM_NODE_LOCAL && choice.req->served &&
-			       !app->prompt ?
-		       lm_request_risk(search->s, choice.req,
-				       search->offer->node) :
-		       0;
-	if (risk && risk > lm_app_fair_risk(search->s, app)) {
+	risky = is_too_risky(search, choice);
+	if (risky && choice.req != req &&
+	    lm_request_priority(choice.req) == lm_request_priority(req)) {
+		choice = (struct lm_choice){ req, locality };
+		risky = is_too_risky(search, choice);
+	}
+	if (risky) {
 		if (lm_app_avoids_risk(search->s, app))
 			app->passed_up = true;
 		else if (beats(search, app, search->doubted))
