@@ -131,8 +131,10 @@ void lm_container_start(struct lm_sched *s, struct lm_container *c)
 	c->started_ms = app->granted_ms = s->cluster.started_ms = lm_now(s);
 	if (unlikely(app->guest))
 		app->home->granted_ms = c->started_ms;
-	if (c->shape->form.flags & LM_FORM_MASTER)
+	if (c->shape->form.flags & LM_FORM_MASTER) {
 		c->flags |= LM_CONTAINER_MASTER;
+		app->killed_for = false;
+	}
 	lm_classes_call(s, active, container_started, c);
 	lm_list_add(&c->node_link, &c->node->containers);
 	lm_container_book(s, c, 1);

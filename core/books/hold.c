@@ -140,7 +140,6 @@ void lm_hold_redeem(struct lm_sched *s, struct lm_node *node,
 			best = hold;
 	if (!best)
 		return;
-	req->app->killed_for = false;
 	req->app->gathered_ms = lm_max(req->app->gathered_ms,
 				       lm_now(s) - best->since_ms);
 	lm_hold_drop(s, best);

@@ -56,7 +56,7 @@ struct lm_gang_terms {
  * @gang:         NULL unless it has one in this partition. It starts an allocation.
  * @priority:     @asked_priority, within its queue's limit.
  * @held:         LM_APP_HELD.
- * @killed_for:   Others have been preempted for it since one of its holds last paid.
+ * @killed_for:   Others have been preempted for it since its master last started.
  * @limit_ms:     Its promise to end that long after it starts, or 0.
  * @started_ms:   With a limit: when its first task started, or -1.
  * @limit_link:   With a limit: in the gang class's list of such applications.

@@ -113,6 +113,15 @@ static bool hold_has_paid(struct lm_sched *s, const struct lm_hold *hold)
 	       lm_node_suits(s, hold->node, req, hold->strength);
 }
 
+/* Whether its kills are all done, and something that changed since keeps it from paying. */
+static bool has_failed(struct lm_sched *s, const struct lm_hold *hold)
+{
+	return hold->strength == LM_HOLD_FIRM &&
+	       lm_entity_wants(&hold->req->ent) &&
+	       !s->root->books.nr_evicting &&
+	       lm_res_is_zero(&hold->node->leaving) && !hold_has_paid(s, hold);
+}
+
 static struct lm_choice choose_holder(struct lm_sched *s, struct lm_turn *turn,
 				      struct lm_offer *offer)
 {
@@ -145,7 +154,7 @@ static int serve_holds(struct lm_sched *s, struct lm_turn *turn)
 	struct lm_hold *hold;
 
 	lm_list_for_each_safe(hold, &turn->node->holds, link)
-		if (hold->req && !hold_stands(s, hold))
+		if (hold->req && (!hold_stands(s, hold) || has_failed(s, hold)))
 			lm_hold_drop(s, hold);
 	return lm_turn_offer(s, turn, LM_HOLD_GATHER, choose_holder, 0);
 }

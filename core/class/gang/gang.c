@@ -299,6 +299,8 @@ int lm_gang_assess(struct lm_sched *s, struct lm_app *app)
 				  LM_UNLIMITED;
 	if (gang->verdict != before)
 		gang->ready_ms = lm_now(s);
+	if (before == LM_GANG_READY && !gang->terms.ready)
+		lm_app_drop_holds(s, app, LM_HOLD_WARNED, LM_HOLD_FIRM);
 	if (is_refused(gang) == was_refused)
 		return 0;
 	if (was_refused)
