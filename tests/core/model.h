@@ -187,7 +187,7 @@ void check_books(void);
 
 /* model_rules.c */
 int judge_heartbeat(int node);
-void judge_notice(const struct lm_notice *notice);
+void judge_notice(const struct lm_notice *notice, enum lm_cause cause);
 void judge_rest(void);
 
 /* model_setup.c */

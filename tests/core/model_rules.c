@@ -379,8 +379,8 @@ static bool is_protected(int leaf)
 	return false;
 }
 
-/* Without preemption, only a borrower of a gang's room can be killed. */
-void judge_notice(const struct lm_notice *notice)
+/* Without preemption, only a borrower of a gang's room, or a waiting gang's master, is killed. */
+void judge_notice(const struct lm_notice *notice, enum lm_cause cause)
 {
 	struct m_container *c = find_container(notice->container);
 	bool may_borrow;
@@ -395,8 +395,11 @@ void judge_notice(const struct lm_notice *notice)
 	expect_eq(notice->node, c->node);
 	expect(!c->doomed);
 	may_borrow = with(GANGS) && m.apps[c->app].has_limit;
+	if (cause == LM_CAUSE_DEADLOCK)
+		expect(m.apps[c->app].gang && (c->flags & LM_CONTAINER_MASTER));
 	expect(may_borrow ||
-	       (with(PREEMPTION) && !is_protected(m.apps[c->app].queue)));
+	       ((with(PREEMPTION) || cause == LM_CAUSE_DEADLOCK) &&
+		!is_protected(m.apps[c->app].queue)));
 	if (notice->type == LM_NOTICE_WARN) {
 		c->warned = true;
 		return;

@@ -239,7 +239,7 @@ void pass_time(int ms)
 		app->planned |= m.queues[app->queue].opts.policy ==
 				LM_POLICY_PLAN;
 	while (call(lm_poll_ext(world.s, &notice, &ext, 1)) == 1) {
-		judge_notice(&notice);
+		judge_notice(&notice, ext.cause);
 		if (notice.type == LM_NOTICE_KILL)
 			m.apps[ext.beneficiary].killed_for = true;
 	}
