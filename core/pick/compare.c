@@ -74,7 +74,7 @@ bool lm_app_before(const struct lm_app *a, const struct lm_app *b)
 /* Whether @a is first by a minimum or a strict policy, which no tolerance outweighs. */
 static bool outranks(struct branch a, struct branch b)
 {
-	if (a.app)
+	if (a.app && b.app)
 		return lm_app_rank(a.app) != lm_app_rank(b.app);
 	return a.key >> LM_KEY_BITS == LM_TIER_UNDER_MIN ||
 	       (a.key ^ b.key) >> LM_KEY_BITS;

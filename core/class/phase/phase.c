@@ -182,12 +182,13 @@ static bool waits_for_others(struct lm_sched *s, const struct lm_growth *growth)
 {
 	const struct lm_container *own = growth->container, *c;
 	struct lm_res room = own->node->capacity;
+	bool is_guest = own->app->guest;
 
 	if (patience_used(s, growth) < 1 || lm_container_is_evicting(own) ||
 	    lm_queue_in_the_way(s, own, &growth->want->form))
 		return false;
 	lm_list_for_each(c, &own->node->containers, node_link) {
-		if (c->app && c->app->guest > own->app->guest)
+		if (c->app && c->app->guest && !is_guest)
 			return true;
 		if (c->app != own->app || (c->flags & LM_CONTAINER_MASTER))
 			lm_res_add(&room, lm_container_size(c), -(c != own),
