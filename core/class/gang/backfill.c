@@ -83,14 +83,19 @@ static int try_start(struct lm_sched *s, struct lm_beat *beat,
 	return 1;
 }
 
+bool lm_gang_is_first(struct lm_sched *s, const struct lm_app *app)
+{
+	const struct lm_app *front = lm_front_app(s, ~0U);
+
+	return !front || app->books.nr_earmarked || !lm_app_before(front, app);
+}
+
 /* Ordinary work that is ahead of it goes first, if it has any use for the room. */
 static bool in_turn(struct lm_sched *s, const struct lm_app *app)
 {
-	const struct lm_app *front = lm_front_app(s, ~0U);
 	s64 patience_ms = lm_gang_patience_ends(s, app);
 
-	if (!front || app->books.nr_earmarked || !lm_app_before(front, app) ||
-	    !lm_has_backlog(s))
+	if (lm_gang_is_first(s, app))
 		return true;
 	if (lm_strictly_ordered(s))
 		return s->cluster.idle_nodes;
@@ -233,6 +238,7 @@ static int try_gangs(struct lm_sched *s, struct lm_beat *beat, s64 most_work)
 		if (!its_turn && room_is_wanted < 0)
 			room_is_wanted = lm_strictly_ordered(s) ||
 					 (!s->cluster.idle_nodes &&
+					  lm_has_backlog(s) &&
 					  pick_has_room(s));
 		lm_gangs(s)->out_of_turn |= !its_turn && !s->cluster.idle_nodes;
 		if (its_turn || !room_is_wanted)

@@ -377,9 +377,13 @@ static void app_ending(struct lm_sched *s, struct lm_app *app)
 static void update(struct lm_sched *s)
 {
 	const struct lm_gangs *gangs = lm_gangs(s);
+	bool may_lose_its_turn = gangs->head && gangs->head_was_first &&
+				 lm_now(s) <
+					 lm_gang_patience_ends(s, gangs->head);
 
 	/* What is held may change with the time, and others must then look again. */
-	if (gangs->nr_waiting && lm_now(s) >= gangs->timer_ms)
+	if ((gangs->nr_waiting && lm_now(s) >= gangs->timer_ms) ||
+	    (may_lose_its_turn && !lm_gang_is_first(s, gangs->head)))
 		s->cluster.room_generation++;
 	lm_gangs_check_waits(s);
 	lm_gangs_reclaim(s);
@@ -388,6 +392,7 @@ static void update(struct lm_sched *s)
 		return;
 	lm_wake_at(s, gangs->timer_ms);
 	if (lm_gangs_changed(s) || gangs->stage ||
+	    (may_lose_its_turn && s->cluster.order_moves) ||
 	    (gangs->out_of_turn &&
 	     (s->cluster.idle_nodes || s->cluster.order_moves)))
 		lm_wake_at(s, lm_now(s));

@@ -77,6 +77,7 @@ struct lm_ending {
  * @next_look:   The waiting gangs are not tried again until there have been so many heartbeats.
  * @stage:       How far the look in progress has got; 0 if there is none.
  * @out_of_turn: A gang was passed over for ordinary work.
+ * @head_was_first: No ordinary work was ahead of @head when its nodes were held.
  * @lapsed:      A gang has just let go, and no later one may hold the room in its stead yet.
  * @bars_masters: @head needs room that masters have, so none may start on its nodes.
  * @bars_gangs:  Its patience is up, so no later gang may start there.
@@ -92,7 +93,8 @@ struct lm_gangs {
 	u64 generation, room_generation, next_look;
 	u32 nr_waiting;
 	u8 stage;
-	bool due, out_of_turn, lapsed, bars_masters, bars_gangs, nodes_to_spare;
+	bool due, out_of_turn, head_was_first, lapsed;
+	bool bars_masters, bars_gangs, nodes_to_spare;
 	struct lm_packing packing;
 	struct lm_app **line;
 	struct lm_ending *ends;
@@ -194,6 +196,8 @@ static inline s64 lm_app_end(const struct lm_app *app, s64 now)
 
 /* backfill.c */
 
+/* Whether no ordinary work that is pending goes before it. */
+bool lm_gang_is_first(struct lm_sched *s, const struct lm_app *app);
 int lm_gangs_heartbeat(struct lm_sched *s, struct lm_turn *turn);
 
 /* overrun.c */

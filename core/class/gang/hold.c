@@ -321,6 +321,7 @@ static bool hold_nodes(struct lm_sched *s, struct lm_app *app)
 		return false;
 	}
 	gangs->head = app;
+	gangs->head_was_first = lm_gang_is_first(s, app);
 	gangs->nodes_to_spare = gangs->bars_gangs && has_nodes_to_spare(s);
 	return true;
 }
