@@ -144,6 +144,17 @@ static bool fits_beside_lasting(struct lm_sched *s, struct lm_queue *q,
 	return fits_under_max(s, q, q->lasting.held, req);
 }
 
+/* Room under one maximum is of no use to a container that another keeps out. */
+static bool could_ever_start(struct lm_sched *s, struct lm_request_state *req)
+{
+	lm_for_each_ancestor(q, req->app->group)
+		if (q->limited &&
+		    (!fits_under_max(s, q, q->books.masters, req) ||
+		     !fits_beside_lasting(s, q, req)))
+			return false;
+	return lm_request_could_fit(s, req, true);
+}
+
 /* Under a maximum there is room for one container, of whoever lacks most. */
 static void gather_in_queues(struct lm_sched *s, struct lm_app *app,
 			     u32 buckets, double share)
@@ -159,11 +170,10 @@ static void gather_in_queues(struct lm_sched *s, struct lm_app *app,
 		bool may = wants && q->limited &&
 			   !lm_hold_find(&q->holds, LM_HOLD_GANG);
 
-		may = may && fits_under_max(s, q, q->books.masters, req) &&
+		may = may &&
 		      (!hold || hold->app == app ||
 		       lack_now(s, app) > lack_now(s, hold->app)) &&
-		      lm_request_could_fit(s, req, true) &&
-		      fits_beside_lasting(s, q, req);
+		      could_ever_start(s, req);
 		if (hold && may && hold->app == app &&
 		    lm_res_equal(&hold->amount, lm_request_size(req)))
 			continue;
