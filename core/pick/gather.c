@@ -168,12 +168,11 @@ static void gather_in_queues(struct lm_sched *s, struct lm_app *app,
 		struct lm_hold *hold = lm_hold_find(&q->holds, LM_HOLD_GATHER);
 		/* A gang's hold and this one would each keep the other's owner out. */
 		bool may = wants && q->limited &&
-			   !lm_hold_find(&q->holds, LM_HOLD_GANG);
+			   !lm_hold_find(&q->holds, LM_HOLD_GANG) &&
+			   (!hold || hold->app == app ||
+			    lack_now(s, app) > lack_now(s, hold->app)) &&
+			   could_ever_start(s, req);
 
-		may = may &&
-		      (!hold || hold->app == app ||
-		       lack_now(s, app) > lack_now(s, hold->app)) &&
-		      could_ever_start(s, req);
 		if (hold && may && hold->app == app &&
 		    lm_res_equal(&hold->amount, lm_request_size(req)))
 			continue;

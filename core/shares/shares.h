@@ -146,7 +146,6 @@ struct lm_queue_row {
  * @row_of: By a queue's index, one more than its row.
  * @nr_named: The rows of @queues that are not groups.
  * @siblings: With room at the end for all the applications once more.
- 
  */
 struct lm_calc {
 	struct lm_queue_row *queues;
