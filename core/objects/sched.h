@@ -46,6 +46,7 @@ enum lm_pool_id {
  * @generation:      Rises with each change to the nodes or the settings.
  * @room_generation: Rises with each change to the free room, other than a grant.
  * @preempts:        Containers may be killed for their room.
+ * @only_observes:   The knob preempt.observe_only, which also spares deadlocked masters.
  * @order_moves:     The last pass moved a lag, so time alone may change the order.
  */
 struct lm_cluster {
@@ -65,6 +66,7 @@ struct lm_cluster {
 	s64 started_ms;
 	bool places_changed;
 	bool preempts;
+	bool only_observes;
 	bool order_moves;
 };
 

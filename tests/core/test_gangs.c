@@ -624,19 +624,28 @@ SCENARIO(gangs, only_the_masters_in_the_way_of_a_deadlock_are_killed)
 	expect_eq(notices(LM_NOTICE_KILL), 1);
 }
 
-SCENARIO(gangs, a_deadlock_spares_masters_until_the_knob_allows_their_kill)
+SCENARIO(gangs, a_deadlock_spares_masters_until_the_knobs_allow_their_kill)
 {
-	set("preempt.masters", "0");
-	add_nodes(4, SLOTS(4));
-	add_gang_with_master(GANG, "q", 15);
-	add_gang_with_master(RIVAL, "q", 15);
-	ask_workers(GANG, 15);
-	ask_workers(RIVAL, 15);
-	run(200);
-	expect_eq(notices(LM_NOTICE_KILL), 0);
-	set("preempt.masters", "1");
-	run(60);
-	expect_eq(world.apps[GANG].finished, 15);
+	static const struct {
+		const char *name, *spares, *kills;
+	} knobs[] = { { "preempt.masters", "0", "1" },
+		      { "preempt.observe_only", "1", "0" } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(knobs); i++) {
+		note("%s", knobs[i].name);
+		restart();
+		set(knobs[i].name, knobs[i].spares);
+		add_nodes(4, SLOTS(4));
+		add_gang_with_master(GANG, "q", 15);
+		add_gang_with_master(RIVAL, "q", 15);
+		ask_workers(GANG, 15);
+		ask_workers(RIVAL, 15);
+		run(200);
+		expect_eq(notices(LM_NOTICE_KILL), 0);
+		set(knobs[i].name, knobs[i].kills);
+		run(60);
+		expect_eq(world.apps[GANG].finished, 15);
+	}
 }
 
 SCENARIO(gangs, no_master_is_killed_if_its_gang_can_run_first)

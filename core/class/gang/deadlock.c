@@ -45,10 +45,11 @@ static bool is_shut_out(struct lm_sched *s, struct lm_app *app)
 	       !lm_packing_fill(lm_gangs_packing(s), LM_SUPPLY_NO_MASTERS, 0);
 }
 
-static bool is_immune(const struct lm_app *app)
+static bool is_immune(const struct lm_sched *s, const struct lm_app *app)
 {
-	return app->queue->conf.flags &
-	       (LM_QUEUE_NO_PREEMPT | LM_QUEUE_SPARE_MASTERS);
+	return s->cluster.only_observes ||
+	       (app->queue->conf.flags &
+		(LM_QUEUE_NO_PREEMPT | LM_QUEUE_SPARE_MASTERS));
 }
 
 /* By an order that no kill changes, so that two never take turns to lose. */
@@ -60,7 +61,7 @@ static struct lm_app *first_ready(const struct lm_sched *s)
 	lm_list_for_each(gang, &lm_gangs(s)->waiting, link)
 		if (lm_gang_need(gang->app) && !gang->terms.won &&
 		    (!first ||
-		     (is_immune(gang->app) - is_immune(first) ?:
+		     (is_immune(s, gang->app) - is_immune(s, first) ?:
 			      gang->app->priority - first->priority) > 0))
 			first = gang->app;
 	return first;
@@ -100,7 +101,7 @@ static bool doom_rivals(struct lm_sched *s, struct lm_app *first)
 		return false;
 	lm_list_for_each(gang, &lm_gangs(s)->waiting, link)
 		if (gang->fate == LM_MASTER_STAYS && gang->app != first &&
-		    gang->app->books.nr_masters && !is_immune(gang->app))
+		    gang->app->books.nr_masters && !is_immune(s, gang->app))
 			gang->fate = LM_MASTER_DOOMED;
 	return !is_shut_out(s, first);
 }

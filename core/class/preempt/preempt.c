@@ -345,7 +345,8 @@ static void configured(struct lm_sched *s, struct lm_queue *q)
 	if (!lm_preemption(s)->masters &&
 	    !(q->conf.flags & LM_QUEUE_TAKE_MASTERS))
 		q->conf.flags |= LM_QUEUE_SPARE_MASTERS;
-	s->cluster.preempts = is_on(s) && !lm_preemption(s)->observe_only;
+	s->cluster.only_observes = lm_preemption(s)->observe_only;
+	s->cluster.preempts = is_on(s) && !s->cluster.only_observes;
 	if (is_on(s))
 		lm_class_activate(s, lm_preempt_class);
 }
