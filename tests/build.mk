@@ -14,7 +14,9 @@ test: $(RUN_CRITERION) $(CHECKS)
 $(RUN_CRITERION): %.run: % $(ALL)
 	$(Q)LEFTMOST_BUILD=$(abspath $(O)) $<
 
-bench: $(BENCHES)
+# One at a time, or each would disturb the others' timings.
+bench: all
+	$(Q)$(MAKE) -j1 -k $(BENCHES)
 
 deps-lint:
 	@tools/package/install-packages $(sort $(LINT_PACKAGES))
