@@ -165,8 +165,11 @@ static void apply(struct lm_sched *s, const struct lm_calc *calc,
 	for (size_t i = 0; i < calc->nr_apps; i++) {
 		const struct lm_app_row *row = &calc->apps[i];
 		struct lm_app *app = lm_pool_at(apps, row->index);
+		struct lm_app *soon = lm_pool_at(apps,
+						 row->index + PREFETCH_AHEAD);
 
-		lm_app_prefetch(lm_pool_at(apps, row->index + PREFETCH_AHEAD));
+		lm_app_prefetch(soon);
+		prefetch(&soon->holds[LM_HOLD_GATHER]);
 		if (app->ent.seq == row->seq)
 			update_app(s, pass, app, row->sibling.got);
 		lm_lock_break(s);
