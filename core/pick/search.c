@@ -146,6 +146,9 @@ static void prefetch_prefs(const struct search *search,
 {
 	lm_prefs_prefetch(&req->prefs, search->offer->node->host->id);
 	lm_prefs_prefetch(&req->prefs, search->offer->node->rack->id);
+	if (req->replicas)
+		prefetch_range(req->replicas,
+			       offsetof(struct lm_replicas, paired));
 }
 
 static bool probe_app(struct search *search, struct lm_app *app, u32 buckets)
