@@ -17,6 +17,7 @@ import net.bytebuddy.jar.asm.Opcodes;
 import net.bytebuddy.jar.asm.Type;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.yarn.api.records.Resource;
+import org.apache.hadoop.yarn.event.DrainDispatcher;
 import org.apache.hadoop.yarn.server.resourcemanager.rmnode.RMNode;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.CSAssignment;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.CapacityScheduler;
@@ -71,6 +72,21 @@ public final class Agent implements ClassFileTransformer {
   }
 
   private static final class Paced extends LeftmostScheduler {
+    private final Thread test = Thread.currentThread();
+
+    /**
+     * The test's ResourceManager has a scheduler of its own, which hears of each application on
+     * another thread. When it makes the queue, it zeroes the metrics that the two share.
+     */
+    @Override
+    public void update() {
+      if (Thread.currentThread() == test
+          && getRMContext().getDispatcher() instanceof DrainDispatcher events) {
+        events.await();
+      }
+      super.update();
+    }
+
     @Override
     public void serviceInit(Configuration conf) throws Exception {
       FairSchedulerConfiguration fair = new FairSchedulerConfiguration(conf);
